@@ -1,0 +1,22 @@
+"""The card game Big Two: its rules, its engine and its environments."""
+
+from bigtwo_env.batch import Batch
+from bigtwo_env.errors import BigTwoError, IllegalPlay, NotationError, RulesError
+from bigtwo_env.game import Game
+from bigtwo_env.notation import Play
+from bigtwo_env.rules import Rules
+from bigtwo_env.view import View
+from bigtwo_env.views import Views
+
+__all__ = [
+    "Batch",
+    "BigTwoError",
+    "Game",
+    "IllegalPlay",
+    "NotationError",
+    "Play",
+    "Rules",
+    "RulesError",
+    "View",
+    "Views",
+]

@@ -1,0 +1,68 @@
+"""Shuffling and the start of a deal."""
+
+import numpy as np
+
+from bigtwo_env.engine.bits import DECK, count
+from bigtwo_env.engine.chance import draw
+from bigtwo_env.engine.jit import Struct, inline, inner, kernel
+from bigtwo_env.engine.legal import opening_card
+from bigtwo_env.engine.position import SEATS
+from bigtwo_env.engine.tables import PASS
+
+
+@inner
+def deal(tables: Struct, position: Struct, hands: np.ndarray, stream: int) -> None:
+    """Hands each card in turn to a seat or to the stock, with odds in proportion to the room that each has left."""
+    first, second, third, fourth = _room_ends(tables)
+    for seat in range(SEATS):
+        hands[seat] = 0
+    for card in range(52):
+        stream, place = draw(stream, 52 - card)
+        seat = (place >= first) + (place >= second) + (place >= third)
+        hands[seat] |= (place < fourth) << card
+        first, second = first - (place < first), second - (place < second)
+        third, fourth = third - (place < third), fourth - (place < fourth)
+    shown = DECK & ~dealt_cards(hands) if tables.spare_card else 0
+    hands[find_opener(tables, hands)] |= shown
+    begin(tables, position, hands, shown)
+
+
+@inline
+def _room_ends(tables: Struct) -> tuple[int, int, int, int]:
+    size, players = tables.hand_size, tables.players
+    return size, 2 * size, min(3, players) * size, players * size
+
+
+@inline
+def dealt_cards(hands: np.ndarray) -> int:
+    return hands[0] | hands[1] | hands[2] | hands[3]
+
+
+@inner
+def find_opener(tables: Struct, hands: np.ndarray) -> int:
+    card = opening_card(tables, dealt_cards(hands))
+    seat = 0
+    while not hands[seat] & card:
+        seat += 1
+    return seat
+
+
+@inner
+def begin(tables: Struct, position: Struct, hands: np.ndarray, shown: int) -> None:
+    for turn in range(position.turns):
+        position.history[turn, 0] = position.history[turn, 1] = 0
+    position.turn = position.owner = position.opener = find_opener(tables, hands)
+    position.turns = position.passed = 0
+    position.to_beat = PASS
+    position.shown = shown
+    for seat in range(SEATS):
+        position.counts[seat] = count(hands[seat])
+        position.places[seat] = position.played[seat] = position.last_play[seat] = position.cannot_hold[seat] = 0
+        for size in range(5):
+            position.passed_on[seat, size] = PASS
+
+
+@kernel
+def begin_all(tables: Struct, positions: np.ndarray, hands: np.ndarray, shown: np.ndarray) -> None:
+    for row in range(len(positions)):
+        begin(tables, positions[row], hands[row], shown[row])

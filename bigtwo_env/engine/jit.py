@@ -1,0 +1,70 @@
+"""How kernels are compiled and cached.
+
+Kernels allocate nothing, so numba's reference counting is switched off, and they release the GIL.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Struct = Any  # One element of a structured array. Kernels get it by reference and reach its fields as attributes.
+
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_CHOSEN_FOLDER = numba.config.CACHE_DIR
+
+
+def inner(function: Function) -> Function:
+    """A function for kernels to call."""
+    return register_jitable(**_OPTIONS)(function)
+
+
+def inline(function: Function) -> Function:
+    """As `inner`, for the few that run on every turn."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def kernel(function: Function) -> Function:
+    """A function for Python to call."""
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    usual = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_folder(function.__module__.partition(".")[0]))
+    with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = usual
+    return compiled
+
+
+@cache
+def _cache_folder(package: str) -> Path:
+    """Named for all kernel sources, since numba misses a change in a function that a kernel calls."""
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
+    for name in sorted({"bigtwo_env", package}):
+        for path in sorted(Path(sys.modules[name].__path__[0]).rglob("*.py")):
+            source = path.read_bytes()
+            digest.update(source if b"engine.jit import" in source else b"")
+    return Path(_CHOSEN_FOLDER or platformdirs.user_cache_path("bigtwo")) / digest.hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):
+    given = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.given and compiling.data["dispatcher"].py_func.__module__.startswith("bigtwo_"):
+            self.given = True
+            print("bigtwo: compiling kernels, once; later runs load them from the cache", file=sys.stderr)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

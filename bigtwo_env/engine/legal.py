@@ -1,0 +1,101 @@
+"""What the seat to move may play."""
+
+import numpy as np
+
+from bigtwo_env.engine.bits import highest
+from bigtwo_env.engine.jit import Struct, inline, inner, kernel
+from bigtwo_env.engine.plays import list_plays, list_singles
+from bigtwo_env.engine.position import cards_to_beat, has_passed, seat_after
+from bigtwo_env.engine.tables import (
+    LAST_FREE,
+    LAST_HIGHEST,
+    OPEN_FREE,
+    OPEN_SINGLE,
+    PASS,
+    SINGLE,
+    beats,
+    cards_of,
+    is_dragon,
+)
+
+LEGAL, NO_ACTION, NOT_HELD, MUST_LEAD, TOO_LOW, MUST_OPEN, MUST_GUARD = range(7)
+
+
+@inline
+def opening_card(tables: Struct, cards: int) -> int:
+    """Of all dealt cards, or of the opener's hand: it comes to the same."""
+    return tables.opening_card if cards & tables.opening_card else cards & -cards
+
+
+@inline
+def on_guard(tables: Struct, position: Struct) -> bool:
+    """Whether the last-card duty binds the seat to move."""
+    if tables.last_card == LAST_FREE or position.turns == 0:
+        return False
+    for steps in range(1, tables.players):
+        seat = seat_after(tables, position.turn, steps)
+        if position.counts[seat] and not (tables.pass_locks and has_passed(position, seat)):
+            return position.counts[seat] == 1
+    return False
+
+
+@inline
+def must_top_single(tables: Struct, position: Struct) -> bool:
+    """Whether the seat to move may pass only if it has no higher single."""
+    return tables.last_card == LAST_HIGHEST and tables.kind[position.to_beat] == SINGLE and on_guard(tables, position)
+
+
+@inline
+def fault(tables: Struct, position: Struct, hand: int, action: int) -> int:
+    """Why the action may not be played, or LEGAL."""
+    if action == PASS:
+        if position.to_beat == PASS:
+            return MUST_LEAD
+        can_top = must_top_single(tables, position) and highest(hand) > highest(cards_to_beat(position))
+        return MUST_GUARD if can_top else LEGAL
+    if not 0 < action < tables.n_actions:
+        return NO_ACTION
+    cards = cards_of(tables, action, hand)
+    if cards & ~hand or (action == tables.dragon and not is_dragon(hand)):
+        return NOT_HELD
+    if not beats(tables, action, cards, position.to_beat, cards_to_beat(position)):
+        return TOO_LOW
+    if position.turns == 0 and tables.opening != OPEN_FREE:
+        needed = opening_card(tables, hand)
+        return LEGAL if cards == needed or (cards & needed and tables.opening != OPEN_SINGLE) else MUST_OPEN
+    if on_guard(tables, position) and tables.kind[action] == SINGLE and cards != 1 << highest(hand):
+        return MUST_GUARD
+    return LEGAL
+
+
+@inline
+def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, start: int) -> int:
+    """Appends the legal actions to `out[start:]`, in rising order, and returns the new length."""
+    to_beat = position.to_beat
+    low, high = np.int64(tables.answers[to_beat, 0]), np.int64(tables.answers[to_beat, 1])
+    out[start] = PASS
+    n = start + (to_beat != PASS)
+    if tables.kind[to_beat] == SINGLE:
+        n = list_singles(hand >> to_beat << to_beat, out, n)
+    else:
+        n = list_plays(tables, hand, (low, high), out, n)  # type: ignore[arg-type]
+    if max(high, tables.first_bomb) < tables.n_actions:
+        n = list_plays(tables, hand, (tables.first_bomb, tables.n_actions), out, n)
+    if position.turns == 0 or to_beat == tables.dragon or on_guard(tables, position):
+        n = _drop_faulty(tables, position, hand, out, start, n)
+    return n
+
+
+@inner
+def _drop_faulty(tables: Struct, position: Struct, hand: int, out: np.ndarray, start: int, end: int) -> int:
+    n = start
+    for place in range(start, end):
+        out[n] = out[place]
+        n += fault(tables, position, hand, out[place]) == LEGAL
+    return n
+
+
+@kernel
+def find_fault(tables: Struct, position: Struct, hand: int, action: int) -> tuple[int, int]:
+    """The action's fault, and the opening card for the message."""
+    return fault(tables, position, hand, action), opening_card(tables, hand)

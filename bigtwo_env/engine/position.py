@@ -1,0 +1,52 @@
+"""The public side of a deal. Hands are kept apart from it, so a position can be shown to anyone."""
+
+import numpy as np
+
+from bigtwo_env.engine.bits import DECK
+from bigtwo_env.engine.jit import Struct, inline
+
+SEATS = 4
+NOBODY = -1
+MOST_TURNS = 208  # Each of at most 52 plays is followed by at most three passes.
+
+POSITION = np.dtype(
+    [
+        ("turn", np.int64),  # NOBODY once the deal is over.
+        ("turns", np.int64),
+        ("to_beat", np.int64),  # An action; PASS for a leader.
+        ("owner", np.int64),  # Who made the latest play.
+        ("passed", np.int64),  # A bit for each seat whose pass still stands.
+        ("counts", np.int8, SEATS),
+        ("places", np.int8, SEATS),  # From 1, in order of going out.
+        ("played", np.int64, SEATS),
+        ("last_play", np.int64, SEATS),
+        ("passed_on", np.int16, (SEATS, 5)),  # The weakest action of each size that a seat let go by.
+        ("opener", np.int64),
+        ("shown", np.int64),
+        ("cannot_hold", np.int64, SEATS),  # What the last-card duty has given away.
+        ("history", np.int16, (MOST_TURNS, 2)),  # Seat and action.
+    ],
+    align=True,
+)
+
+
+@inline
+def seat_after(tables: Struct, seat: int, steps: int) -> int:
+    seat += steps
+    return seat - tables.players if seat >= tables.players else seat
+
+
+@inline
+def has_passed(position: Struct, seat: int) -> bool:
+    return position.passed >> seat & 1 == 1
+
+
+@inline
+def cards_to_beat(position: Struct) -> int:
+    return position.last_play[position.owner] if position.to_beat else 0
+
+
+@inline
+def unseen_cards(position: Struct, hand: int) -> int:
+    played = position.played
+    return DECK & ~(hand | played[0] | played[1] | played[2] | played[3])

@@ -1,0 +1,109 @@
+"""The loops that run many deals, a row a deal."""
+
+import numpy as np
+
+from bigtwo_env.engine.bits import count
+from bigtwo_env.engine.chance import branch
+from bigtwo_env.engine.dealing import deal
+from bigtwo_env.engine.jit import Struct, inner, kernel
+from bigtwo_env.engine.legal import LEGAL, fault, list_legal
+from bigtwo_env.engine.plays import MOST_PLAYS
+from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.scoring import settle
+from bigtwo_env.engine.turns import take_turn
+
+
+@kernel
+def deal_rows(
+    tables: Struct,
+    positions: np.ndarray,
+    hands: np.ndarray,
+    rows: np.ndarray,
+    key: int,
+    first: int,
+    numbers: np.ndarray,
+) -> None:
+    """Gives each row its next deal. That depends on the key, `first + row` and the row's number of deals alone."""
+    for row in rows:
+        deal(tables, positions[row], hands[row], branch(branch(key, first + row), numbers[row]))
+        numbers[row] += 1
+
+
+@kernel
+def movers(positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, seats: np.ndarray, held: np.ndarray) -> None:
+    for place, row in enumerate(rows):
+        seats[place] = positions[row].turn
+        held[place] = hands[row, seats[place]]
+
+
+@kernel
+def list_rows(
+    tables: Struct, positions: np.ndarray, rows: np.ndarray, held: np.ndarray, out: np.ndarray, ends: np.ndarray
+) -> bool:
+    """Lists each row's legal actions, one row after another. False if `out` is too short."""
+    n = 0
+    for place, row in enumerate(rows):
+        if n + MOST_PLAYS > len(out):
+            return False
+        n = list_legal(tables, positions[row], held[place], out, n)
+        ends[place] = n
+    return True
+
+
+@kernel
+def first_fault(tables: Struct, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+    for place, row in enumerate(rows):
+        position = positions[row]
+        if fault(tables, position, hands[row, position.turn], actions[place]) != LEGAL:
+            return place
+    return NOBODY
+
+
+@kernel
+def play_rows(
+    tables: Struct,
+    positions: np.ndarray,
+    hands: np.ndarray,
+    rows: np.ndarray,
+    actions: np.ndarray,
+    scores: np.ndarray,
+    over: np.ndarray,
+) -> None:
+    for place, row in enumerate(rows):
+        position = positions[row]
+        take_turn(tables, position, hands[row], actions[place])
+        if position.turn == NOBODY:
+            settle(tables, position, hands[row], scores[place])
+            over[place] = True
+
+
+@inner
+def play_forced(tables: Struct, position: Struct, hands: np.ndarray, legal: np.ndarray, may_end: bool) -> None:
+    """Takes turns until a seat has a choice."""
+    while position.turn != NOBODY and list_legal(tables, position, hands[position.turn], legal, 0) == 1:
+        if not may_end and tables.size[legal[0]] == count(hands[position.turn]):
+            return
+        take_turn(tables, position, hands, legal[0])
+
+
+@kernel
+def skip_rows(
+    tables: Struct,
+    positions: np.ndarray,
+    hands: np.ndarray,
+    rows: np.ndarray,
+    legal: np.ndarray,
+    may_end: bool,
+    scores: np.ndarray,
+    over: np.ndarray,
+) -> None:
+    for place, row in enumerate(rows):
+        play_forced(tables, positions[row], hands[row], legal, may_end)
+        if positions[row].turn == NOBODY and not over[place]:
+            settle(tables, positions[row], hands[row], scores[place])
+            over[place] = True
+
+
+@kernel
+def score_row(tables: Struct, position: Struct, hands: np.ndarray, scores: np.ndarray) -> None:
+    settle(tables, position, hands, scores)

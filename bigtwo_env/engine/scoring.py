@@ -1,0 +1,55 @@
+"""What a finished deal pays."""
+
+import numpy as np
+
+from bigtwo_env.engine.bits import HIGHEST_TWO, TWO, count, of_rank, ranks_with
+from bigtwo_env.engine.jit import Struct, inner, kernel
+from bigtwo_env.engine.tables import HONG_KONG, MAINLAND, PAGAT, PASS, PLACES, QUADS, TAIWAN, WIN
+
+
+@inner
+def penalty(tables: Struct, hand: int, winning_action: int) -> int:
+    n = count(hand)
+    if tables.scoring == HONG_KONG or tables.scoring == MAINLAND:
+        doubled = tables.scoring == MAINLAND and n >= 8 and hand & HIGHEST_TWO != 0
+        return n * (1 + (n >= 8) + (n >= 10) + (n >= 13)) << doubled
+    if tables.scoring == PAGAT:
+        return n * (1 + (n >= 10) + (n >= 13))
+    if tables.scoring == TAIWAN:
+        return n << _taiwan_doublings(tables, hand, winning_action)
+    return min(n, 1) if tables.scoring == WIN else n
+
+
+@inner
+def _taiwan_doublings(tables: Struct, hand: int, winning_action: int) -> int:
+    suited_run = False
+    for place in range(tables.n_runs):
+        for suit in range(4):
+            suited_run |= tables.runs[place] << suit & ~hand == 0
+    held = count(of_rank(hand, TWO)) + (count(hand) >= 10) + (ranks_with(hand, 4) != 0) + suited_run
+    return held + (tables.kind[winning_action] >= QUADS) + (tables.rank[winning_action] == TWO)
+
+
+@inner
+def settle(tables: Struct, position: Struct, hands: np.ndarray, scores: np.ndarray) -> None:
+    players = tables.players
+    if tables.scoring == PLACES:
+        for seat in range(players):
+            scores[seat] = players + 1 - 2 * (position.places[seat] or players)
+        return
+    total = 0
+    for seat in range(players):
+        owed = penalty(tables, hands[seat], position.history[position.turns - 1, 1])
+        scores[seat] = -owed
+        total += owed
+    for seat in range(players):
+        if tables.pairwise:
+            scores[seat] = total + players * scores[seat]
+        elif hands[seat] == 0:
+            scores[seat] = total
+
+
+@kernel
+def forfeit(tables: Struct, hand: int) -> int:
+    """What a seat pays each other seat for an illegal action."""
+    return max(tables.hand_size, penalty(tables, hand, PASS))

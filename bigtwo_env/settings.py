@@ -1,0 +1,90 @@
+"""Named settings, read as people spell them."""
+
+import difflib
+import operator
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Literal, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from bigtwo_env.errors import BigTwoError, quoted
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name[:200]).casefold())
+
+
+def find_name(name: object, names: Iterable[str]) -> str | None:
+    return {plain(known): known for known in names}.get(plain(name)) if isinstance(name, str) else None
+
+
+def suggestion(name: object, names: Iterable[str]) -> str:
+    spellings = {plain(known): known for known in names}
+    close = difflib.get_close_matches(plain(name), spellings, n=1) if isinstance(name, str) else []
+    return f"did you mean {spellings[close[0]]!r}?" if close else f"choose from {', '.join(spellings.values())}"
+
+
+def match_name(name: object, names: Iterable[str], what: str, error: type[BigTwoError] = BigTwoError) -> str:
+    """The one of `names` that is meant, whatever the letter case and the hyphens."""
+    names = list(names)
+    if found := find_name(name, names):
+        return found
+    raise error(f"unknown {what} {quoted(name)}; {suggestion(name, names)}")
+
+
+def match_keys(
+    values: Mapping[Any, Any], names: Iterable[str], what: str, error: type[BigTwoError] = BigTwoError
+) -> dict[str, Any]:
+    names, matched = list(names), {}
+    for key, value in values.items():
+        name = match_name(key, names, what, error)
+        if name in matched:
+            raise error(f"the {what} {name!r} is given twice")
+        matched[name] = value
+    return matched
+
+
+def whole_number(
+    value: Any, what: str, low: int = 0, high: int | None = None, error: type[BigTwoError] = BigTwoError
+) -> int:
+    try:
+        number = None if isinstance(value, bool) else operator.index(value)
+    except TypeError:
+        number = None
+    if number is None or number < low or (high is not None and number > high):
+        span = f"of {low} or more" if high is None else f"from {low} to {high:,}"
+        raise error(f"{what} must be a whole number {span}, not {quoted(value)}")
+    return number
+
+
+class Settings(BaseModel):
+    """A frozen, validated value whose refusals are short `BigTwoError`s."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    _error: ClassVar[type[BigTwoError]] = BigTwoError
+    _noun: ClassVar[str] = "setting"
+
+    def __init__(self, /, **values: Any) -> None:
+        named = match_keys(values, type(self).model_fields, self._noun, self._error)
+        try:
+            super().__init__(**{name: self._spelled(name, value) for name, value in named.items()})
+        except ValidationError as error:
+            raise self._error(_first_cause(error)) from None
+
+    @classmethod
+    def _spelled(cls, name: str, value: Any) -> Any:
+        annotation = cls.model_fields[name].annotation
+        if get_origin(annotation) is Literal:
+            return match_name(value, get_args(annotation), f"{name} value", cls._error)
+        if isinstance(value, bool) and annotation is not bool:
+            raise cls._error(f"{name} cannot be {str(value).lower()}")
+        return value
+
+
+def _first_cause(error: ValidationError) -> str:
+    cause = error.errors()[0]
+    if cause["type"] == "value_error":
+        return str(cause["ctx"]["error"])
+    return f"{cause['loc'][0]} cannot be {quoted(cause['input'])}: {cause['msg'].replace('Input', 'it', 1)}"
