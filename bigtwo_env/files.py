@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from bigtwo_env.errors import BigTwoError
+from bigtwo_env.errors import BigTwoError, quoted
 
 PathLike = str | os.PathLike[str]
 LONGEST_TOML = 64_000
+# tomllib takes time and memory in the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"(?m)^(?![ \t]*#)(?:[^.\n]*+\.){200}")
 
 
 def _encoding(start: bytes) -> str:
@@ -26,8 +28,27 @@ def _encoding(start: bytes) -> str:
     return "utf-8-sig"
 
 
+def _is_file_name(path: PathLike) -> bool:
+    try:
+        name = os.fsencode(path)
+    except (TypeError, UnicodeError):
+        return False
+    return bool(name) and min(name) >= ord(" ") and not isinstance(path, bytes)
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Says where a mistake was found, before its message."""
+    try:
+        yield
+    except BigTwoError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
 @contextmanager
 def file_errors(path: PathLike, doing: str) -> Iterator[None]:
+    if not _is_file_name(path):
+        raise BigTwoError(f"{quoted(path)} is no file name")
     try:
         yield
     except OSError as error:
@@ -37,10 +58,18 @@ def file_errors(path: PathLike, doing: str) -> Iterator[None]:
 @contextmanager
 def open_text(path: PathLike) -> Iterator[TextIO]:
     """Bytes of a legacy encoding become U+FFFD: harmless in a comment, and refused in any name or card."""
-    if not isinstance(path, str | os.PathLike) or not str(path).isprintable():
-        raise BigTwoError(f"{str(path)[:200]!r} is no file name")
     with file_errors(path, "read"), Path(path).open("rb") as raw:
         yield io.TextIOWrapper(raw, encoding=_encoding(raw.peek(64)[:64]), errors="replace")
+
+
+def read_lines(path: PathLike, longest: int) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, with their numbers. Joined files have byte-order marks in the middle."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
+            if len(line.removesuffix("\n")) > longest:
+                raise BigTwoError(f"{path}, line {number}: longer than the limit of {longest:,} characters")
+            if text := line.strip().strip("\ufeff\x1a").strip():
+                yield number, text
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
@@ -48,6 +77,8 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         text = file.read(LONGEST_TOML + 1)
     if len(text) > LONGEST_TOML:
         raise BigTwoError(f"{path} is longer than the limit of {LONGEST_TOML:,} characters")
+    if deep := _DEEP_KEY.search(text):
+        raise BigTwoError(f"{path} has a line past the limit of 199 dots: {quoted(deep[0])}")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from bigtwo_env.errors import NotationError, quoted
 
@@ -27,15 +28,15 @@ class Play:
 Cards = str | Play | Iterable[str]
 
 _SUIT_NAMES = {
-    "D": "D DIAMOND DIAMONDS ♦ ♢ ◆ ◇ 🔶 🔷 階磚 阶砖 方塊 方块 方片 方磚 方砖 磚塊 砖块 紅磚 红砖 鑽石 钻石 菱形",
+    "D": "D DIAMOND DIAMONDS ♦ ♢ ◆ ◇ 🔶 🔷 階磚 阶砖 街磚 街砖 方塊 方块 方片 方磚 方砖 磚塊 砖块 紅磚 红砖 鑽石 钻石 菱形",
     "C": "C CLUB CLUBS ♣ ♧ ☘ 🍀 梅花 草花 黑梅",
     "H": "H HEART HEARTS ♥ ♡ ❤ 紅心 红心 紅桃 红桃 愛心 爱心",
     "S": "S SPADE SPADES ♠ ♤ 葵扇 黑桃",
 }
 _SYMBOLS = {name: suit for suit, names in _SUIT_NAMES.items() for name in names.split()}
-_SYMBOLS |= {rank: rank for rank in RANKS} | {"10": "T"}
+_SYMBOLS |= {rank: rank for rank in RANKS} | {"10": "T", "🔟": "T", "JACK": "J", "QUEEN": "Q", "KING": "K", "ACE": "A"}
 _SYMBOL = re.compile("|".join(sorted(_SYMBOLS, key=len, reverse=True)) + "|.", re.DOTALL)
-_SEPARATOR = re.compile(r"""(?:[\s,、;。·/|+()\[\]'"-]|\bOF\b)+""")
+_SEPARATOR = re.compile(r"""(?:[\s,、;.。·・/|+()\[\]'"“”‘’–—-]|\bOF\b)+""")
 _RANK_FIRST, _SUIT_FIRST = f"[{RANKS}][{SUITS}]", f"[{SUITS}][{RANKS}]+"
 _WHOLE_CARDS = re.compile(f"(?:{_RANK_FIRST})*(?:{_SUIT_FIRST})*")
 _PASSES = {"PASS", "P", "過", "过", "過牌", "过牌", "不出", "不要"}
@@ -56,13 +57,15 @@ def read_cards(cards: Cards) -> tuple[str, ...]:
     if isinstance(cards, str):
         return _read_text(cards)
     try:
-        return _read_text(" ".join(cards))
+        names = list(islice(cards, LONGEST_TEXT + 1))
+        text = " ".join(names)
     except TypeError:
         raise NotationError(f"{quoted(cards)} is not cards: give text such as '3D 3H'") from None
+    return _read_text(text) if names else ()
 
 
 def read_suits(text: str) -> str:
-    return "".join(_letters(word, text) for word in _words(text))
+    return "".join(_letters(word, text) for word in _words(text.replace("<", " ")))
 
 
 def _words(text: str) -> list[str]:
@@ -78,6 +81,8 @@ def _read_text(text: str) -> tuple[str, ...]:
         raise NotationError("no cards are given")
     if len(words) == 1 and words[0] in _PASSES:
         return ()
+    if _PASSES.intersection(words):
+        raise NotationError(f"{quoted(text)} is ambiguous: a pass stands alone")
     cards = [card for group in _groups([_letters(word, text) for word in words], text) for card in _cards(group)]
     for place, card in enumerate(cards):
         if card in cards[:place]:
@@ -89,6 +94,8 @@ def _letters(word: str, text: str) -> str:
     try:
         return "".join(_SYMBOLS[symbol] for symbol in _SYMBOL.findall(word))
     except KeyError as error:
+        if error.args[0] == "\ufffd":
+            raise NotationError(f"{quoted(text)} has unreadable characters: save the text as UTF-8") from None
         raise NotationError(f"{error.args[0]!r} in {quoted(text)} is neither a rank nor a suit") from None
 
 

@@ -1,7 +1,9 @@
 """A table's rules, as one frozen value."""
 
+import json
 import os
 from collections.abc import Mapping
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,7 +15,7 @@ from bigtwo_env.files import PathLike, read_toml
 from bigtwo_env.notation import SUITS, Cards, read_cards, read_suits
 from bigtwo_env.playbook import playbook
 from bigtwo_env.presets import PRESETS
-from bigtwo_env.settings import Settings, find_name, match_keys, match_name, suggestion
+from bigtwo_env.settings import Settings, check_format, find_name, match_keys, match_name, suggestion
 from bigtwo_env.straights import read_straights
 
 FORMAT = 1
@@ -27,7 +29,7 @@ class Rules(Settings):
     _noun: ClassVar[str] = "option"
 
     players: int = Field(default=4, ge=2, le=4)
-    hand_size: int = Field(default_factory=lambda options: 17 if options.get("players", 4) < 4 else 13, ge=1, le=26)
+    hand_size: int = Field(default_factory=lambda options: usual_hand_size(options.get("players", 4)), ge=1, le=26)
     spare_card: bool = True
     suits: str = SUITS
     opening: Literal["include", "single", "free"] = "include"
@@ -47,15 +49,20 @@ class Rules(Settings):
     scoring: Literal["cards", "hong-kong", "pagat", "mainland", "taiwan", "win", "places"] = "cards"
     settlement: Literal["winner", "pairwise"] = "winner"
 
+    def __init__(self, /, **options: Any) -> None:
+        unset = [name for name, value in options.items() if value is None and find_name(name, ["hand_size"])]
+        super().__init__(**{name: value for name, value in options.items() if name not in unset})
+
     @classmethod
     def load(cls, source: "RulesLike") -> "Rules":
         """Rules from a preset's name, a TOML file, or a mapping whose `base` names a preset."""
         if isinstance(source, Rules):
             return source
         if isinstance(source, Mapping):
-            return cls._from_mapping(source)
+            text = _short_json(source)
+            return _from_json(text) if text else cls._from_mapping(source)
         if preset := find_name(source, PRESETS):
-            return cls(**PRESETS[preset])
+            return _preset(preset)
         if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
             return cls._from_file(source)
         raise RulesError(f"unknown preset {quoted(source)}; {suggestion(source, PRESETS)}")
@@ -75,16 +82,21 @@ class Rules(Settings):
         return self.model_dump(mode="json")
 
     def __repr__(self) -> str:
-        return f"Rules({', '.join(f'{name}={value!r}' for name, value in differences(self).items())})"
+        changed = differences(self) | {"hand_size": self.hand_size}
+        if self.hand_size == usual_hand_size(self.players):
+            del changed["hand_size"]
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
 
     def __str__(self) -> str:
-        return next((name for name in PRESETS if Rules.load(name) == self), repr(self))
+        return next((name for name in PRESETS if _preset(name) == self), repr(self))
 
     @classmethod
     def _from_mapping(cls, source: Mapping[str, Any]) -> "Rules":
+        for key, version in source.items():
+            if find_name(key, ["format"]):  # First, since a newer format may have newer options.
+                check_format(version, FORMAT, "rules", RulesError)
         options = match_keys(source, [*cls.model_fields, "base", "format"], "option", RulesError)
-        if (version := options.pop("format", FORMAT)) != FORMAT:
-            raise RulesError(f"rules format {quoted(version)} is unknown to this release, which reads {FORMAT}")
+        options.pop("format", None)
         base = match_name(options.pop("base", "standard"), PRESETS, "preset", RulesError)
         return cls(**PRESETS[base] | options)
 
@@ -101,14 +113,16 @@ class Rules(Settings):
     def _spelled(cls, name: str, value: Any) -> Any:
         if name == "flushes" and (version := find_name(value, _FLUSH_VERSIONS)):
             return _FLUSH_VERSIONS[version]
+        if name == "five_card_plays":
+            return _read_kinds(value)
         return read_straights(value) if name == "straights" else super()._spelled(name, value)
 
     @field_validator("suits", mode="before")
     @classmethod
     def _read_suits(cls, value: Any) -> str:
         try:
-            suits = read_suits(value if isinstance(value, str) else " ".join(value))
-        except (NotationError, TypeError):
+            suits = read_suits(" ".join(value) if isinstance(value, list | tuple) else value)
+        except (NotationError, TypeError, AttributeError):
             suits = ""
         if sorted(suits) != sorted(SUITS):
             raise RulesError(f"suits must order D, C, H and S, each once, not {quoted(value)}")
@@ -125,16 +139,6 @@ class Rules(Settings):
             raise RulesError(f"opening_card must be 'lowest' or one card, not {quoted(value)}") from None
         return card
 
-    @field_validator("five_card_plays")
-    @classmethod
-    def _read_kinds(cls, value: tuple[str, ...]) -> tuple[str, ...]:
-        kinds: list[str] = []
-        for name in value:
-            if (kind := match_name(name, FIVE_CARD_KINDS, "five_card_plays kind")) in kinds:
-                raise RulesError(f"five_card_plays lists {kind} twice")
-            kinds.append(kind)
-        return tuple(kinds)
-
     @model_validator(mode="after")
     def _check_playable(self) -> Self:
         if self.players * self.hand_size > 52:
@@ -149,8 +153,42 @@ RulesLike = Rules | PathLike | Mapping[str, Any]
 
 def differences(rules: Rules, base: Rules | None = None) -> dict[str, Any]:
     """The options in which `rules` depart from `base`, or from the defaults."""
-    usual = base or Rules()
+    usual = base or _preset("standard")
     return {name: value for name, value in rules if value != getattr(usual, name)}
+
+
+def usual_hand_size(players: int) -> int:
+    return 13 if players == 4 else 17
+
+
+@cache
+def _preset(name: str) -> Rules:
+    return Rules(**PRESETS[name])
+
+
+@lru_cache(maxsize=256)
+def _from_json(text: str) -> Rules:
+    """Every record and every request to a bot repeats its options, and checking them costs more than a turn."""
+    return Rules._from_mapping(json.loads(text))
+
+
+def _short_json(options: Mapping[str, Any]) -> str | None:
+    try:
+        text = json.dumps(options)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return text if len(text) < 2000 else None
+
+
+def _read_kinds(value: object) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple):
+        raise RulesError(f"five_card_plays must be a list of kinds, low to high, not {quoted(value)}")
+    kinds: list[str] = []
+    for name in value:
+        if (kind := match_name(name, FIVE_CARD_KINDS, "five_card_plays kind", RulesError)) in kinds:
+            raise RulesError(f"five_card_plays lists {kind} twice")
+        kinds.append(kind)
+    return tuple(kinds)
 
 
 def _names_a_file(text: str) -> bool:

@@ -22,7 +22,13 @@ def set_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | No
     for held, opener, spare in zip(hands, positions["opener"], spares, strict=True):
         if spare & ~held[opener]:
             raise BigTwoError(f"the shown card {book.text(spare)} must be in the hand of the leader, seat {opener}")
+        if (longest := int(np.bitwise_count(held).argmax())) != opener and _has_spare(book, held[longest]):
+            raise BigTwoError(f"seat {longest} holds a spare card, which goes to the leader, seat {opener}")
     return positions, hands
+
+
+def _has_spare(book: Playbook, hand: int) -> bool:
+    return int(hand).bit_count() > book.rules.hand_size
 
 
 def _read_shown(book: Playbook, shown: Cards | None) -> int:
@@ -47,8 +53,9 @@ def _read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
             raise NotationError(f"hand of seat {seat}: {error}") from None
         if twice := mask & sum(masks):
             raise BigTwoError(f"two hands hold {book.text(twice)}")
-        if not mask or (mask & ~spare).bit_count() > most:
-            hint = "; name the spare card in `shown`" if book.tables["spare_card"] and not spare else ""
-            raise BigTwoError(f"seat {seat} holds {mask.bit_count()} cards, but these rules deal 1 to {most}{hint}")
+        # A record need not say which card was the spare one.
+        unnamed_spare = bool(book.tables["spare_card"]) and not spare and not any(_has_spare(book, m) for m in masks)
+        if not mask or (mask & ~spare).bit_count() > most + unnamed_spare:
+            raise BigTwoError(f"seat {seat} holds {mask.bit_count()} cards, but these rules deal 1 to {most}")
         masks.append(mask)
     return masks + [0] * (SEATS - players)

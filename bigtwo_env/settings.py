@@ -59,6 +59,13 @@ def whole_number(
     return number
 
 
+def check_format(version: object, newest: int, what: str, error: type[BigTwoError] = BigTwoError) -> None:
+    if isinstance(version, int | float) and version > newest:
+        raise error(f"{what} format {quoted(version)} is newer than this release, which reads {newest}: upgrade bigtwo")
+    if isinstance(version, bool) or version not in [*range(1, newest + 1), *map(str, range(1, newest + 1))]:
+        raise error(f"unknown {what} format {quoted(version)}; this release reads {newest}")
+
+
 class Settings(BaseModel):
     """A frozen, validated value whose refusals are short `BigTwoError`s."""
 
@@ -87,4 +94,7 @@ def _first_cause(error: ValidationError) -> str:
     cause = error.errors()[0]
     if cause["type"] == "value_error":
         return str(cause["ctx"]["error"])
-    return f"{cause['loc'][0]} cannot be {quoted(cause['input'])}: {cause['msg'].replace('Input', 'it', 1)}"
+    if cause["type"] == "missing":
+        return f"{cause['loc'][0]} must be given"
+    reason = cause["msg"].partition(", ")[0].replace("Input", "it", 1).replace("a valid boolean", "true or false")
+    return f"{cause['loc'][0]} cannot be {quoted(cause['input'])}: {reason}"

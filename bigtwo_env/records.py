@@ -1,0 +1,120 @@
+"""Recorded deals: JSON Lines, a deal a line, streamed both ways."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any, cast
+
+from bigtwo_env.errors import BigTwoError, quoted
+from bigtwo_env.files import PathLike, file_errors, located, read_lines
+from bigtwo_env.game import RECORD_FORMAT, Game, Record
+from bigtwo_env.rules import Rules
+from bigtwo_env.settings import check_format, plain
+
+LONGEST_LINE = 1_000_000
+_KEYS = tuple(Record.__annotations__)
+
+
+def write_records(path: PathLike, records: Iterable[Record]) -> int:
+    """Writes each record as it comes, and returns how many. A file that already holds something is refused."""
+    with file_errors(path, "write"):
+        file = Path(path).open("ab")  # noqa: SIM115
+    count = 0
+    try:
+        if os.fstat(file.fileno()).st_size:
+            raise BigTwoError(f"{path} already exists: remove it, or choose another name")
+        for count, record in enumerate(records, 1):
+            with located(f"record {count}"):
+                line = _line(record)
+            with file_errors(path, "write"):
+                file.write(line)
+                file.flush()
+    finally:
+        with file_errors(path, "write"):
+            file.close()
+    return count
+
+
+def read_records(path: PathLike) -> Iterator[Record]:
+    """The file's records, one at a time. Their form is checked here, and their cards and plays by `replay`."""
+    return (record for _, record in numbered_records(path))
+
+
+def numbered_records(path: PathLike) -> Iterator[tuple[int, Record]]:
+    for number, line in read_lines(path, LONGEST_LINE):
+        with located(f"{path}, line {number}"):
+            record = _checked(_parsed(line))
+        yield number, record
+
+
+def replay(record: Record) -> Game:
+    """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores."""
+    record = _checked(record)
+    game = Game(_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
+    for turn, play in enumerate(record["plays"], 1):
+        try:
+            game.play(play)
+        except BigTwoError as error:
+            raise type(error)(f"turn {turn}: {error}") from None
+    if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
+        truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
+        raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")
+    return game
+
+
+def _line(record: Record) -> bytes:
+    known = _checked(record)
+    try:
+        return json.dumps({"format": RECORD_FORMAT} | (dict(record) if "rules" in record else known)).encode() + b"\n"
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BigTwoError(f"it cannot be written as JSON: {error}") from None
+
+
+def _parsed(line: str) -> object:
+    try:
+        return json.loads(line)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+    except (ValueError, RecursionError):
+        cause = "a number is too long, or the nesting too deep"
+    raise BigTwoError(f"not valid JSON ({cause}); each line must hold one whole deal")
+
+
+def _checked(source: object) -> Record:
+    """The keys that this release knows, each in its proper form."""
+    if not isinstance(source, Mapping):
+        raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")
+    record = _known_keys(source)
+    check_format(record.get("format", RECORD_FORMAT), RECORD_FORMAT, "record")
+    for key in ("rules", "hands", "plays"):
+        if record.get(key) is None:
+            raise BigTwoError(f"the record has no {key!r}")
+    _rules(record["rules"])
+    _check_list(record, "hands", (str, list, tuple), "hands")
+    _check_list(record, "plays", (str, list, tuple), "plays")
+    _check_list(record, "scores", (Real,), "numbers")
+    _check_list(record, "agents", (str,), "names")
+    return cast(Record, record)
+
+
+def _known_keys(source: Mapping[Any, Any]) -> dict[str, Any]:
+    record = {}
+    for spelling, value in source.items():
+        if (key := plain(spelling) if isinstance(spelling, str) else None) in _KEYS:
+            if key in record:
+                raise BigTwoError(f"the record gives {key!r} twice")
+            record[key] = value
+    return record
+
+
+def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what: str) -> None:
+    items = record.get(key)
+    if items is not None and not (isinstance(items, list | tuple) and all(isinstance(item, types) for item in items)):
+        raise BigTwoError(f"{key} must be a list of {what}, not {quoted(items)}")
+
+
+def _rules(stored: object) -> Rules:
+    """Text is a preset's name and never a path, so a record cannot make its reader open a file."""
+    return Rules.load(stored if isinstance(stored, Mapping) else {"base": stored})
