@@ -1,0 +1,39 @@
+"""Agents that choose one play at a time, in Python."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent
+from bigtwo_agents.errors import AgentError, IllegalChoice, crash
+from bigtwo_agents.protocol import chosen_action, position_text
+from bigtwo_env import BigTwoError, Play, View, Views
+
+
+class Function(Agent):
+    """A function from a view to a play, as an agent."""
+
+    batch_size = 256
+
+    def __init__(
+        self, choose: Callable[[View], Play | str], name: str, close: Callable[[], None] | None = None
+    ) -> None:
+        self._choose, self.name, self._close = choose, name, close
+
+    def act(self, views: Views) -> np.ndarray:
+        return np.array([self._action(views, row) for row in range(len(views))], np.int64)
+
+    def close(self) -> None:
+        if self._close:
+            self._close()
+
+    def _action(self, views: Views, row: int) -> int:
+        view = views[row]
+        try:
+            play = self._choose(view)
+        except (Exception, SystemExit) as error:
+            raise AgentError(f"{self.name} raised {crash(error)}\nposition: {position_text(view)}") from error
+        try:
+            return chosen_action(views, row, play)
+        except BigTwoError as error:
+            raise IllegalChoice(f"{self.name} played illegally: {error}\nposition: {position_text(view)}") from None

@@ -1,0 +1,26 @@
+"""95% intervals."""
+
+import math
+
+import numpy as np
+
+_Z = 1.959964
+_FEW = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
+
+
+def t95(freedom: int) -> float:
+    """Student's two-sided 95% point, by Fisher's series (Abramowitz and Stegun 26.7.5) where that is accurate."""
+    terms = (
+        _Z,
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+    )
+    return _FEW.get(freedom) or sum(term / freedom**power for power, term in enumerate(terms))
+
+
+def half_width(samples: np.ndarray) -> float:
+    """Of the interval for the mean of independent samples. One sample sets no bound."""
+    if len(samples) < 2:
+        return math.inf
+    return t95(len(samples) - 1) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
