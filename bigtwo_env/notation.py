@@ -28,7 +28,8 @@ class Play:
 Cards = str | Play | Iterable[str]
 
 _SUIT_NAMES = {
-    "D": "D DIAMOND DIAMONDS ♦ ♢ ◆ ◇ 🔶 🔷 階磚 阶砖 街磚 街砖 方塊 方块 方片 方磚 方砖 磚塊 砖块 紅磚 红砖 鑽石 钻石 菱形",
+    "D": "D DIAMOND DIAMONDS ♦ ♢ ◆ ◇ 🔶 🔷 階磚 阶砖 街磚 街砖"
+    " 方塊 方块 方片 方磚 方砖 磚塊 砖块 紅磚 红砖 鑽石 钻石 菱形",
     "C": "C CLUB CLUBS ♣ ♧ ☘ 🍀 梅花 草花 黑梅",
     "H": "H HEART HEARTS ♥ ♡ ❤ 紅心 红心 紅桃 红桃 愛心 爱心",
     "S": "S SPADE SPADES ♠ ♤ 葵扇 黑桃",

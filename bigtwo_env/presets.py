@@ -34,3 +34,14 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "patwa": {"straights": "no-twos", "straight_flushes": "suit", "pass_locks": False},
 }
+
+BASES = {
+    "standard": "the main text of the Chinese Wikipedia article",
+    "hong-kong": "common Hong Kong play, with high A2345 and rising penalties",
+    "taiwan": "the Taiwanese game: same kind only, bombs and the dragon",
+    "taiwan-online": "Taiwan's online games: no flushes, the last-card duty and doubled penalties",
+    "pagat": "the basic game at pagat.com",
+    "philippines": "Pusoy Dos, with diamonds high",
+    "charlesworth": "the game of Charlesworth 2018, arXiv:1808.10442",
+    "patwa": "the public code that seems to lie behind arXiv:2605.28863",
+}

@@ -66,8 +66,9 @@ def replay(record: Record) -> Game:
 
 def _line(record: Record) -> bytes:
     known = _checked(record)
+    extra = {key: value for key, value in record.items() if _known_key(key) is None}
     try:
-        return json.dumps({"format": RECORD_FORMAT} | (dict(record) if "rules" in record else known)).encode() + b"\n"
+        return json.dumps({"format": RECORD_FORMAT, **known, **extra}).encode() + b"\n"
     except (TypeError, ValueError, RecursionError) as error:
         raise BigTwoError(f"it cannot be written as JSON: {error}") from None
 
@@ -99,10 +100,14 @@ def _checked(source: object) -> Record:
     return cast(Record, record)
 
 
+def _known_key(spelling: object) -> str | None:
+    return key if isinstance(spelling, str) and (key := plain(spelling)) in _KEYS else None
+
+
 def _known_keys(source: Mapping[Any, Any]) -> dict[str, Any]:
     record = {}
     for spelling, value in source.items():
-        if (key := plain(spelling) if isinstance(spelling, str) else None) in _KEYS:
+        if key := _known_key(spelling):
             if key in record:
                 raise BigTwoError(f"the record gives {key!r} twice")
             record[key] = value

@@ -32,6 +32,11 @@ def runs_of(straights: str | tuple[str, ...]) -> tuple[str, ...]:
     return ORDERS[straights] if isinstance(straights, str) else straights
 
 
+def spelled_in_order(run: str) -> str:
+    """As players say it: A2345, whichever card decides."""
+    return next(spelling for spelling in _CIRCLE if set(spelling) == set(run))
+
+
 def read_straights(value: object) -> str | tuple[str, ...]:
     """One spelling for each order: its name if it has one, else its runs."""
     if not isinstance(value, list | tuple):

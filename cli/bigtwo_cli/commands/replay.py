@@ -1,0 +1,60 @@
+"""`bigtwo replay`: check and show recorded deals."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import tyro
+
+from bigtwo_env import BigTwoError, Game, replay
+from bigtwo_env.files import located
+from bigtwo_env.records import numbered_records
+
+
+def run(args: list[str]) -> None:
+    tyro.cli(replay_file, args=args, prog="bigtwo replay", config=(tyro.conf.FlagCreatePairsOff,))
+
+
+def replay_file(
+    file: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="FILE")],
+    line: int | None = None,
+    quiet: bool = False,
+) -> None:
+    """Replay recorded deals, and stop at the first with an illegal play or wrong scores.
+
+    Args:
+        file: Records: JSON Lines, a deal a line.
+        line: Replay only the deal on this line.
+        quiet: Check the deals without showing them.
+    """
+    deals = unfinished = 0
+    for number, record in numbered_records(file):
+        if line is not None and number != line:
+            continue
+        with located(f"{file}, line {number}"):
+            game = replay(record)
+        deals, unfinished = deals + 1, unfinished + (not game.over)
+        if not quiet:
+            print(f"Line {number}: {game.rules}", *_story(game, record.get("agents") or []), "", sep="\n")
+        if line is not None:
+            break
+    if not deals:
+        raise BigTwoError(f"{file} holds no deal" + ("" if line is None else f" on line {line}"))
+    print(f"{deals:,} deal{'s' * (deals != 1)} checked, none wrong" + f"; {unfinished:,} unfinished" * (unfinished > 0))
+
+
+def _story(game: Game, agents: list[str]) -> Iterator[str]:
+    view = game.view(0)
+    for seat, hand in enumerate(game.record()["hands"]):
+        yield f"  seat {seat}: {hand}" + (f"  ({_printable(agents[seat])})" if seat < len(agents) else "")
+    if view.shown:
+        yield f"  shown: {view.shown}"
+    for turn, (seat, play) in enumerate(view.history, 1):
+        yield f"  {turn:>4}. seat {seat}  {play}"
+    yield (
+        f"  scores: {' '.join(f'{score:+}' for score in game.scores)}" if game.scores else f"  seat {game.turn} to move"
+    )
+
+
+def _printable(name: str) -> str:
+    """A name from a file must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name[:200])

@@ -1,0 +1,49 @@
+"""`bigtwo rules`: list the presets, or explain one rule set."""
+
+import shutil
+import textwrap
+from typing import Annotated
+
+import tomli_w
+import tyro
+
+from bigtwo_env import Rules
+from bigtwo_env.explaining import explain
+from bigtwo_env.presets import BASES
+from bigtwo_env.rules import FORMAT
+
+
+def run(args: list[str]) -> None:
+    tyro.cli(show_rules, args=args, prog="bigtwo rules", config=(tyro.conf.FlagCreatePairsOff,))
+
+
+def show_rules(
+    rules: Annotated[tyro.conf.Positional[str | None], tyro.conf.arg(metavar="RULES")] = None, toml: bool = False
+) -> None:
+    """List the presets, or explain one rule set in plain words.
+
+    Args:
+        rules: A preset's name, or a TOML file.
+        toml: Print every option instead, as a rules file to edit.
+    """
+    if toml:
+        print(tomli_w.dumps({"format": FORMAT} | Rules.load(rules or "standard").options()), end="")
+    elif rules is None:
+        _list_presets()
+    else:
+        _explain(Rules.load(rules))
+
+
+def _list_presets() -> None:
+    for name, basis in BASES.items():
+        print(f"{name:<15}{basis}")
+    print("\n`bigtwo rules NAME_OR_FILE` explains one rule set.")
+
+
+def _explain(rules: Rules) -> None:
+    name, width = str(rules), max(shutil.get_terminal_size((120, 24)).columns, 40)
+    print(f"{name}: {BASES[name]}" if name in BASES else "House rules")
+    for heading, lines in explain(rules).items():
+        print(f"\n{heading}")
+        for line in lines:
+            print(textwrap.fill(line, width, initial_indent="  ", subsequent_indent="    "))
