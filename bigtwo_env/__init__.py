@@ -1,5 +1,6 @@
 """The card game Big Two: its rules, its engine and its environments."""
 
+from bigtwo_env.aec import env
 from bigtwo_env.batch import Batch
 from bigtwo_env.errors import BigTwoError, IllegalPlay, NotationError, RulesError
 from bigtwo_env.game import Game
@@ -20,6 +21,7 @@ __all__ = [
     "RulesError",
     "View",
     "Views",
+    "env",
     "read_records",
     "replay",
     "write_records",

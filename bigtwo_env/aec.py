@@ -1,0 +1,196 @@
+"""The PettingZoo environment."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pettingzoo
+from gymnasium.spaces import Box, Dict, Discrete
+
+from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
+from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
+from bigtwo_env.engine.scoring import forfeit
+from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
+from bigtwo_env.game import Game
+from bigtwo_env.listing import FIRST_ROW, legal_actions, observations
+from bigtwo_env.playbook import playbook
+from bigtwo_env.rendering import RENDER_FPS, RENDER_MODES, read_render_mode, render
+from bigtwo_env.rules import Rules, RulesLike
+from bigtwo_env.settings import whole_number
+
+_NO_PICKS = np.zeros(1, np.int64)
+
+
+def env(
+    rules: RulesLike = "standard", actions: str = "plays", illegal: str = "raise", render_mode: str | None = None
+) -> "BigTwoAEC":
+    """Big Two for PettingZoo. It checks its own actions, so it needs no wrapper."""
+    return BigTwoAEC(rules, actions, illegal, render_mode)
+
+
+class BigTwoAEC(pettingzoo.AECEnv):
+    """An episode is one deal, and `game` is that deal. docs/environment.md is the manual."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "bigtwo_v0",
+        "render_modes": list(RENDER_MODES),
+        "render_fps": RENDER_FPS,
+        "is_parallelizable": False,
+    }
+
+    def __init__(self, rules: RulesLike, actions: str, illegal: str, render_mode: str | None) -> None:
+        super().__init__()
+        self.rules = Rules.load(rules)
+        self.render_mode = read_render_mode(render_mode)
+        self._encoding = encoding(actions, playbook(self.rules))
+        self._forfeits = forfeits(illegal)
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self.observation_spaces = {agent: self._observation_space() for agent in self.possible_agents}
+        self.action_spaces = {agent: self._encoding.action_space() for agent in self.possible_agents}
+        self.state_space = self._encoding.observation_space(STATE_SIZE)
+        self._seeds = np.random.default_rng()
+        self._begin(Game(self.rules))
+
+    def __copy__(self) -> "BigTwoAEC":
+        """A copy that shared its deal would be of no use."""
+        return copy.deepcopy(self)
+
+    def observation_space(self, agent: str) -> Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Discrete:
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Deals `Game(rules, seed)`, or the `hands` and `shown` in `options`. Later deals follow from the seed."""
+        options = read_options(options)
+        seeds = copy.deepcopy(self._seeds) if seed is None else np.random.default_rng(whole_number(seed, "seed"))
+        seed = int(seeds.integers(1 << 63)) if seed is None else seed
+        self._begin(Game(self.rules, seed, hands=options.get("hands"), shown=options.get("shown")))
+        self._seeds = seeds
+        self._show()
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        seat = self._seat_of(agent)
+        mask = np.zeros(self._encoding.n_actions, np.int8)
+        picked = _NO_PICKS
+        if seat == self._mover and not self._over:
+            mask[self._options.actions] = 1
+            picked = self._picked
+        return {"observation": self._encoding.with_picks(self._observation(seat), picked)[0], "action_mask": mask}
+
+    def state(self) -> np.ndarray:
+        """What the seat to move (or that moved last) knows, then the other hands, then any picks."""
+        state = np.zeros((1, STATE_SIZE), np.int8)
+        state[:, :OBSERVATION_SIZE] = self._observation(self._mover)
+        reveal_all(self.game._book.tables, np.array([self._mover]), self.game._hands, state)
+        return self._encoding.with_picks(state, self._picked)[0]
+
+    def step(self, action: Any) -> None:
+        if self._over:
+            self._retire(action)
+            return
+        play = self._outcome(action)
+        if play == REFUSED:
+            self._refuse(action)
+        elif play == PICKING:
+            self._picked |= 1 << int(action)
+            self._list_options()
+        else:
+            self.game._take_turn(play)
+            self._pass_turn()
+        self._show()
+
+    def render(self) -> str | np.ndarray | None:
+        return render(self.render_mode, self.game, int(self._picked[0]), self._forfeited)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def _observation_space(self) -> Dict:
+        mask = Box(0, 1, (self._encoding.n_actions,), np.int8)
+        return Dict(observation=self._encoding.observation_space(), action_mask=mask)
+
+    def _observation(self, seat: int) -> np.ndarray:
+        game = self.game
+        return observations(game._book, game._positions, FIRST_ROW, np.array([seat]), game._hands[:, seat])
+
+    def _seat_of(self, agent: str) -> int:
+        try:
+            return self.possible_agents.index(agent)
+        except ValueError:
+            raise BigTwoError(f"{quoted(agent)} is none of {', '.join(self.possible_agents)}") from None
+
+    def _begin(self, game: Game) -> None:
+        self.game = game
+        self.agents = list(self.possible_agents)
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        self._skip_agent_selection = None
+        self._over = self._forfeited = False
+        self._pass_turn()
+
+    def _pass_turn(self) -> None:
+        self._picked = _NO_PICKS.copy()
+        if (turn := self.game.turn) is None:
+            self._end(self.game.scores or ())
+            return
+        self._mover, self.agent_selection = turn, self.possible_agents[turn]
+        self._plays = legal_actions(self.game._book, self.game._positions, FIRST_ROW, self._held())[0]
+        self._list_options()
+
+    def _held(self) -> np.ndarray:
+        return self.game._hands[:, self._mover]
+
+    def _list_options(self) -> None:
+        rows = np.zeros(len(self._plays), np.int64)
+        self._options = self._encoding.options(rows, self._plays, self._held(), self._picked)
+
+    def _outcome(self, action: Any) -> int:
+        try:
+            place = self._options.actions.tolist().index(self._encoding.read(action))
+        except ValueError:
+            return REFUSED
+        return int(self._options.plays[place])
+
+    def _refuse(self, action: Any) -> None:
+        if not self._forfeits:
+            raise IllegalPlay(self._encoding.refusal(action, self.game, int(self._picked[0]), self._options.actions))
+        owed = forfeit(self.game._book.tables, int(self._held()[0]))
+        scores = [owed] * self.rules.players
+        scores[self._mover] = -owed * (self.rules.players - 1)
+        self._picked, self._forfeited = _NO_PICKS.copy(), True
+        self.infos[self.agent_selection] = {"forfeit": True}
+        self._end(scores)
+
+    def _end(self, scores: Sequence[int]) -> None:
+        """A deal's only rewards come here, so there are none to clear or add up."""
+        self.rewards = dict(zip(self.agents, map(float, scores), strict=True))
+        self._cumulative_rewards = dict(self.rewards)
+        self.terminations = dict.fromkeys(self.agents, True)
+        self._over = True
+
+    def _retire(self, action: Any) -> None:
+        if not self.agents:
+            raise IllegalPlay("the deal is over and every agent has left: call reset()")
+        if action is not None:
+            raise IllegalPlay(f"the deal is over, so the only action is None, not {quoted(action)}")
+        self._was_dead_step(None)
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()
+
+
+def read_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
+    """The options of a reset. Unknown keys must be let through: PettingZoo's own test sends one."""
+    if options is not None and not isinstance(options, Mapping):
+        raise BigTwoError(f"options must be a mapping such as {{'hands': [...]}}, not {quoted(options)}")
+    return options or {}
+
+
+pettingzoo.register("aec", "bigtwo/bigtwo-v0", entry_point="bigtwo_env:env")
