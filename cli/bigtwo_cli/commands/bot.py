@@ -1,0 +1,36 @@
+"""`bigtwo bot`."""
+
+import io
+import sys
+from contextlib import ExitStack, redirect_stdout
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, cast
+
+import tyro
+
+from bigtwo_agents import load
+from bigtwo_agents.serving import serve
+from bigtwo_env import Rules
+
+
+@dataclass
+class Options:
+    """Answers requests of the bot protocol on standard input and output, until the input closes."""
+
+    agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
+    """A baseline such as smart or ucb:rollouts=500, a run's folder, a policy file or py:MODULE:NAME."""
+    rules: str = "standard"
+    """For requests that name none: a preset or a TOML file."""
+    seed: int = 0
+    """Of the agent's luck."""
+
+
+def run(args: list[str]) -> None:
+    options = tyro.cli(Options, args=args, prog="bigtwo bot")
+    rules = Rules.load(options.rules)
+    source, sink = (cast(io.BufferedIOBase, stream.buffer) for stream in (sys.stdin, sys.stdout))
+    with redirect_stdout(sys.stderr), ExitStack() as opened:
+        agent_for = cache(lambda rules: opened.enter_context(load(options.agent, rules, options.seed)))
+        agent_for(rules)  # A wrong name is refused before any request comes.
+        serve(agent_for, rules, options.seed, source, sink)

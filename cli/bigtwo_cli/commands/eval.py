@@ -1,0 +1,85 @@
+"""`bigtwo eval`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import closing, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from bigtwo_agents.arena import read_sizes
+from bigtwo_agents.bots import TIMEOUT
+from bigtwo_agents.results import Result, Tally
+from bigtwo_agents.rounds import Match, Round
+from bigtwo_agents.specs import loaded
+from bigtwo_cli.matches import watched_rounds
+from bigtwo_cli.tables import print_results
+from bigtwo_env import Rules
+from bigtwo_env.game import Record
+from bigtwo_env.records import write_records
+
+BASELINES = ["random", "greedy", "smart"]
+
+
+@dataclass
+class Options:
+    """Measures an agent against a table of each opponent. Every deal is played once from each seat."""
+
+    agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
+    """A baseline such as smart or ucb:rollouts=500, a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
+    against: Annotated[
+        list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]", help_behavior_hint="")
+    ] = field(default_factory=list)
+    """The opponents; random, greedy and smart unless given."""
+    rules: str = "standard"
+    """A preset or a TOML file."""
+    deals: int = 1000
+    """For each opponent."""
+    seed: int = 0
+    """Of the deals, and of the agents' luck."""
+    record: Path | None = None
+    """A new JSON Lines file to write every game to."""
+    json: bool = False
+    """Print JSON in place of the table."""
+    workers: int | None = None
+    """Threads, and processes of each bot; one for each core unless given."""
+    timeout: float = TIMEOUT
+    """The seconds that a cmd: bot may take over a reply."""
+
+
+def run(args: list[str]) -> None:
+    options = tyro.cli(Options, args=args, prog="bigtwo eval", config=(tyro.conf.FlagCreatePairsOff,))
+    rules, (deals, workers) = Rules.load(options.rules), read_sizes(options.deals, options.workers)
+    specs = [options.agent, *([spec for listed in options.against for spec in listed] or BASELINES)]
+    tallies: list[Tally] = []
+    try:
+        with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as (agent, *others):
+            matches = [Match([agent, *[other] * (rules.players - 1)], rules, deals, options.seed) for other in others]
+            tallies += map(Tally, matches)
+            with closing(watched_rounds(matches, workers)) as rounds:
+                _follow(rounds, tallies, options.record)
+    finally:
+        _print([tally.result() for tally in tallies if tally.deals], options.json)
+
+
+def _follow(rounds: Iterator[tuple[int, Round]], tallies: list[Tally], path: Path | None) -> None:
+    def records() -> Iterator[Record]:
+        for match, played in rounds:
+            yield from map(played.record, range(len(played.rows)))
+            tallies[match].add(played)
+
+    if path:
+        write_records(path.expanduser(), records())
+    else:
+        for match, played in rounds:
+            tallies[match].add(played)
+
+
+def _print(results: list[Result], as_json: bool) -> None:
+    if results and as_json:
+        print(json.dumps([result.summary() for result in results], indent=2))
+    else:
+        print_results(results)

@@ -1,0 +1,82 @@
+"""`bigtwo tournament`."""
+
+import json
+import sys
+from contextlib import closing, redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import tyro
+
+from bigtwo_agents.arena import read_sizes
+from bigtwo_agents.bots import TIMEOUT
+from bigtwo_agents.specs import loaded
+from bigtwo_agents.tournament import Tournament
+from bigtwo_cli.matches import watched_rounds
+from bigtwo_cli.tables import print_tournament
+from bigtwo_cli.tournament_files import claim_folder, write_files
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.errors import quoted
+
+MOST_AGENTS = 32
+
+
+@dataclass
+class Options:
+    """Plays each agent against a table of each other, on the same deals. Writes JSON, CSV and an HTML report."""
+
+    agents: Annotated[list[str], tyro.conf.Positional, tyro.conf.arg(metavar="AGENT AGENT ...")]
+    """Baselines such as smart or ucb:rollouts=500, runs' folders, policy files, py:MODULE:NAME or cmd:COMMAND."""
+    rules: str = "standard"
+    """A preset or a TOML file."""
+    deals: int = 1000
+    """For each match."""
+    seed: int = 0
+    """Of the deals, and of the agents' luck."""
+    out: Path | None = None
+    """The folder for the files; a new one under runs/ unless given."""
+    json: bool = False
+    """Print JSON in place of the tables."""
+    workers: int | None = None
+    """Threads, and processes of each bot; one for each core unless given."""
+    timeout: float = TIMEOUT
+    """The seconds that a cmd: bot may take over a reply."""
+
+
+def run(args: list[str]) -> None:
+    options = tyro.cli(Options, args=args, prog="bigtwo tournament", config=(tyro.conf.FlagCreatePairsOff,))
+    rules, (deals, workers) = Rules.load(options.rules), read_sizes(options.deals, options.workers)
+    specs, stdout = _entrants(options.agents), sys.stdout
+    with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as agents:
+        tournament, folder = Tournament(agents, rules, deals, options.seed), claim_folder(options.out)
+        try:
+            with closing(watched_rounds(tournament.matches, workers)) as rounds:
+                for match, played in rounds:
+                    tournament.add(match, played)
+        finally:
+            with redirect_stdout(stdout):
+                _report(tournament, folder, options.json)
+
+
+def _entrants(specs: list[str]) -> list[str]:
+    specs = [spec.strip() for spec in specs]
+    if not 2 <= len(specs) <= MOST_AGENTS:
+        raise BigTwoError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {len(specs)}")
+    for spec in specs:
+        if specs.count(spec) > 1:
+            raise BigTwoError(f"{quoted(spec)} is entered twice")
+    return specs
+
+
+def _report(tournament: Tournament, folder: Path, as_json: bool) -> None:
+    summary = tournament.summary()
+    if not summary["matches"]:
+        return
+    try:
+        print(f"report: {write_files(folder, summary, tournament.samples)}", file=sys.stderr)
+    finally:
+        if as_json:
+            print(json.dumps(summary, indent=2))
+        else:
+            print_tournament(summary)
