@@ -75,12 +75,24 @@ def _line(record: Record) -> bytes:
 
 def _parsed(line: str) -> object:
     try:
-        return json.loads(line)
+        return json.loads(line, object_pairs_hook=_object)
+    except BigTwoError:
+        raise
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
     except (ValueError, RecursionError):
         cause = "a number is too long, or the nesting too deep"
     raise BigTwoError(f"not valid JSON ({cause}); each line must hold one whole deal")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Plain JSON lets the later of two values win in silence."""
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values and (key in _KEYS or key in Rules.model_fields):
+            raise BigTwoError(f"the record gives {key!r} twice")
+        values[key] = value
+    return values
 
 
 def _checked(source: object) -> Record:

@@ -7,7 +7,7 @@ A card is text such as "3D". A play is a frozenset of cards, and the empty one i
 """
 
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 
 RANKS = "3456789TJQKA2"
 DECK = [rank + suit for rank in RANKS for suit in "DCHS"]
@@ -66,6 +66,7 @@ class Table:
         self.runs = STRAIGHTS[self.straights] if isinstance(self.straights, str) else list(self.straights)
         self.run_by_ranks = {frozenset(run): run for run in self.runs}
         self.highest_two = "2" + self.suits[-1]
+        self.kinds_seen = {}
 
     def height(self, card):
         return RANKS.index(card[0]), self.suits.index(card[1])
@@ -78,6 +79,11 @@ class Table:
 
     def kind(self, play):
         cards = cards_of(play)
+        if cards not in self.kinds_seen:
+            self.kinds_seen[cards] = self.find_kind(cards)
+        return self.kinds_seen[cards]
+
+    def find_kind(self, cards):
         shape = sorted(Counter(card[0] for card in cards).values())
         if shape == [1]:
             return "single"
@@ -150,10 +156,14 @@ class Table:
         return self.five_card_plays.index(kind) > self.five_card_plays.index(other_kind)
 
     def plays_in(self, hand):
-        """Every play in a hand, found by trying every choice of up to five cards, and the whole hand."""
-        choices = [cards for size in range(1, 6) for cards in combinations(hand, size)]
-        if len(hand) == 13:
-            choices.append(hand)
+        """Tries one or two sets of a rank, five of a suit, a card for each rank of a run, and the whole hand."""
+        by_rank = {rank: [card for card in hand if card[0] == rank] for rank in RANKS}
+        sets = [cards for same in by_rank.values() for size in range(1, 5) for cards in combinations(same, size)]
+        choices = [*sets, *(one + other for one, other in combinations(sets, 2) if len(one + other) in (4, 5)), hand]
+        for suit in "DCHS":
+            choices += combinations([card for card in hand if card[1] == suit], 5)
+        for run in self.runs:
+            choices += product(*(by_rank[rank] for rank in run))
         return {frozenset(cards) for cards in choices if self.kind(cards)}
 
     def penalty(self, hand, last_play):
