@@ -77,6 +77,8 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         text = file.read(LONGEST_TOML + 1)
     if len(text) > LONGEST_TOML:
         raise BigTwoError(f"{path} is longer than the limit of {LONGEST_TOML:,} characters")
+    if not text.strip():
+        raise BigTwoError(f"{path} is empty")
     if deep := _DEEP_KEY.search(text):
         raise BigTwoError(f"{path} has a line past the limit of 199 dots: {quoted(deep[0])}")
     try:

@@ -79,7 +79,7 @@ def _parsed(line: str) -> object:
     except BigTwoError:
         raise
     except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}: {quoted(line[error.pos : error.pos + 20])}"
     except (ValueError, RecursionError):
         cause = "a number is too long, or the nesting too deep"
     raise BigTwoError(f"not valid JSON ({cause}); each line must hold one whole deal")

@@ -7,6 +7,7 @@ A card is text such as "3D". A play is a frozenset of cards, and the empty one i
 """
 
 from collections import Counter
+from functools import cache
 from itertools import combinations, product
 
 RANKS = "3456789TJQKA2"
@@ -66,7 +67,7 @@ class Table:
         self.runs = STRAIGHTS[self.straights] if isinstance(self.straights, str) else list(self.straights)
         self.run_by_ranks = {frozenset(run): run for run in self.runs}
         self.highest_two = "2" + self.suits[-1]
-        self.kinds_seen = {}
+        self.find_kind, self.strength = cache(self.find_kind), cache(self.strength)
 
     def height(self, card):
         return RANKS.index(card[0]), self.suits.index(card[1])
@@ -78,13 +79,11 @@ class Table:
         return self.run_by_ranks.get(frozenset(card[0] for card in cards))
 
     def kind(self, play):
-        cards = cards_of(play)
-        if cards not in self.kinds_seen:
-            self.kinds_seen[cards] = self.find_kind(cards)
-        return self.kinds_seen[cards]
+        return self.find_kind(cards_of(play))
 
     def find_kind(self, cards):
-        shape = sorted(Counter(card[0] for card in cards).values())
+        ranks = [card[0] for card in cards]
+        shape = sorted(map(ranks.count, set(ranks)))
         if shape == [1]:
             return "single"
         if shape == [2]:
@@ -138,7 +137,7 @@ class Table:
 
     def beats(self, play, other):
         play, other = cards_of(play), cards_of(other)
-        kind, other_kind = self.kind(play), self.kind(other)
+        kind, other_kind = self.find_kind(play), self.find_kind(other)
         if kind is None or other_kind is None:
             return False
         if kind == other_kind:
@@ -241,7 +240,7 @@ class Deal:
             return set()
         table, hand = self.table, self.hands[self.turn]
         plays = {play for play in self.dealt_plays[self.turn] if play <= hand and len(play) <= 5}
-        if table.kind(hand) == "dragon":
+        if len(hand) == 13 and table.kind(hand) == "dragon":
             plays.add(frozenset(hand))
         if self.first_play:
             if table.opening == "single":

@@ -21,6 +21,11 @@ def choose(rng, plays):
     return rng.choice([play for play in plays if len(play.cards) == size])
 
 
+def any_play(rng, deal):
+    """Of the hand as it was dealt, so it may be too low, forbidden or no longer held."""
+    return PASS if rng.random() < 0.3 else rng.choice(sorted(deal.dealt_plays[deal.turn], key=sorted))
+
+
 def compare_deal(rules, table, deck, rng):
     """Returns the kinds that were played."""
     hands, shown = table.deal(deck)
@@ -31,10 +36,7 @@ def compare_deal(rules, table, deck, rng):
         assert game.turn == deal.turn, game.record()
         assert {frozenset(play.cards) for play in plays} == legal, game.record()
         assert len(plays) == len(legal), game.record()
-        other = rng.choice([PASS, *sorted(deal.hands[deal.turn])])
-        if other and rng.random() < 0.5:
-            other = choose(rng, plays).cards[1:] or [other]
-        if (wrong := frozenset([other] if isinstance(other, str) else other)) not in legal:
+        if rng.random() < 0.2 and (wrong := any_play(rng, deal)) not in legal:
             with pytest.raises(IllegalPlay):
                 game.play(sorted(wrong))
         play = choose(rng, plays)
@@ -52,7 +54,7 @@ def test_random_mixes_of_options_agree_turn_by_turn():
         rng = Random(deals)
         options = random_options(rng)
         rules, table = Rules(**options), Table(**options)
-        for clustering in CLUSTERINGS:
+        for clustering in CLUSTERINGS * 2:
             kinds.update(compare_deal(rules, table, random_deck(rng, clustering), rng))
             deals += 1
     print(f"{deals:,} deals, {kinds.total():,} turns: {dict(kinds)}")

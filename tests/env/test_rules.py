@@ -107,6 +107,7 @@ def test_curly_quotes_capitals_and_a_comment_in_a_legacy_encoding_are_forgiven(t
     [
         ("bombs = true\nscoring = win", "not valid TOML.*line 2.*scoring = win"),
         ("plyers = 3", "rules.toml: unknown option 'plyers'; did you mean 'players'"),
+        ("\n", "is empty"),
         pytest.param("#" * 64_001, "limit of 64,000", id="long"),
         pytest.param("a." * 30_000 + "a = 1", "limit of 199 dots", id="dotted"),
         pytest.param("a = " + "[" * 30_000, "not valid TOML", id="nested"),
