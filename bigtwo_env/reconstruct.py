@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from bigtwo_env.engine.bits import DECK
+from bigtwo_env.engine.legal import find_fault
 from bigtwo_env.engine.position import MOST_TURNS, NOBODY, POSITION, SEATS
 from bigtwo_env.engine.rows import play_rows
+from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import BigTwoError, quoted
 from bigtwo_env.files import located
 from bigtwo_env.listing import FIRST_ROW
@@ -18,6 +20,7 @@ from bigtwo_env.set_deals import _read_shown
 from bigtwo_env.settings import whole_number
 from bigtwo_env.view import View
 
+_ANY_POSITION = np.zeros(1, POSITION)[0]
 _UNSEEN = 1 << 60  # Stands for the rest of a hand, so that its seat does not go out.
 
 
@@ -47,7 +50,7 @@ def reconstruct(
     known = [0] * book.rules.players
     for seat, cards in zip(seats, [*turns, held], strict=True):
         known[seat] |= cards
-    dealt = _full_deal(book, seats[0], spare) if counts is None else _dealt(book, counts, known, held, seats[0], spare)
+    dealt = _full_deal(book, seats[0]) if counts is None else _dealt(book, counts, known, held, seats[0])
     _place_spare(book, known, seats, spare)
     _check_opener(book, known, dealt, seats[0], turns)
     walk = _Walk(book, seats[0], dealt, spare)
@@ -123,7 +126,7 @@ def _read_numbers(values: Sequence[int], n: int, what: str, most: int) -> list[i
 
 def _follow(book: Playbook, turns: list[int], spare: int) -> list[int]:
     """Who took each turn of a full deal that seat 0 opened, and who is next."""
-    walk, seats = _Walk(book, 0, _full_deal(book, 0, spare), spare), []
+    walk, seats = _Walk(book, 0, _full_deal(book, 0), spare), []
     for number, cards in enumerate([*turns, None], 1):
         with located(f"turn {number}"):
             seats.append(walk.turn)
@@ -132,17 +135,16 @@ def _follow(book: Playbook, turns: list[int], spare: int) -> list[int]:
     return seats
 
 
-def _full_deal(book: Playbook, opener: int, spare: int) -> list[int]:
-    if book.tables["spare_card"] and not spare:
-        raise BigTwoError("these rules show a spare card to all: say which it was")
-    return [book.rules.hand_size + bool(spare and seat == opener) for seat in range(book.rules.players)]
+def _full_deal(book: Playbook, opener: int) -> list[int]:
+    spare = bool(book.tables["spare_card"])
+    return [book.rules.hand_size + (spare and seat == opener) for seat in range(book.rules.players)]
 
 
-def _dealt(book: Playbook, counts: Sequence[int], known: list[int], held: int, opener: int, spare: int) -> list[int]:
+def _dealt(book: Playbook, counts: Sequence[int], known: list[int], held: int, opener: int) -> list[int]:
     counts = _read_numbers(counts, book.rules.players, "count", 52)
     dealt = [count + (cards & ~held).bit_count() for count, cards in zip(counts, known, strict=True)]
-    for seat, size in enumerate(dealt):
-        if not 1 <= size <= (most := book.rules.hand_size + bool(spare and seat == opener)):
+    for seat, (size, most) in enumerate(zip(dealt, _full_deal(book, opener), strict=True)):
+        if not 1 <= size <= most:
             raise BigTwoError(f"by its count and its plays, seat {seat} was dealt {size} cards, not 1 to {most}")
     return dealt
 
@@ -154,10 +156,13 @@ def _place_spare(book: Playbook, known: list[int], seats: list[int], spare: int)
     known[opener] |= spare
 
 
+def _opening_card(book: Playbook, in_play: int) -> int:
+    return find_fault(book.tables, _ANY_POSITION, in_play, PASS)[1]
+
+
 def _check_opener(book: Playbook, known: list[int], dealt: list[int], opener: int, turns: list[int]) -> None:
     """The usual mistakes, named. `_check_possible` finds the rest."""
-    in_play = DECK if sum(dealt) == 52 else sum(known)
-    card = in_play & int(book.tables["opening_card"]) or in_play & -in_play
+    card = _opening_card(book, DECK if sum(dealt) == 52 else sum(known))
     if turns and turns[0] and book.rules.opening != "free" and not turns[0] & card:
         raise BigTwoError(f"turn 1: {book.text(turns[0])} cannot open: the first play must include {book.text(card)}")
     if not turns and card & ~known[opener]:
@@ -168,7 +173,6 @@ def _check_possible(view: View) -> None:
     game = view.sample_game(0)
     hands, position = game._hands[0].tolist(), view._position
     dealt = (game._hands[0] | position["played"]).tolist()
-    in_play = sum(dealt)
-    card = in_play & int(view._book.tables["opening_card"]) or in_play & -in_play
+    card = _opening_card(view._book, sum(dealt))
     if [hand.bit_count() for hand in hands] != position["counts"].tolist() or not card & dealt[position["opener"]]:
         raise BigTwoError("no deal of the unseen cards agrees with these counts, this opener and these plays")

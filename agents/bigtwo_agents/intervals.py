@@ -9,12 +9,13 @@ _FEW = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
 
 
 def t95(freedom: int) -> float:
-    """Student's two-sided 95% point, by Fisher's series (Abramowitz and Stegun 26.7.5) where that is accurate."""
+    """Student's two-sided 95% point, by Fisher's series where that is accurate."""
     terms = (
         _Z,
         (_Z**3 + _Z) / 4,
         (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
         (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+        (79 * _Z**9 + 776 * _Z**7 + 1482 * _Z**5 - 1920 * _Z**3 - 945 * _Z) / 92160,
     )
     return _FEW.get(freedom) or sum(term / freedom**power for power, term in enumerate(terms))
 

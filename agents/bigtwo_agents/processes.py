@@ -52,7 +52,9 @@ class Process:
         while not self._lines:
             if heard > LONGEST_LINE:
                 raise BigTwoError(f"flooded its output: over {LONGEST_LINE:,} bytes without a reply")
-            block = self._next_block(deadline, seconds)
+            if time.monotonic() > deadline:
+                raise BigTwoError(f"gave no reply within the time limit of {seconds:g} s (does it flush each line?)")
+            block = self._next_block()
             heard += len(block)
             *lines, self._unfinished = (self._unfinished + block).split(b"\n")
             self._lines.extend(filter(None, map(bytes.strip, lines)))
@@ -69,20 +71,17 @@ class Process:
         self._listener.join(_FAREWELL)
         return [printable(line) for line in self._complaints.decode(errors="replace").strip().splitlines()[-8:]]
 
-    def _next_block(self, deadline: float, seconds: float) -> bytes:
-        while True:
-            dead = self._child.poll() is not None
-            try:
-                if block := self._output.get(timeout=_GLANCE):
-                    return block
-                dead = True
-            except Empty:
-                pass
-            if dead:
-                status = self._exit_status()
-                raise BigTwoError("closed its output" if status is None else f"exited with status {status}")
-            if time.monotonic() > deadline:
-                raise BigTwoError(f"gave no reply within the time limit of {seconds:g} s (does it flush each line?)")
+    def _next_block(self) -> bytes:
+        """Empty if nothing comes for a moment. A dead program's children may keep its output open."""
+        alive = self._child.poll() is None
+        try:
+            if block := self._output.get(timeout=_GLANCE):
+                return block
+        except Empty:
+            if alive:
+                return b""
+        status = self._exit_status()
+        raise BigTwoError("closed its output" if status is None else f"exited with status {status}")
 
     def _exit_status(self) -> int | None:
         with suppress(subprocess.TimeoutExpired):

@@ -93,7 +93,7 @@ def _policy(path: Path, rules: Rules) -> Agent:
 
 def _build(maker: type, name: str, options: str, rules: Rules, seed: int) -> Any:
     parameters = inspect.signature(maker).parameters
-    given = {key: value for key, value in (("seed", seed), ("rules", rules)) if key in parameters}
+    given: dict[str, object] = {key: value for key, value in (("seed", seed), ("rules", rules)) if key in parameters}
     named = {
         key: parameter
         for key, parameter in parameters.items()

@@ -5,9 +5,10 @@ import io
 import json
 import os
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,7 @@ def claim_folder(folder: Path | None) -> Path:
     """Makes sure, before any deal is played, that the files can be written and will replace nothing."""
     with file_errors(folder or "runs", "write to"):
         if folder is None:
-            Path("runs").mkdir(exist_ok=True)
-            return Path(
-                "runs", Path(tempfile.mkdtemp(prefix=time.strftime("tournament-%Y%m%d-%H%M-"), dir="runs")).name
-            )
+            return _new_folder()
         folder = folder.expanduser()
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -37,6 +35,15 @@ def claim_folder(folder: Path | None) -> Path:
         if os.path.lexists(folder / name):
             raise BigTwoError(f"{folder / name} already exists: remove it, or choose another --out")
     return folder
+
+
+def _new_folder() -> Path:
+    Path("runs").mkdir(exist_ok=True)
+    numbers = count(1)
+    while True:
+        with suppress(FileExistsError):
+            (folder := Path("runs", f"tournament-{next(numbers)}")).mkdir()
+            return folder
 
 
 def write_files(folder: Path, summary: Summary, samples: Sequence[Record]) -> Path:

@@ -1,0 +1,106 @@
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+
+from bigtwo_agents import evaluate, load
+from bigtwo_cli.main import main
+from bigtwo_cli.tables import print_results
+from bigtwo_env import read_records, replay
+from unruly_bot import spec, survivors
+
+BIGTWO = [sys.executable, "-m", "bigtwo_cli"]
+
+
+def test_json_and_records_agree_with_python(tmp_path, capsys):
+    path = tmp_path / "games.jsonl"
+    args = f"eval greedy --against random --against greedy --rules taiwan --deals 5 --seed 3 --json --record {path}"
+    assert main(args.split()) == 0
+    first, second = json.loads(capsys.readouterr().out)
+    result = evaluate("greedy", "random", "taiwan", 5, 3)
+    for key in ("agent", "against", "deals", "games", "mean", "ci95", "win_rate"):
+        assert first[key] == getattr(result, key)
+    assert second["against"] == "greedy"
+    games = list(read_records(path))
+    assert len(games) == 40
+    assert [replay(game).scores[game["agents"].index("greedy")] for game in games[:20]] == list(result.scores.flat)
+
+
+def test_the_table_shows_names_as_text_and_whole_figures(capsys):
+    opponent = load("random")
+    opponent.name = "[/bold] :smile: \x1b[2J"
+    print_results([result := evaluate("greedy", opponent, deals=20)])
+    shown = capsys.readouterr().out
+    assert "[/bold] :smile: \\x1b[2J" in shown
+    assert f"{result.mean:+.2f} ± {result.ci95:.2f}" in shown
+
+
+def test_what_an_agent_prints_stays_out_of_the_results(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "noisy.py").write_text("print('hello')\ndef choose(view):\n print('hm')\n return view.legal[0]")
+    assert main(["eval", f"py:{tmp_path}/noisy.py:choose", "--against", "random", "--deals", "1", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[0]["games"] == 4
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("eval greedy --against random gredy", "did you mean 'greedy'"),
+        ("eval greedy --against random --deals 0", "deals must be"),
+        ("eval greedy --against random --seed -1", "seed must be"),
+        ("eval cmd:true --against random --timeout 0", "timeout must be"),
+        ("eval greedy --against random --record mine.jsonl", "already exists"),
+        ("eval greedy --against random --record no/such.jsonl", "cannot write"),
+        ("bot gredy", "did you mean 'greedy'"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_play(tmp_path, monkeypatch, capsys, args, cause):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.jsonl").write_text("mine")
+    assert main(args.split()) == 2
+    printed = capsys.readouterr()
+    assert cause in printed.err
+    assert not printed.out
+    assert (tmp_path / "mine.jsonl").read_text() == "mine"
+
+
+def test_a_crash_keeps_the_results_and_records_so_far(tmp_path, capsys):
+    path, bot = tmp_path / "games.jsonl", spec("crash", 400, tmp_path)
+    assert main(["eval", "random", "--against", "greedy", bot, "--deals", "30", "--json", "--record", str(path)]) == 2
+    printed = capsys.readouterr()
+    whole, partial = json.loads(printed.out)
+    assert whole["deals"] == 30 > partial["deals"] > 0
+    assert len(list(read_records(path))) == whole["games"] + partial["games"]
+    assert '"legal": [' in printed.err
+    assert not survivors(tmp_path)
+
+
+@pytest.mark.parametrize(("workers", "stop"), [("1", signal.SIGINT), ("3", signal.SIGTERM)])
+def test_stopping_keeps_the_results_so_far_and_ends_the_bots(tmp_path, workers, stop):
+    args = ["eval", "random", "--against", "greedy", spec("hang", 0, tmp_path), "--workers", workers]
+    with subprocess.Popen(
+        [*BIGTWO, *args, "--deals", "30", "--json", "--timeout", "250"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell would ignore it.
+    ) as command:
+        while not (tmp_path / "misbehaving").exists() and command.poll() is None:
+            time.sleep(0.05)
+        command.send_signal(stop)
+        out, err = command.communicate(timeout=100)
+    assert command.returncode == 130
+    assert [result["against"] for result in json.loads(out)] == ["greedy"]
+    assert b"Traceback" not in err
+    assert not survivors(tmp_path)
+
+
+def test_our_own_bot_plays_as_the_agent_does():
+    rules = {"players": 3, "last_card": "highest"}
+    with load("cmd:" + shlex.join([*BIGTWO, "bot", "greedy"]), timeout=300) as bot:
+        through_pipes = evaluate(bot, "random", rules, 8, workers=1)
+    assert np.array_equal(through_pipes.scores, evaluate("greedy", "random", rules, 8).scores)
