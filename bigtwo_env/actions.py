@@ -14,6 +14,7 @@ from bigtwo_env.settings import match_name, whole_number
 
 PLAY_PICKS, PASS_PICKS = 52, 53
 PICKING, REFUSED = -1, -2  # What an action comes to, when that is no play.
+_BITS = 1 << np.arange(PASS_PICKS + 1, dtype=np.int64)
 
 
 class Options(NamedTuple):
@@ -86,23 +87,28 @@ class CardEncoding(Encoding):
 
     picks_size = 52
 
+    def __init__(self, book: Playbook) -> None:
+        super().__init__(book)
+        # A play's path has a bit for each action that it takes. They are taken from the lowest bit up.
+        self._paths = book.tables["cards"][: book.n_actions] | 1 << PLAY_PICKS
+        self._paths[PASS] = 1 << PASS_PICKS
+
     @property
     def n_actions(self) -> int:
         return PASS_PICKS + 1
 
     def options(self, rows: np.ndarray, plays: np.ndarray, held: np.ndarray, picked: np.ndarray) -> Options:
-        cards = np.where(plays == self.book.dragon, held[rows], self.book.tables["cards"][plays])
-        so_far = picked[rows]
-        rest = cards ^ so_far
-        next_card = rest & -rest
-        whole = rest == 0
-        begun = whole | (next_card > so_far)  # The picks are this play's lowest cards.
-        actions = np.where(whole, np.where(plays == PASS, PASS_PICKS, PLAY_PICKS), np.bitwise_count(next_card - 1))
-        return Options(rows[begun], actions[begun], np.where(whole, plays, PICKING)[begun])
+        paths, so_far = self._paths[plays], picked[rows]
+        if self.book.rules.dragon:
+            paths |= np.where(plays == self.book.dragon, held[rows], 0)
+        rest = paths ^ so_far
+        next_bit = rest & -rest
+        begun = next_bit > so_far  # The picks are the start of this path.
+        actions = _BITS.searchsorted(next_bit[begun])
+        return Options(rows[begun], actions, np.where(actions < PLAY_PICKS, PICKING, plays[begun]))
 
     def with_picks(self, observations: np.ndarray, picked: np.ndarray) -> np.ndarray:
-        octets = picked.astype("<i8").view(np.uint8).reshape(-1, 8)
-        picks = np.unpackbits(octets, axis=1, count=self.picks_size, bitorder="little")
+        picks = (picked[:, None] & _BITS[:PLAY_PICKS]).astype(np.bool_)
         return np.concatenate([observations, picks.view(np.int8)], axis=1)
 
     def _reason(self, action: int, game: Game, picked: int, allowed: np.ndarray) -> str:

@@ -1,10 +1,10 @@
 """What the environments show of a deal: every hand, and the play to beat."""
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
 
-from bigtwo_env.errors import BigTwoError
 from bigtwo_env.game import Game
 from bigtwo_env.settings import match_name
 
@@ -28,7 +28,8 @@ def read_render_mode(mode: str | None) -> str | None:
 
 def render(mode: str | None, game: Game, picked: int = 0, forfeited: bool = False) -> str | np.ndarray | None:
     if mode is None:
-        raise BigTwoError(f"there is nothing to render: set render_mode to one of {', '.join(RENDER_MODES)}")
+        warnings.warn(f"there is nothing to render: set render_mode to one of {', '.join(RENDER_MODES)}", stacklevel=3)
+        return None
     rows = [_table_row(game), *(_seat_row(game, seat, picked, forfeited) for seat in range(game.rules.players))]
     if mode == "rgb_array":
         from bigtwo_env.picture import draw

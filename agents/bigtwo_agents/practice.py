@@ -31,7 +31,7 @@ class Practice:
         self.batch = Batch(Rules.load(rules), size)
         self.encoding = encoding(actions, self.batch._book)
         self.forfeits = forfeits(illegal)
-        specs = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        specs: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
         if not specs:
             raise BigTwoError("opponents must name at least one agent")
         self._agents = [load(spec, self.batch.rules, seed=0) for spec in specs]
@@ -44,17 +44,24 @@ class Practice:
         self._last_positions, self._last_hands = np.zeros(size, POSITION), np.zeros_like(self.batch._hands)
         self._ready = False
 
+    def check_reset(self, seed: int | None, hands: Any, shown: Any, seat: int | None) -> int | None:
+        """Refuses bad arguments before the environment's generator is touched. Returns the seed as an int."""
+        if hands is not None or shown is not None:
+            self.batch._read_deals(hands, shown)
+        if seat is not None:
+            whole_number(seat, "seat", 0, self.batch.rules.players - 1)
+        return None if seed is None else whole_number(seed, "seed")
+
     def reset(self, rng: np.random.Generator, seed: int | None, hands: Any, shown: Any, seat: int | None) -> None:
         """The deals are those of a `Batch` with this seed, or with one from `rng`."""
-        seat = None if seat is None else whole_number(seat, "seat", 0, self.batch.rules.players - 1)
-        self.batch.reset(int(rng.integers(1 << 63)) if seed is None else seed, hands, shown)
         self._ready = False
+        self.batch.reset(int(rng.integers(1 << 63)) if seed is None else seed, hands, shown)
         self._seat(self._rows, rng, seat)
         self._advance(self._rows, rng)
 
     def step(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Returns the rewards. Rows that are `paid` ignore their action and begin the next deal."""
-        self.check_ready()
+        self._check_ready()
         plays, fresh = self._options.outcomes(actions), self.paid.copy()
         refused = np.flatnonzero((plays == REFUSED) & ~fresh)
         if len(refused) and not self.forfeits:
@@ -82,7 +89,7 @@ class Practice:
         return self.encoding.with_picks(seen, self._picked)
 
     def masks(self) -> np.ndarray:
-        self.check_ready()
+        self._check_ready()
         return self.encoding.mask(self._options, self.batch.size)
 
     def game(self, row: int) -> Game:
@@ -98,7 +105,7 @@ class Practice:
         while self._owned:
             self._owned.pop().close()
 
-    def check_ready(self) -> None:
+    def _check_ready(self) -> None:
         if not self._ready:
             raise BigTwoError("no deal is in progress: call reset()")
 

@@ -11,7 +11,6 @@ from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
 from bigtwo_env.rendering import RENDER_FPS, RENDER_MODES, read_render_mode
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.settings import whole_number
 
 _NO_ACTION = -1
 
@@ -46,8 +45,9 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
         """`options` may set `hands`, `shown` and the learner's `seat`."""
         options = read_options(options)
         hands, shown = (None if options.get(key) is None else [options[key]] for key in ("hands", "shown"))
-        super().reset(seed=None if seed is None else whole_number(seed, "seed"))
-        self._practice.reset(self.np_random, seed, hands, shown, options.get("seat"))
+        deal = hands, shown, options.get("seat")
+        super().reset(seed=self._practice.check_reset(seed, *deal))
+        self._practice.reset(self.np_random, seed, *deal)
         self._show()
         return self._practice.observe()[0], self._info()
 

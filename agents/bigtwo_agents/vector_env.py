@@ -52,8 +52,9 @@ class BigTwoVectorEnv(VectorEnv):
         options = read_options(options)
         if "reset_mask" in options:
             raise BigTwoError("reset_mask is not supported: each row resets itself on the step after its deal ends")
-        super().reset(seed=None if seed is None else whole_number(seed, "seed"))
-        self._practice.reset(self.np_random, seed, options.get("hands"), options.get("shown"), options.get("seat"))
+        deal = options.get("hands"), options.get("shown"), options.get("seat")
+        super().reset(seed=self._practice.check_reset(seed, *deal))
+        self._practice.reset(self.np_random, seed, *deal)
         self._show()
         return self._practice.observe(), self._info()
 
