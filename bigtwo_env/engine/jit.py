@@ -4,6 +4,7 @@ Kernels allocate nothing, so numba's reference counting is switched off, and the
 """
 
 import hashlib
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Struct = Any  # One element of a structured array. Kernels get it by reference and reach its fields as attributes.
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_CHOSEN_FOLDER = numba.config.CACHE_DIR
+_CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("bigtwo"))
 
 
 def inner(function: Function) -> Function:
@@ -37,7 +38,7 @@ def kernel(function: Function) -> Function:
     """A function for Python to call."""
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
     usual = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(_cache_folder(function.__module__.partition(".")[0]))
+    numba.config.CACHE_DIR = str(_CACHE / _digest(function.__module__))
     with suppress(RuntimeError):  # With no folder to write to, each process compiles for itself.
         compiled.enable_caching()
     numba.config.CACHE_DIR = usual
@@ -45,14 +46,14 @@ def kernel(function: Function) -> Function:
 
 
 @cache
-def _cache_folder(package: str) -> Path:
-    """Named for all kernel sources, since numba misses a change in a function that a kernel calls."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
-    for name in sorted({"bigtwo_env", package}):
-        for path in sorted(Path(sys.modules[name].__path__[0]).rglob("*.py")):
-            source = path.read_bytes()
-            digest.update(source if b"engine.jit import" in source else b"")
-    return Path(_CHOSEN_FOLDER or platformdirs.user_cache_path("bigtwo")) / digest.hexdigest()[:16]
+def _digest(module: str) -> str:
+    """Covers the kernel modules that this one imports, since numba misses a change in a function that a kernel calls."""
+    source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
+    if module != __name__ and f"from {__name__} import" not in source:
+        return ""
+    imported = re.findall(r"^from (bigtwo_[\w.]+) import", source, re.MULTILINE)
+    parts = [source, repr(numba.config.BOUNDSCHECK), *map(_digest, imported)]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]
 
 
 class _CompileNotice(event.Listener):
