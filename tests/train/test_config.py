@@ -1,0 +1,111 @@
+from pathlib import Path
+
+import pytest
+
+from bigtwo_cli.main import main
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_train import Config, Run, train
+from tiny import flags, tiny, weights
+
+
+def written(text, name="mine.toml", encoding="utf-8"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(text.encode(encoding))
+    return name
+
+
+@pytest.mark.parametrize("name", ["quick", "strong", "league", "Best_Response", "dmc", "gpu"])
+def test_shipped_configs_load_and_round_trip(name):
+    config = Config.load(name)
+    assert Config.load(written(config.as_toml())) == config
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_configs_are_read_as_editors_save_them(encoding):
+    text = 'Learning-Rate = 0.001\r\n\r\nLEARNER = "DMC"\r\nagainst = "smart"\r\n[Rules]\r\nbase = "Taiwan"\r\n'
+    expected = Config(learning_rate=0.001, learner="dmc", against=["smart"], rules="taiwan")
+    assert Config.load(written(text, encoding=encoding)) == expected
+
+
+def test_a_rules_file_is_found_beside_its_config():
+    written("players = 3", "folder/house.toml")
+    assert Config.load(written('rules = "house.toml"', "folder/mine.toml")).rules == Rules(players=3)
+
+
+def test_one_budget_replaces_the_other():
+    assert (Config(steps=5).minutes, Config(steps="0").minutes) == (0, 2)
+    assert Config.load("quick", steps=5).minutes == 0
+    assert Config.load(written("steps = 5"), minutes=1).steps == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("learning_rat = 1", "did you mean 'learning_rate'"),
+        ("minutes = -1", "minutes"),
+        ("minutes = nan", "minutes"),
+        ("minutes = 0", "minutes or steps"),
+        ("width = true", "width"),
+        ('rules = "tiawan"', "did you mean 'taiwan'"),
+        ("opponent_weights = [1, 2]", "needs 1 numbers"),
+        ("format = 2", "format 2"),
+        ('opponents = ["cmd:touch ran"]', "runs code"),
+        ('against = " PY:os:getcwd"', "runs code"),
+        ("minutes = ", "not valid TOML"),
+    ],
+)
+def test_a_wrong_config_is_refused_with_its_cause(text, cause):
+    with pytest.raises(BigTwoError, match=cause):
+        Config.load(written(text))
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--rules", "tiawan"], "taiwan"),
+        (["--minutes", "soon"], "minutes"),
+        (["--against", "smrat"], "smart"),
+        (["--opponents", "nobody"], "nobody"),
+        (["--start-from", "nowhere"], "nowhere"),
+        (["--device", "tpu"], "tpu"),
+        (["qiuck"], "quick"),
+        (["--resume", "nowhere"], "is no run"),
+    ],
+)
+def test_a_mistake_on_the_command_line_is_named_and_writes_nothing(args, cause, capsys, tmp_path):
+    assert main(["train", *args]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_trains_reports_and_leaves_a_config_that_repeats_the_run(capsys):
+    assert main(["train", *flags(final_deals=10), "--out", "<b>run"]) == 0
+    printed = capsys.readouterr()
+    assert "score a game" in printed.out
+    assert "left" in printed.err
+    assert "against greedy" in printed.err
+    report = Path("<b>run/report.html").read_text()
+    assert "&lt;b&gt;run" in report
+    assert "<b>" not in report
+    assert report.count("<img") == 2
+    last = Run("<b>run").metrics[-1]
+    losses = ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction", "explained_variance"]
+    assert {"score/greedy", "ci95/greedy", "time/networks", *(f"losses/{name}" for name in losses)} <= set(last)
+    assert main(["train", "<b>run/config.toml", "--out", "again"]) == 0
+    assert weights("again") == weights("<b>run")
+
+
+def test_an_agent_that_runs_code_must_be_given_again_to_resume(capsys):
+    Path("lowest.py").write_text("def choose(view):\n    return view.legal[0]\n")
+    train(tiny(opponents=["py:lowest:choose"], steps=200, out="run"))
+    assert main(["train", "--resume", "run"]) == 2
+    assert "give it with --opponents" in capsys.readouterr().err
+    assert main(["train", "--resume", "run", "--opponents", "smart"]) == 2
+    assert "keeps its opponents" in capsys.readouterr().err
+    assert main(["train", "--resume", "run", "--opponents", "py:lowest:choose"]) == 0
+
+
+def test_the_manual_explains_every_setting_and_metric():
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text()
+    metrics = {name.partition("/")[2] or name for name in train(tiny()).metrics[-1] if "greedy" not in name}
+    assert [name for name in (*Config.model_fields, *metrics) if f"{name}`" not in manual] == []

@@ -1,0 +1,199 @@
+import numpy as np
+import pytest
+import torch
+
+from bigtwo_agents import evaluate, load
+from bigtwo_agents.features import describe
+from bigtwo_agents.network import PolicyNetwork, log_probabilities, log_softmax
+from bigtwo_agents.segments import sampled_places
+from bigtwo_env import Batch, BigTwoError, Game
+from bigtwo_train import Config, Run, resume, train
+from bigtwo_train.advantages import advantages, final_rewards, from_mover
+from bigtwo_train.opponents import League
+from bigtwo_train.ppo import PPO, clipped_loss
+from bigtwo_train.rollouts import Shard
+from tiny import tiny, weights
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    out = tmp_path_factory.mktemp("trained")
+    return train(Config(steps=100_000, num_envs=512, num_steps=8, evaluations=0, final_deals=0, out=out))
+
+
+def test_advantages_match_a_deal_worked_on_paper():
+    # Two seats. The deal ends at step 2 with +3, -3, and step 3 belongs to the next deal.
+    rewards = np.array([[0, 0], [0, 0], [3, -3], [0, 0]], float)[:, None]
+    values = np.array([[1, -1], [0, 1], [2, -2], [5, 4], [6, 2]], float)[:, None]
+    done = np.array([False, False, True, False])[:, None]
+    # Surprises: (-1, 2), (2, -3), (1, -1), (1, -2). Each step adds half of the next step's sum, within its deal.
+    expected = [[0.25, 0.25], [2.5, -3.5], [1, -1], [1, -2]]
+    assert advantages(rewards, values, done, 0.5)[:, 0].tolist() == expected
+    paid, ended = final_rewards(rewards, done)
+    assert paid[:3, 0].tolist() == [[3, -3]] * 3
+    assert ended[:, 0].tolist() == [True, True, True, False]
+
+
+def test_seats_turn_round_to_put_the_mover_first():
+    assert from_mover(np.array([[10, 11, 12, 13]]), np.array([3])).tolist() == [[13, 10, 11, 12]]
+
+
+def test_each_seat_is_credited_with_its_own_score():
+    config = Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1)
+    network, critic = PolicyNetwork(4, 1, 4, 1), torch.nn.LazyLinear(4)
+    shard = Shard(config, 0, League(config, network), lambda scores: scores)
+    critic(torch.from_numpy(shard.critic_input()))
+    for weight in critic.parameters():
+        torch.nn.init.zeros_(weight)
+    shard.batch.reset(hands=[["3D 4C 4H", "5D 6C", "7D 8C 8H 9S", "2S"]])
+
+    def highest(choices, rng):
+        return choices.offsets[1:] - 1, np.zeros(1, np.float32)
+
+    steps = shard.collect(highest)
+    minibatches, _ = PPO(config, network, critic).minibatches(steps, shard)
+    assert [step.turn[0] for step in steps[:3]] == [1, 2, 3]
+    assert [batch.returns[0].tolist() for batch in minibatches[:3]] == [
+        [-1, -3, 6, -2],
+        [-3, 6, -2, -1],
+        [6, -2, -1, -3],
+    ]
+    gains = [batch.advantages[0] for batch in minibatches[:3]]
+    assert (gains[2] - gains[0]) / (gains[0] - gains[1]) == pytest.approx((6 + 1) / (-1 + 3))
+
+
+def test_all_probability_lies_on_legal_plays():
+    batch, rng = Batch("standard", 64, seed=1), np.random.default_rng(0)
+    network = PolicyNetwork(16, 1, 8, 1)
+    for _ in range(30):
+        choices = describe(batch.views())
+        log_probs = log_probabilities(network, choices)
+        dense = np.zeros((64, batch.n_actions))
+        dense[choices.owners(), choices.actions] = np.exp(log_probs)
+        np.testing.assert_allclose((dense * batch.action_mask()).sum(axis=1), 1, atol=1e-5)
+        assert not dense[~batch.action_mask()].any()
+        batch.step(choices.actions[sampled_places(log_probs, choices.offsets, rng)])
+
+
+def test_ragged_softmax_equals_the_plain_one_in_value_and_gradient():
+    logits = torch.tensor([1.0, 200.0, 3.0, -500.0, 0.5, 0.7], requires_grad=True)
+    ragged = log_softmax(logits, torch.tensor([0, 0, 0, 1, 2, 2]), 3)
+    plain = torch.cat([part.log_softmax(0) for part in logits.split([3, 1, 2])])
+    torch.testing.assert_close(ragged, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(result[[0, 4]].sum(), logits) for result in (ragged, plain)))
+
+
+def test_plays_are_drawn_by_their_probability():
+    log_probs, offsets = np.log(np.tile([0.1, 0.6, 0.3], 20_000)), np.arange(0, 60_001, 3)
+    drawn = sampled_places(log_probs, offsets, np.random.default_rng(0)) % 3
+    np.testing.assert_allclose(np.bincount(drawn) / 20_000, [0.1, 0.6, 0.3], atol=0.01)
+
+
+def test_clipping_stops_the_push_only_past_the_limit():
+    log_ratio = torch.tensor([1.5, 1.5, 0.5, 1.1]).log().requires_grad_()
+    loss, drift = clipped_loss(log_ratio, torch.tensor([1.0, -1.0, -1.0, 2.0]), 0.2)
+    assert loss.item() == pytest.approx(-(1.2 - 1.5 - 0.8 + 2.2) / 4)
+    assert torch.autograd.grad(loss, log_ratio)[0].tolist() == pytest.approx([0, 1.5 / 4, 0, -2.2 / 4])
+    assert drift["clip_fraction"] == 0.75
+
+
+@pytest.mark.parametrize("rules", ["standard", "taiwan-online", {"players": 3}, {"players": 2, "hand_size": 26}])
+def test_policy_inputs_ignore_hidden_cards(rules):
+    rng, game = np.random.default_rng(2), Game(rules, seed=2)
+    agent = load("random")
+    while not game.over:
+        view = game.view(game.turn)
+        other = view.sample_game(rng).view(game.turn)
+        for ours, theirs in zip(describe(agent._alone(view)), describe(agent._alone(other)), strict=True):
+            assert np.isfinite(ours).all()
+            np.testing.assert_array_equal(ours, theirs)
+        game.play(agent.choose(view))
+
+
+def test_a_short_run_clearly_beats_random_and_greedy(trained):
+    assert evaluate(trained.agent, "random", deals=200).mean > 9
+    result = evaluate(trained.agent, "greedy", deals=200)
+    assert result.mean - result.ci95 > 2
+
+
+def test_a_brief_fine_tune_keeps_strength_also_under_other_rules(trained):
+    tuned = train(Config(start_from=trained.folder, rules="pagat", steps=20_000, num_envs=256, num_steps=8, width=7,
+                         evaluations=0, final_deals=0))  # fmt: skip
+    assert tuned.config.width == trained.config.width
+    assert weights(tuned.folder) != weights(trained.folder)
+    before, after = (evaluate(run.agent, "greedy", "pagat", deals=400) for run in (trained, tuned))
+    assert after.mean > before.mean - before.ci95 > 0
+
+
+def test_another_objective_is_really_learnt():
+    settings = Config(steps=40_000, num_envs=256, num_steps=8, against=["random"], evaluations=0, final_deals=200)
+    (loser,) = train(settings, lambda scores: -scores).results
+    assert loser.mean + loser.ci95 < -1
+
+
+def test_deep_monte_carlo_learns():
+    settings = Config.load("dmc", steps=150_000, num_envs=256, against=["random"], evaluations=0, final_deals=200)
+    assert train(settings).results[0].mean > 6
+
+
+def test_a_best_response_reports_what_it_gains():
+    run = train(Config.load("best-response", opponents=["greedy"], steps=25_000, num_envs=512, num_steps=8,
+                            against=[], evaluations=0, final_deals=300))  # fmt: skip
+    assert run.exploited.against == "greedy"
+    assert run.exploited.mean > run.exploited.ci95
+
+
+def test_the_league_prefers_the_past_selves_that_are_hard():
+    config = tiny(opponents=["self", "league", "greedy"], opponent_weights=[2, 1, 1], league_size=2)
+    seating = Shard(config, 0, League(config, PolicyNetwork(4, 1, 4, 1)), lambda scores: scores).seating
+    assert seating.odds().tolist() == [0.5, 0.125, 0.125, 0.25]
+    for _ in range(300):
+        seating.opponent[0] = 1
+        seating.reseat(np.array([0]), -np.ones((1, 4)))
+    odds = seating.odds()
+    assert odds[2] > 5 * odds[1]
+    assert odds[1] + odds[2] == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rules": {"triples": False, "five_card_plays": []}},
+        {"rules": {"players": 2, "hand_size": 26, "dragon": True}},
+        {"rules": {"players": 3, "scoring": "places"}},
+        {"rules": {"hand_size": 1}},
+        {"objective": "win"},
+        {"critic_sight": "own", "opponents": ["self", "smart"]},
+        {"opponents": ["league"], "num_envs": 2, "steps": 20},
+        {"device": "auto", "threads": 3, "update_epochs": 2},
+    ],
+)
+def test_settings_alone_change_what_is_trained(change):
+    run = train(tiny(**{"steps": 1000} | change))
+    assert all(np.isfinite(list(row.values())).all() for row in run.metrics)
+    assert evaluate(run.agent, "random", run.config.rules, deals=3).games == 3 * run.config.rules.players
+
+
+class Linear(torch.nn.Module):
+    def __init__(self, seat_features, play_features):
+        super().__init__()
+        self.logit = torch.nn.Linear(play_features, 1)
+
+    def forward(self, seats, plays, owners):
+        return self.logit(plays).squeeze(1)
+
+
+def test_the_users_own_network_trains_and_opens_only_with_its_class():
+    run = train(tiny(), network=Linear)
+    assert isinstance(Run(run.folder, network=Linear).agent.network, Linear)
+    with pytest.raises(BigTwoError, match="custom network"):
+        load(run.folder)
+    with pytest.raises(BigTwoError, match="custom_network"):
+        resume(run.folder)
+
+
+@pytest.mark.parametrize("objective", [lambda scores: scores[:2], lambda scores: scores * np.nan])
+def test_a_faulty_objective_is_refused_before_anything_is_written(objective, tmp_path):
+    with pytest.raises(BigTwoError, match="objective must return 4 finite numbers"):
+        train(tiny(), objective)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,70 @@
+"""Two gloo ranks, which meet through a file and talk on loopback alone."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+RANK = """
+import hashlib, json, os, sys
+import torch.distributed as dist
+from bigtwo_agents.network import PolicyNetwork
+from bigtwo_env import BigTwoError
+from bigtwo_train import Config, resume, train
+
+rank, stage = int(sys.argv[1]), sys.argv[2]
+dist.init_process_group("gloo", init_method=f"file://{os.getcwd()}/{stage}", rank=rank, world_size=2)
+made, seen = [], []
+
+def network(seat_features, play_features):
+    made.append(PolicyNetwork(64, 2, 32, 1))
+    return made[-1]
+
+def objective(scores):
+    if stage == "lost" and rank == 1 and os.path.exists("run/checkpoints/000000004.safetensors"):
+        os._exit(9)
+    seen.append(scores.tolist())
+    return scores
+
+config = Config(steps=60_000, num_envs=256, num_steps=8, threads=1, against=["random"], evaluations=1,
+                final_deals=0, checkpoint_seconds=0, out="run")
+try:
+    train(config, objective, network=network) if stage == "lost" else resume("run", objective, network=network)
+except BigTwoError as error:
+    sys.exit(str(error))
+digest = hashlib.sha256(b"".join(weight.detach().numpy().tobytes() for weight in made[-1].parameters()))
+print(json.dumps({"weights": digest.hexdigest(), "last_deals": seen[-20:]}))
+dist.destroy_process_group()
+"""
+
+
+def launch(stage):
+    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+    options = {
+        "env": os.environ | {"GLOO_SOCKET_IFNAME": loopback},
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+    }
+    ranks = [subprocess.Popen([sys.executable, "-c", RANK, str(rank), stage], text=True, **options) for rank in (0, 1)]
+    try:
+        return [(*rank.communicate(timeout=300), rank.returncode) for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+
+
+def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
+    (_, said, status), _ = launch("lost")
+    assert status == 1
+    assert "lost another rank" in said
+
+    outcomes = launch("resumed")
+    assert [status for _, _, status in outcomes] == [0, 0], outcomes
+    first, second = (json.loads(printed) for printed, _, _ in outcomes)
+    assert first["weights"] == second["weights"]
+    assert first["last_deals"] != second["last_deals"]
+    rows = [json.loads(line) for line in Path("run/metrics.jsonl").read_text().splitlines()]
+    assert [row["steps"] for row in rows] == [2 * 256 * 8 * update for update in range(1, 16)]
+    assert rows[-1]["score/random"] > 7

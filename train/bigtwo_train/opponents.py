@@ -1,0 +1,77 @@
+"""Who holds the seats of each training deal."""
+
+import copy
+from collections.abc import Iterator
+
+import numpy as np
+from torch import nn
+
+from bigtwo_agents import Agent, load
+from bigtwo_agents.policy import Policy
+from bigtwo_train.config import LEAGUE, SELF, Config
+
+_SELF_PLAY = -1
+_MEMORY = 0.002  # How much one deal moves the learner's running reward against an opponent.
+_FOCUS = 5.0  # How sharply the league prefers the past selves against which that reward is lowest.
+
+
+class League:
+    """Past selves. A newcomer takes the place of the oldest."""
+
+    def __init__(self, config: Config, network: nn.Module) -> None:
+        size = config.league_size if LEAGUE in config.opponents else 0
+        self.networks = nn.ModuleList(copy.deepcopy(network).eval() for _ in range(size))
+        self.members = [Policy(member, config.rules) for member in self.networks]
+
+    def admit(self, network: nn.Module, number: int) -> int:
+        place = number % len(self.members)
+        self.networks[place].load_state_dict(network.state_dict())
+        return place
+
+
+class Seating:
+    """In each deal the learner holds every seat, or one seat against a table of one opponent."""
+
+    def __init__(self, config: Config, league: League, size: int, rng: np.random.Generator) -> None:
+        self._config, self._rng, self._league_size = config, rng, len(league.members)
+        fixed = [load(spec, config.rules, config.seed) for spec in config.fixed_opponents()]
+        self._agents: list[Agent] = [*league.members, *fixed]
+        self.running_reward = np.zeros(len(self._agents))
+        self.opponent, self.seat = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        self._draw(np.arange(size))
+
+    def learner_rows(self, turn: np.ndarray) -> np.ndarray:
+        return np.flatnonzero((self.opponent == _SELF_PLAY) | (self.seat == turn))
+
+    def opponents_to_move(self, turn: np.ndarray) -> Iterator[tuple[Agent, np.ndarray]]:
+        for number, agent in enumerate(self._agents):
+            rows = np.flatnonzero((self.opponent == number) & (self.seat != turn))
+            if len(rows):
+                yield agent, rows
+
+    def reseat(self, rows: np.ndarray, rewards: np.ndarray) -> None:
+        """For the deals that ended with these rewards."""
+        if self._agents:
+            for opponent, reward in zip(
+                self.opponent[rows], rewards[np.arange(len(rows)), self.seat[rows]], strict=True
+            ):
+                if opponent != _SELF_PLAY:
+                    self.running_reward[opponent] += _MEMORY * (reward - self.running_reward[opponent])
+            self._draw(rows)
+
+    def odds(self) -> np.ndarray:
+        """Of self-play, then of each member of the league, then of each fixed opponent."""
+        specs = np.array(self._config.opponents)
+        weights = np.array(self._config.opponent_weights or [1.0] * len(specs))
+        hardness = np.exp(-_FOCUS * self.running_reward[: self._league_size])
+        league = weights[specs == LEAGUE].sum() * hardness / hardness.sum()
+        odds = np.concatenate([[weights[specs == SELF].sum()], league, weights[~np.isin(specs, (SELF, LEAGUE))]])
+        return odds / odds.sum()
+
+    def close(self) -> None:
+        for agent in self._agents:
+            agent.close()
+
+    def _draw(self, rows: np.ndarray) -> None:
+        self.opponent[rows] = self._rng.choice(len(self._agents) + 1, len(rows), p=self.odds()) + _SELF_PLAY
+        self.seat[rows] = self._rng.integers(self._config.rules.players, size=len(rows))
