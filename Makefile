@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: train test lint bench
+
+train: .venv/.installed
+	$(BIN)/bigtwo train quick
+
+test: lint
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.installed-peers
+	$(BIN)/python benchmarks/engine.py
+	$(BIN)/python benchmarks/environments.py
+	$(BIN)/python benchmarks/start_up.py
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev,clients]"
+	touch $@
+
+.venv/.installed-peers: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[peers]"
+	touch $@

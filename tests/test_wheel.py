@@ -1,0 +1,27 @@
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from tiny import flags
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
+    def python(*args, **options):
+        return subprocess.run([sys.executable, *args], check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+
+    python("-m", "build", "--no-isolation", "--outdir", "dist", ROOT)
+    python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", *Path("dist").glob("*.whl"))
+    # Without `site`, Python reads no .pth file, so the checkout's editable install is out of reach.
+    alone = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])}
+    bigtwo = ("-S", "site/bin/bigtwo")
+    assert python("-S", "-c", "import bigtwo_cli; print(bigtwo_cli.__file__)", env=alone).startswith(str(tmp_path))
+    python(*bigtwo, "train", "quick", *flags(evaluations=0), "--out", "run", env=alone)
+    (result,) = json.loads(python(*bigtwo, "eval", "run", "--against", "greedy", "--deals", "20", "--json", env=alone))
+    assert result["games"] == 80
+    assert Path("run/report.html").exists()
+    assert any(Path("site/bigtwo_cli/templates").iterdir())
