@@ -1,4 +1,7 @@
-"""Trains Tianshou's DQN in the first seat of the PettingZoo environment, against three random seats."""
+"""Trains Tianshou's DQN in the first seat of the PettingZoo environment, against three random seats.
+
+This shows the wiring. The default run is a few hundred deals, and does not learn to beat them.
+"""
 
 import logging
 
