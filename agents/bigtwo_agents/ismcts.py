@@ -31,7 +31,7 @@ class Ismcts(Searcher):
 
     name = "ismcts"
 
-    def __init__(self, seed: int = 0, *, rollouts: int = 2000, c: float = 0.6) -> None:
+    def __init__(self, seed: int = 0, *, rollouts: int = 1000, c: float = 0.6) -> None:
         super().__init__(seed, rollouts, c)
 
     def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> int:
