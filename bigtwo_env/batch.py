@@ -1,7 +1,7 @@
 """Many deals at once, with numpy arrays in and out."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -86,12 +86,12 @@ class Batch:
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """Deal i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
-        parts = side_by_side(self._legal, [self._rows[part] for part in self._parts(self.size)])
-        actions, offsets = parts[0]
-        for more_actions, more_offsets in parts[1:]:
-            offsets = np.concatenate([offsets, more_offsets[1:] + len(actions)])
-            actions = np.concatenate([actions, more_actions])
-        return actions, offsets
+        if self._threads == 1:
+            return self._legal(slice(None))
+        lists, offsets = zip(*side_by_side(self._legal, self._parts(self.size)), strict=True)
+        starts = accumulate(map(len, lists))
+        shifted = [later[1:] + start for later, start in zip(offsets[1:], starts, strict=False)]
+        return np.concatenate(lists), np.concatenate([offsets[0], *shifted])
 
     def observe(self, out: np.ndarray | None = None) -> np.ndarray:
         """For the seats to move: int8, (size, features)."""
@@ -125,11 +125,10 @@ class Batch:
         """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
         rows = self._read_rows(rows)
         actions = _whole_numbers(actions, len(rows), "actions", IllegalPlay)
-        self._check(rows, actions)
+        parts = self._parts(len(rows))
+        side_by_side(lambda part: self._check(rows[part], actions[part]), parts)
         rewards, done = np.zeros((len(rows), self.rules.players), np.float32), np.zeros(len(rows), np.bool_)
-        self._ended = side_by_side(
-            lambda part: self._play(rows[part], actions[part], rewards[part], done[part]), self._parts(len(rows))
-        )
+        self._ended = side_by_side(lambda part: self._play(rows[part], actions[part], rewards[part], done[part]), parts)
         return rewards, done
 
     def records(self) -> dict[int, Record]:
@@ -146,7 +145,7 @@ class Batch:
         self._deal(self._rows)
 
     def _deal(self, rows: np.ndarray) -> None:
-        deal_rows(self._book.tables, self._positions, self._hands, rows, self._key, self._first, self._numbers)
+        deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, self._first, self._numbers)
         self._skip_openings(rows)
 
     def _skip_openings(self, rows: np.ndarray) -> None:
@@ -155,9 +154,11 @@ class Batch:
             self._skip(rows, False, np.zeros((len(rows), SEATS), np.float32), np.zeros(len(rows), np.bool_))
 
     def _skip(self, rows: np.ndarray, may_end: bool, rewards: np.ndarray, done: np.ndarray) -> None:
-        skip_rows(self._book.tables, self._positions, self._hands, rows, scratch.actions, may_end, rewards, done)
+        skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, may_end, rewards, done)
 
     def _parts(self, n: int) -> list[slice]:
+        if self._threads == 1:
+            return [slice(n)]
         return [slice(*ends) for ends in pairwise(n * part // self._threads for part in range(self._threads + 1))]
 
     def _movers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -165,11 +166,12 @@ class Batch:
         movers(self._positions, self._hands, rows, seats, held)
         return seats, held
 
-    def _legal(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _legal(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
+        rows = self._rows[part]
         return legal_actions(self._book, self._positions, rows, self._movers(rows)[1])
 
     def _check(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        place = first_fault(self._book.tables, self._positions, self._hands, rows, actions)
+        place = first_fault(self._book.boxed, self._positions, self._hands, rows, actions)
         if place != NOBODY:
             position, action = self._positions[rows[place]], int(actions[place])
             try:
@@ -178,7 +180,7 @@ class Batch:
                 raise IllegalPlay(f"row {rows[place]}, action {action}: {error}") from None
 
     def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> Ended:
-        play_rows(self._book.tables, self._positions, self._hands, rows, actions, rewards, done)
+        play_rows(self._book.boxed, self._positions, self._hands, rows, actions, rewards, done)
         if self._skip_forced:
             self._skip(rows, True, rewards, done)
         over = rows[done]

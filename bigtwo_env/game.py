@@ -51,7 +51,7 @@ class Game:
             raise BigTwoError("shown needs hands")
         self._positions, self._hands = np.zeros(1, POSITION), np.zeros((1, SEATS), np.int64)
         key = stream_key(seed, Purpose.DEALS)
-        deal_rows(self._book.tables, self._positions, self._hands, FIRST_ROW, key, 0, np.zeros(1, np.int64))
+        deal_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, key, 0, np.zeros(1, np.int64))
 
     @classmethod
     def _resume(cls, book: Playbook, positions: np.ndarray, hands: np.ndarray, row: int) -> "Game":
@@ -107,7 +107,7 @@ class Game:
 
     def _take_turn(self, action: int) -> None:
         unread = np.zeros((1, SEATS), np.float32), np.zeros(1, np.bool_)
-        play_rows(self._book.tables, self._positions, self._hands, FIRST_ROW, np.array([action]), *unread)
+        play_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, np.array([action]), *unread)
 
     def copy(self) -> "Game":
         return self._resume(self._book, self._positions, self._hands, 0)

@@ -25,7 +25,7 @@ def legal_actions(
     book: Playbook, positions: np.ndarray, rows: np.ndarray, held: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     offsets = np.zeros(len(rows) + 1, np.int64)
-    while not list_rows(book.tables, positions, rows, held, scratch.actions, offsets[1:]):
+    while not list_rows(book.boxed, positions, rows, held, scratch.actions, offsets[1:]):
         scratch.actions = np.empty(4 * len(scratch.actions), np.int64)
     return scratch.actions[: offsets[-1]].copy(), offsets
 
@@ -39,7 +39,7 @@ def observations(
     out: np.ndarray | None = None,
 ) -> np.ndarray:
     out = zeroed(out, (len(rows), OBSERVATION_SIZE), np.int8)
-    observe_all(book.tables, positions, rows, seats, held, out)
+    observe_all(book.boxed, positions, rows, seats, held, out)
     return out
 
 

@@ -17,6 +17,7 @@ class Playbook:
         self.deck = tuple(rank + suit for rank in RANKS for suit in rules.suits)
         self._bits = {card: 1 << place for place, card in enumerate(self.deck)}
         self.tables = tabulate(rules, self._bits.get(rules.opening_card, 0))
+        self.boxed = self.tables.base
         self.n_actions = int(self.tables["n_actions"])
         self.dragon = int(self.tables["dragon"])
         self._plays: dict[int, Play] = {}
@@ -58,4 +59,6 @@ class Playbook:
         return min(action, other) > PASS and compare(self.tables, action, mask, other, other_mask)
 
 
-playbook = lru_cache(maxsize=32)(Playbook)
+@lru_cache(maxsize=32)
+def playbook(rules: "Rules") -> Playbook:
+    return Playbook(rules)

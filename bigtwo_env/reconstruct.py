@@ -87,7 +87,7 @@ class _Walk:
         if action == self._book.dragon and count != cards.bit_count():
             raise BigTwoError("a dragon must be the whole hand")
         self._hands[0, seat] = cards | _UNSEEN * (count > cards.bit_count())
-        play_rows(self._book.tables, self._positions, self._hands, FIRST_ROW, np.array([action]), *self._unread)
+        play_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, np.array([action]), *self._unread)
 
     def view(self, seat: int, held: int) -> View:
         if (count := self._count(seat)) != held.bit_count():

@@ -191,7 +191,7 @@ def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
 
 @inner
 def split_without(splits: Struct, cards: int) -> tuple[int, int, int]:
-    """For the hand less `cards`: the cheapest split's tally, the fewest plays, and that split's cards in mixed plays."""
+    """For the hand less `cards`: the cheapest split's tally, the fewest plays, and that split's pack."""
     cheapest, fewest, packed = 1 << 62, 1 << 62, 0
     for pack in range(splits.n_packs):
         if not splits.pack_cards[pack] & cards:

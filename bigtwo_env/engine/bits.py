@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
@@ -23,6 +24,22 @@ def _instruction(name: str, *flags: int) -> Any:
 count = _instruction("ctpop")
 lowest = _instruction("cttz", 0)
 _leading_zeros = _instruction("ctlz", 0)
+
+
+def _spreader(width: int) -> Any:
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        out, start, bits = values
+        flags = builder.bitcast(builder.trunc(bits, ir.IntType(width)), ir.VectorType(ir.IntType(1), width))
+        row = builder.zext(flags, ir.VectorType(ir.IntType(8), width))
+        place = builder.gep(context.make_array(signature.args[0])(context, builder, out).data, [start])
+        builder.store(row, builder.bitcast(place, row.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return intrinsic(lambda context, out, start, bits: (types.none(out, types.int64, types.int64), build))
+
+
+# `spread(out, start, bits)` writes the low bits as bytes of a contiguous int8 row, in one store.
+spread_16, spread_32 = _spreader(16), _spreader(32)
 
 
 @inline

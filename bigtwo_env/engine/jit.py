@@ -47,7 +47,7 @@ def kernel(function: Function) -> Function:
 
 @cache
 def _digest(module: str) -> str:
-    """Covers the kernel modules that this one imports, since numba misses a change in a function that a kernel calls."""
+    """Covers the kernel modules that this one imports, since numba misses changes in what a kernel calls."""
     source = Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")
     if module != __name__ and f"from {__name__} import" not in source:
         return ""

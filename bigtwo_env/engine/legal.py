@@ -75,11 +75,11 @@ def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, sta
     low, high = np.int64(tables.answers[to_beat, 0]), np.int64(tables.answers[to_beat, 1])
     out[start] = PASS
     n = start + (to_beat != PASS)
-    if tables.kind[to_beat] == SINGLE:
+    if (to_beat != PASS) & (to_beat <= 52):
         n = list_singles(hand >> to_beat << to_beat, out, n)
     else:
         n = list_plays(tables, hand, (low, high), out, n)  # type: ignore[arg-type]
-    if max(high, tables.first_bomb) < tables.n_actions:
+    if tables.first_bomb < tables.n_actions and high < tables.n_actions:
         n = list_plays(tables, hand, (tables.first_bomb, tables.n_actions), out, n)
     if position.turns == 0 or to_beat == tables.dragon or on_guard(tables, position):
         n = _drop_faulty(tables, position, hand, out, start, n)

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from bigtwo_env.engine.bits import count, lowest, of_rank
+from bigtwo_env.engine.bits import ranks_with, spread_16, spread_32
 from bigtwo_env.engine.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.position import SEATS, cards_to_beat, has_passed, seat_after
 from bigtwo_env.engine.tables import KINDS, PASS, STRAIGHT
@@ -41,19 +41,22 @@ STATE_SIZE = OBSERVATION_SIZE + (SEATS - 1) * 52
 
 @inline
 def _mark(out: np.ndarray, start: int, cards: int) -> None:
-    while cards:
-        out[start + lowest(cards)] = 1
-        cards &= cards - 1
+    spread_32(out, start, cards)
+    spread_32(out, start + 20, cards >> 20)
+
+
+@inline
+def _mark_count(out: np.ndarray, start: int, count: int) -> None:
+    spread_16(out, start, (1 << count) - 1)
+    spread_16(out, start + 10, (1 << count) - 1 >> 10)
 
 
 @inner
 def observe(tables: Struct, position: Struct, seat: int, hand: int, out: np.ndarray) -> None:
     """Sets the ones in a row of zeros."""
     _mark(out, _HAND, hand)
-    for rank in range(13):
-        held = count(of_rank(hand, rank))
-        for least in range(4):
-            out[_RANK_COUNTS + 4 * rank + least] = held > least
+    held = ranks_with(hand, 1) | ranks_with(hand, 2) << 1 | ranks_with(hand, 3) << 2 | ranks_with(hand, 4) << 3
+    _mark(out, _RANK_COUNTS, held)
     _mark(out, _TO_BEAT, cards_to_beat(position))
     out[_TO_BEAT_KIND + tables.kind[position.to_beat]] = 1
     _mark(out, _SHOWN, position.shown)
@@ -64,8 +67,7 @@ def observe(tables: Struct, position: Struct, seat: int, hand: int, out: np.ndar
 
 @inline
 def _observe_seat(tables: Struct, position: Struct, seat: int, out: np.ndarray, start: int) -> None:
-    for least in range(26):
-        out[start + _COUNT + least] = position.counts[seat] > least
+    _mark_count(out, start + _COUNT, position.counts[seat])
     _mark(out, start + _PLAYED, position.played[seat])
     _mark(out, start + _LAST_PLAY, position.last_play[seat])
     for size in range(5):
@@ -80,8 +82,9 @@ def _observe_seat(tables: Struct, position: Struct, seat: int, out: np.ndarray, 
 
 @kernel
 def observe_all(
-    tables: Struct, positions: np.ndarray, rows: np.ndarray, seats: np.ndarray, held: np.ndarray, out: np.ndarray
+    boxed: np.ndarray, positions: np.ndarray, rows: np.ndarray, seats: np.ndarray, held: np.ndarray, out: np.ndarray
 ) -> None:
+    tables = boxed[0]
     for place, row in enumerate(rows):
         observe(tables, positions[row], seats[place], held[place], out[place])
 

@@ -1,4 +1,7 @@
-"""The loops that run many deals, a row a deal."""
+"""The loops that run many deals, a row a deal.
+
+They take the tables `boxed` in an array, which numba unpacks some microseconds sooner than a bare struct.
+"""
 
 import numpy as np
 
@@ -15,7 +18,7 @@ from bigtwo_env.engine.turns import take_turn
 
 @kernel
 def deal_rows(
-    tables: Struct,
+    boxed: np.ndarray,
     positions: np.ndarray,
     hands: np.ndarray,
     rows: np.ndarray,
@@ -24,6 +27,7 @@ def deal_rows(
     numbers: np.ndarray,
 ) -> None:
     """Gives each row its next deal. That depends on the key, `first + row` and the row's number of deals alone."""
+    tables = boxed[0]
     for row in rows:
         deal(tables, positions[row], hands[row], branch(branch(key, first + row), numbers[row]))
         numbers[row] += 1
@@ -38,9 +42,10 @@ def movers(positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, seats: np
 
 @kernel
 def list_rows(
-    tables: Struct, positions: np.ndarray, rows: np.ndarray, held: np.ndarray, out: np.ndarray, ends: np.ndarray
+    boxed: np.ndarray, positions: np.ndarray, rows: np.ndarray, held: np.ndarray, out: np.ndarray, ends: np.ndarray
 ) -> bool:
     """Lists each row's legal actions, one row after another. False if `out` is too short."""
+    tables = boxed[0]
     n = 0
     for place, row in enumerate(rows):
         if n + MOST_PLAYS > len(out):
@@ -51,7 +56,10 @@ def list_rows(
 
 
 @kernel
-def first_fault(tables: Struct, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, actions: np.ndarray) -> int:
+def first_fault(
+    boxed: np.ndarray, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, actions: np.ndarray
+) -> int:
+    tables = boxed[0]
     for place, row in enumerate(rows):
         position = positions[row]
         if fault(tables, position, hands[row, position.turn], actions[place]) != LEGAL:
@@ -61,7 +69,7 @@ def first_fault(tables: Struct, positions: np.ndarray, hands: np.ndarray, rows: 
 
 @kernel
 def play_rows(
-    tables: Struct,
+    boxed: np.ndarray,
     positions: np.ndarray,
     hands: np.ndarray,
     rows: np.ndarray,
@@ -69,6 +77,7 @@ def play_rows(
     scores: np.ndarray,
     over: np.ndarray,
 ) -> None:
+    tables = boxed[0]
     for place, row in enumerate(rows):
         position = positions[row]
         take_turn(tables, position, hands[row], actions[place])
@@ -88,7 +97,7 @@ def play_forced(tables: Struct, position: Struct, hands: np.ndarray, legal: np.n
 
 @kernel
 def skip_rows(
-    tables: Struct,
+    boxed: np.ndarray,
     positions: np.ndarray,
     hands: np.ndarray,
     rows: np.ndarray,
@@ -97,6 +106,7 @@ def skip_rows(
     scores: np.ndarray,
     over: np.ndarray,
 ) -> None:
+    tables = boxed[0]
     for place, row in enumerate(rows):
         play_forced(tables, positions[row], hands[row], legal, may_end)
         if positions[row].turn == NOBODY and not over[place]:

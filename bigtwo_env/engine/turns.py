@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from bigtwo_env.engine.bits import above, count, highest
+from bigtwo_env.engine.bits import above, count, highest, lowest
 from bigtwo_env.engine.jit import Struct, inline, inner
 from bigtwo_env.engine.legal import must_top_single, on_guard
-from bigtwo_env.engine.position import NOBODY, cards_to_beat, has_passed, seat_after
+from bigtwo_env.engine.position import NOBODY, SEATS, cards_to_beat
 from bigtwo_env.engine.tables import PASS, PLACES, SINGLE, cards_of
 
 
@@ -61,13 +61,16 @@ def _go_out(tables: Struct, position: Struct, seat: int) -> bool:
 @inline
 def _next_seat(tables: Struct, position: Struct) -> int:
     """The next seat that may answer. If there is none, the trick ends and this is the new leader."""
-    for steps in range(1, tables.players):
-        seat = seat_after(tables, position.turn, steps)
-        if seat != position.owner and position.counts[seat] and not has_passed(position, seat):
-            return seat
-    position.to_beat = PASS
-    position.passed = 0
-    seat = position.owner
-    while position.counts[seat] == 0:
-        seat = seat_after(tables, seat, 1)
-    return seat
+    holding = 0
+    for seat in range(SEATS):
+        holding |= (position.counts[seat] != 0) << seat
+    waiting = holding & ~position.passed & ~(1 << position.owner)
+    goes_on = waiting != 0
+    position.to_beat *= goes_on
+    position.passed *= goes_on
+    return _first_from(waiting if goes_on else holding, position.turn + 1 if goes_on else position.owner)
+
+
+@inline
+def _first_from(seats: int, start: int) -> int:
+    return (start + lowest((seats | seats << SEATS) >> start)) & SEATS - 1

@@ -36,7 +36,7 @@ class Learner:
     def update(self, shards: Sequence[Shard], progress: float) -> tuple[int, dict[str, float]]:
         """Plays a rollout and learns from it. Returns the learner's decisions on this rank, and the losses."""
         decisions, rollouts, figures = zip(*side_by_side(self._play, shards), strict=True)
-        losses = []
+        losses: list[dict[str, float]] = []
         for _ in range(self._config.update_epochs):
             for place in shards[0].rng.permutation(self._config.num_steps):
                 losses += self._learn(
@@ -46,7 +46,8 @@ class Learner:
 
     def _play(self, shard: Shard) -> tuple[int, list[Any], dict[str, float]]:
         steps = shard.collect(self.method.pick)
-        return sum(len(step.rows) for step in steps), *self.method.minibatches(steps, shard)
+        minibatches, figures = self.method.minibatches(steps, shard)
+        return sum(len(step.rows) for step in steps), minibatches, figures
 
     def _learn(self, parts: list[tuple[Shard, Any]], progress: float) -> Sequence[dict[str, float]]:
         gradients, losses = zip(*side_by_side(lambda part: self._gradient(*part, progress), parts), strict=True)

@@ -69,7 +69,8 @@ class Loop:
         return stops > 0
 
     def _measure(self, deals: int) -> Row:
-        config, row = self._config, {}
+        config = self._config
+        row: Row = {}
         for agent in self._against if config.evaluations else []:
             result = evaluate_on(
                 Purpose.MONITORING_DEALS,

@@ -13,7 +13,7 @@ from bigtwo_train.config import shipped_configs
 
 
 def run(args: list[str]) -> None:
-    flags = vars(tyro.cli(_options(), args=args, prog="bigtwo train", description=_DESCRIPTION))
+    flags = dict(vars(tyro.cli(_options(), args=args, prog="bigtwo train", description=_DESCRIPTION)))
     source, old = flags.pop("config"), flags.pop("resume")
     settings = {name: value for name, value in flags.items() if value is not None}
     if old and source:
