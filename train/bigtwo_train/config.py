@@ -19,7 +19,7 @@ FORMAT = 1
 SELF, LEAGUE = "self", "league"
 _AGENT_LISTS = ("opponents", "against")
 _FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals"}
-_FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.04, "warmup": 0.1}
+_FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "warmup": 0.1}
 
 
 class Config(Settings):
@@ -55,36 +55,38 @@ class Config(Settings):
     league_interval: int = Field(default=20, ge=1)
     """Updates between additions to the league."""
 
-    width: int = Field(default=128, ge=1, le=8192)
+    width: int = Field(default=96, ge=1, le=8192)
     """Width of the layers that read the seat."""
     depth: int = Field(default=2, ge=1, le=16)
     """Number of those layers, and of the critic's."""
-    play_width: int = Field(default=48, ge=2, le=2048)
+    play_width: int = Field(default=64, ge=2, le=2048)
     """Width of the first layer that scores a play; later ones have half."""
-    play_depth: int = Field(default=1, ge=1, le=8)
+    play_depth: int = Field(default=2, ge=1, le=8)
     """Number of those layers."""
-    critic_width: int = Field(default=128, ge=1, le=8192)
+    critic_width: int = Field(default=64, ge=1, le=8192)
     """Width of the critic's layers."""
 
-    num_envs: int = Field(default=1024, ge=1, le=262_144)
+    num_envs: int = Field(default=1536, ge=1, le=262_144)
     """Deals in play, for each rank. One step of them all is a minibatch."""
-    num_steps: int = Field(default=16, ge=1, le=1024)
+    num_steps: int = Field(default=24, ge=1, le=1024)
     """Steps of each deal between updates."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each rollout."""
-    learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    learning_rate: float = Field(default=4e-3, gt=0, le=1)
     """The peak rate, which falls linearly to 0. With start_from the default is 0.0005."""
-    muon_gain: float = Field(default=0.8, ge=0, le=100)
+    muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""
+    weight_decay: float = Field(default=0.1, ge=0, le=1)
+    """Shrinks the weights at each step, by this times the rate."""
     warmup: float = Field(default=0.01, ge=0, le=1)
     """Share of the run over which the rate rises to its peak. With start_from the default is 0.1."""
-    gae_lambda: float = Field(default=0.9, ge=0, le=1)
+    gae_lambda: float = Field(default=0.95, ge=0, le=1)
     """How far advantages trust later rewards over the critic."""
     clip_coef: float = Field(default=0.2, gt=0)
     """PPO's limit on the change in a play's probability."""
-    ent_coef: float = Field(default=0.12, ge=0)
-    """Weight of the entropy bonus at the start. With start_from the default is 0.04."""
-    final_ent_coef: float = Field(default=0.03, ge=0)
+    ent_coef: float = Field(default=0.07, ge=0)
+    """Weight of the entropy bonus at the start. With start_from the default is 0.03."""
+    final_ent_coef: float = Field(default=0.02, ge=0)
     """Its weight at the end."""
     max_grad_norm: float = Field(default=1.0, gt=0)
     """Longer gradients are cut to this length."""

@@ -13,7 +13,8 @@ from bigtwo_train.config import Config
 
 _MOMENTUM, _SQUARES = 0.9, 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
-_NARROWEST_MATRIX = 9
+_NARROWEST = 9
+_WORTH_THREADS = 100_000  # Weights.
 
 
 class Optimiser(nn.Module):
@@ -31,35 +32,39 @@ class Optimiser(nn.Module):
         self.register_buffer("momentum", torch.zeros_like(flat))
         self.register_buffer("squares", torch.zeros_like(flat))
         self.register_buffer("count", torch.tensor(0))
-        largest_first = sorted(range(len(self.weights)), key=lambda place: -self.weights[place].numel())
-        self._shares = [largest_first[thread :: config.threads] for thread in range(config.threads)]
+        # Steps are worked out on flat vectors, since many small operations cost more than their arithmetic.
+        self._direction, self._ahead = torch.zeros_like(flat), torch.zeros_like(flat)
+        self._directions = self._shaped(self._direction)
+        pairs = zip(self._directions, self._shaped(self._ahead), strict=True)
+        matrices = [
+            pair for pair in pairs if config.muon_gain and pair[0].dim() == 2 and min(pair[0].shape) >= _NARROWEST
+        ]
+        matrices.sort(key=lambda pair: -pair[0].numel())
+        threads = config.threads if len(flat) > _WORTH_THREADS else 1
+        self._shares = [matrices[thread::threads] for thread in range(threads)]
 
     def rate(self, progress: float) -> float:
         return self._config.learning_rate * min(1 - progress, (progress + 1e-3) / (self._config.warmup + 1e-3))
 
+    @torch.no_grad()
     def step(self, gradient: Tensor, progress: float) -> None:
-        self.count += 1
+        count = int(self.count.add_(1))
         self.momentum.lerp_(gradient, 1 - _MOMENTUM)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
-        sizes = [weight.numel() for weight in self.weights]
-        parts = [flat.split(sizes) for flat in (gradient, self.momentum, self.squares)]
-
-        def move(places: Sequence[int]) -> None:
-            for place in places:
-                weight = self.weights[place].detach()
-                weight.sub_(
-                    self._direction(*(part[place].view_as(weight) for part in parts)), alpha=self.rate(progress)
-                )
-
-        side_by_side(move, self._shares)
-
-    def _direction(self, gradient: Tensor, momentum: Tensor, squares: Tensor) -> Tensor:
-        if self._config.muon_gain and gradient.dim() == 2 and min(gradient.shape) >= _NARROWEST_MATRIX:
-            size = self._config.muon_gain * max(gradient.shape) ** 0.5
-            return _orthogonalised(gradient.lerp(momentum, _MOMENTUM)).mul_(size)
-        count = int(self.count)
         unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)
-        return (momentum / squares.sqrt().add_(1e-8)).mul_(unbiasing)
+        torch.div(self.momentum, self.squares.sqrt().add_(1e-8), out=self._direction).mul_(unbiasing)
+        torch.lerp(gradient, self.momentum, _MOMENTUM, out=self._ahead)
+        side_by_side(self._use_muon, self._shares)
+        torch._foreach_mul_([*self.weights], 1 - self.rate(progress) * self._config.weight_decay)
+        torch._foreach_sub_([*self.weights], self._directions, alpha=self.rate(progress))
+
+    def _shaped(self, flat: Tensor) -> list[Tensor]:
+        parts = flat.split([weight.numel() for weight in self.weights])
+        return [part.view_as(weight) for part, weight in zip(parts, self.weights, strict=True)]
+
+    def _use_muon(self, matrices: Sequence[tuple[Tensor, Tensor]]) -> None:
+        for direction, ahead in matrices:
+            torch.mul(_orthogonalised(ahead), self._config.muon_gain * max(ahead.shape) ** 0.5, out=direction)
 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
