@@ -45,6 +45,9 @@ class Views:
     def __iter__(self) -> Iterator[View]:
         return map(self.__getitem__, range(len(self)))
 
+    def _only(self, row: int) -> "Views":
+        return Views(self._book, self._positions.take([row]), self._held[[row]], self.seeds[[row]])
+
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
         return legal_actions(self._book, self._positions, np.arange(len(self)), self._held)

@@ -2,6 +2,7 @@
 
 import gymnasium
 
+from bigtwo_agents.advice import Advice, advise
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.arena import Comparison, compare, evaluate, evaluate_lineup
 from bigtwo_agents.errors import AgentError
@@ -10,11 +11,13 @@ from bigtwo_agents.results import Result
 from bigtwo_agents.specs import load
 
 __all__ = [
+    "Advice",
     "Agent",
     "AgentError",
     "Comparison",
     "MaskedAgent",
     "Result",
+    "advise",
     "compare",
     "evaluate",
     "evaluate_lineup",

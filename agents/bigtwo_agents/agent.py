@@ -1,12 +1,20 @@
 """What an agent is."""
 
 from collections.abc import Callable
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from bigtwo_env import Play, View, Views
 from bigtwo_env.seeds import Purpose, stream_key
+
+
+class Verdict(NamedTuple):
+    """An agent's opinion of each legal play in one position. A score is NaN where it has none."""
+
+    actions: np.ndarray
+    probabilities: np.ndarray
+    scores: np.ndarray
 
 
 class Agent:
@@ -39,6 +47,10 @@ class Agent:
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
+
+    def _weigh(self, view: Views) -> Verdict:
+        actions = view.legal()[0]
+        return Verdict(actions, 1.0 * (actions == self.act(view)[0]), np.full(len(actions), np.nan))
 
     def _alone(self, view: View) -> Views:
         self._calls += 1

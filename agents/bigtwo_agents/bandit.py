@@ -4,7 +4,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent
+from bigtwo_agents.agent import Agent, Verdict
 from bigtwo_agents.planner import appraise
 from bigtwo_agents.playouts import PLANS, advance, plan_all
 from bigtwo_agents.splits import SPLITS, study
@@ -66,6 +66,16 @@ class Searcher(Agent):
                 views._book.tables, views._positions[row], views._held[row], streams[row], bandit
             )
         return chosen
+
+    def _weigh(self, view: Views) -> Verdict:
+        """A play's probability is its share of the trials."""
+        actions, bandit = view.legal()[0], np.empty(1, BANDIT)[0]
+        self._search(view._book.tables, view._positions[0], view._held[0], self._streams(view)[0], bandit)
+        arms = np.flatnonzero(bandit["visits"][: bandit["n_arms"]])
+        places, visits = np.searchsorted(actions, bandit["actions"][arms]), bandit["visits"][arms]
+        shares, scores = np.zeros(len(actions)), np.full(len(actions), np.nan)
+        shares[places], scores[places] = visits / visits.sum(), bandit["totals"][arms] / visits
+        return Verdict(actions, shares, scores)
 
     def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> int:
         raise NotImplementedError

@@ -10,20 +10,20 @@ from bigtwo_agents.features import PLAY_SIZE, SEAT_SIZE, Choices
 from bigtwo_env.engine.position import SEATS
 
 
-def _layers(*sizes: int) -> nn.Sequential:
-    layers: list[nn.Module] = []
+def layers(*sizes: int) -> nn.Sequential:
+    stack: list[nn.Module] = []
     for inputs, outputs in pairwise(sizes):
-        layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers[:-1])
+        stack += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
+    return nn.Sequential(*stack[:-1])
 
 
 class PolicyNetwork(nn.Module):
     def __init__(self, width: int, depth: int, play_width: int, play_depth: int) -> None:
         super().__init__()
         self.shape = {"width": width, "depth": depth, "play_width": play_width, "play_depth": play_depth}
-        self.seat = _layers(SEAT_SIZE, *[width] * depth, play_width)
+        self.seat = layers(SEAT_SIZE, *[width] * depth, play_width)
         self.play = nn.Linear(PLAY_SIZE, play_width, bias=False)
-        self.logit = _layers(play_width, *[play_width // 2] * (play_depth - 1), 1)
+        self.logit = layers(play_width, *[play_width // 2] * (play_depth - 1), 1)
 
     def forward(self, seats: Tensor, plays: Tensor, owners: Tensor) -> Tensor:
         """A logit for each play. `owners` gives each play's row of `seats`."""
@@ -37,7 +37,7 @@ class Critic(nn.Module):
     def __init__(self, inputs: int, width: int, depth: int) -> None:
         super().__init__()
         self.shape = {"inputs": inputs, "width": width, "depth": depth}
-        self.values = _layers(inputs, *[width] * depth, SEATS)
+        self.values = layers(inputs, *[width] * depth, SEATS)
 
     def forward(self, deals: Tensor) -> Tensor:
         return self.values(deals)

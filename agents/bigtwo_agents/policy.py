@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from bigtwo_agents.agent import Agent
+from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_agents.belief import Belief
 from bigtwo_agents.features import FEATURE_VERSION, PLAY_SIZE, SEAT_SIZE, describe
 from bigtwo_agents.network import Critic, PolicyNetwork, log_probabilities
 from bigtwo_agents.segments import best_places
-from bigtwo_agents.tensor_files import Arrays, read_arrays, under, within, write_arrays
+from bigtwo_agents.tensor_files import Arrays, read_arrays, write_arrays
 from bigtwo_env import BigTwoError, Rules, Views
 from bigtwo_env.files import PathLike
 from bigtwo_env.rules import RulesLike
@@ -25,13 +26,14 @@ NetworkMaker = Callable[[int, int], nn.Module]  # From the numbers of seat featu
 
 @dataclass(eq=False, repr=False)
 class Policy(Agent):
-    """Makes the network's most likely play. The critic rides along for search and further training."""
+    """Makes the network's most likely play. The critic and the belief ride along, for search."""
 
     network: nn.Module
     trained_for: Rules
     critic: Critic | None = None
     reward_scale: float = 1.0
     training: dict[str, Any] = field(default_factory=dict)
+    belief: Belief | None = None
     name: str = "policy"
     thread_safe = True
 
@@ -39,17 +41,26 @@ class Policy(Agent):
         choices = describe(views)
         return choices.actions[best_places(log_probabilities(self.network, choices), choices.offsets)]
 
+    def _weigh(self, view: Views) -> Verdict:
+        choices = describe(view)
+        chances = np.exp(log_probabilities(self.network, choices))
+        return Verdict(choices.actions, chances, np.full(len(chances), np.nan))
+
     def save(self, path: Path) -> None:
         facts = {
             "rules": self.trained_for.options(),
             "features": FEATURE_VERSION,
             "network": self.network.shape if type(self.network) is PolicyNetwork else "custom",
             "critic": self.critic.shape if self.critic else None,
+            "belief": self.belief.shape if self.belief else None,
             "reward_scale": self.reward_scale,
             "training": self.training,
         }
-        critic = under("critic", weights_of(self.critic)) if self.critic else {}
-        write_arrays(path, "policy", FORMAT, under("network", weights_of(self.network)) | critic, facts)
+        write_arrays(path, "policy", FORMAT, weights_of(self._networks()), facts)
+
+    def _networks(self) -> nn.Module:
+        named = {"network": self.network, "critic": self.critic, "belief": self.belief}
+        return nn.ModuleDict({name: network for name, network in named.items() if network is not None})
 
 
 def load_policy(path: PathLike, rules: RulesLike | None = None, network: NetworkMaker | None = None) -> Policy:
@@ -75,10 +86,10 @@ def read_policy(path: Path, network: NetworkMaker | None = None) -> Policy:
     with torch.random.fork_rng(devices=[]):
         actor = network(SEAT_SIZE, PLAY_SIZE) if network else PolicyNetwork(**facts["network"])
         critic = Critic(**facts["critic"]) if facts["critic"] else None
-    set_weights(actor.eval(), within("network", weights))
-    if critic:
-        set_weights(critic, within("critic", weights))
-    return Policy(actor, trained_for, critic, facts["reward_scale"], facts["training"], str(path))
+        belief = Belief(**facts["belief"]) if facts.get("belief") else None
+    policy = Policy(actor, trained_for, critic, facts["reward_scale"], facts["training"], belief, str(path))
+    set_weights(policy._networks().eval(), weights)
+    return policy
 
 
 def weights_of(network: nn.Module) -> Arrays:

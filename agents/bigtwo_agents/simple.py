@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent
+from bigtwo_agents.agent import Agent, Verdict
 from bigtwo_env import Views
 from bigtwo_env.engine.chance import draw
 from bigtwo_env.engine.jit import kernel
@@ -20,6 +20,10 @@ class Random(Agent):
         places = np.empty(len(views), np.int64)
         _draw_places(offsets, self._streams(views), places)
         return actions[places]
+
+    def _weigh(self, view: Views) -> Verdict:
+        actions = view.legal()[0]
+        return Verdict(actions, np.full(len(actions), 1 / len(actions)), np.full(len(actions), np.nan))
 
 
 @kernel

@@ -33,6 +33,9 @@ AGENTS = {
     "planner": ("planner", "Planner"),
     "ucb": ("ucb", "Ucb"),
     "ismcts": ("ismcts", "Ismcts"),
+    "ppo": ("shipped", "shipped_policy"),
+    "ppo-v1": ("shipped", "shipped_policy"),
+    "champion": ("champion", "Champion"),
 }
 
 

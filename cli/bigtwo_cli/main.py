@@ -11,6 +11,8 @@ COMMANDS = {
     "train": "train an agent by self-play, then evaluate it",
     "eval": "measure an agent against opponents, on duplicate deals",
     "tournament": "play agents against each other: cross-table, ratings and a report",
+    "play": "play in the terminal",
+    "advise": "rank the legal plays in a position",
     "replay": "check and show recorded deals",
     "bot": "be an agent, through the bot protocol",
     "rules": "list the presets, or explain one rule set",

@@ -18,7 +18,7 @@ from bigtwo_env.settings import Settings, find_name, match_keys, suggestion
 FORMAT = 1
 SELF, LEAGUE = "self", "league"
 _AGENT_LISTS = ("opponents", "against")
-_FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals"}
+_FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals", "belief_steps"}
 _FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "warmup": 0.1}
 
 
@@ -38,7 +38,7 @@ class Config(Settings):
     out: Path | None = None
     """A new or empty folder for the run; by default one under runs/."""
     start_from: str = ""
-    """A policy or run to go on from, under any rules. It fixes the networks' shape."""
+    """A policy, a run or ppo to go on from, under any rules. It fixes the networks' shape."""
 
     learner: Literal["ppo", "dmc"] = "ppo"
     """PPO, or Deep Monte Carlo."""
@@ -92,6 +92,8 @@ class Config(Settings):
     """Longer gradients are cut to this length."""
     epsilon: float = Field(default=0.02, ge=0, le=1)
     """Share of Deep Monte Carlo's plays that are random."""
+    belief_steps: int = Field(default=0, ge=0, le=10**12)
+    """Decisions from which, after training, to learn the guess at hidden hands that champion uses."""
 
     device: Literal["cpu", "cuda", "mps", "auto"] = "cpu"
     """Where the networks run."""

@@ -8,7 +8,9 @@ import torch
 
 from bigtwo_agents import Agent, Result, evaluate
 from bigtwo_agents.arena import evaluate_on
+from bigtwo_agents.policy import POLICY_FILE
 from bigtwo_env.seeds import Purpose
+from bigtwo_train.belief import learn_belief
 from bigtwo_train.folder import RunFolder
 from bigtwo_train.interrupts import stop_requests
 from bigtwo_train.metrics import Row
@@ -43,9 +45,14 @@ class Loop:
             self._display.say(f"Saved. Go on with: bigtwo train --resume {path}")
             raise KeyboardInterrupt
 
-    def close_with_evaluation(self) -> list[Result]:
+    def finish(self) -> list[Result]:
         config, policy = self._config, self._trainer.policy()
         policy.name = str(self._folder.path) if self._folder else ""
+        if self._folder and config.belief_steps:
+            self._display.say("Learning to guess the hidden hands")
+            policy.belief, nats = learn_belief(policy.network, config)
+            policy.training["belief_nats"] = nats
+            policy.save(self._folder.path / POLICY_FILE)
         opponents = self._against if config.final_deals else []
         results = [evaluate(policy, agent, config.rules, config.final_deals, config.seed) for agent in opponents]
         self._report(results)

@@ -1,6 +1,7 @@
 """All that a run holds in memory on one rank: the learner, the deals in play, the league and the counters."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Trainer:
     ) -> None:
         self.config, self.ranks, self.counters = config, ranks, Counters()
         self._setup = {"ranks": ranks.size, "custom_objective": bool(objective), "custom_network": bool(network)}
+        self._parent = start.training if start else None
         self._objective = objective or OBJECTIVES[config.objective]
         self._scale = reward_scale(self._objective, config.rules)
         self._learner = Learner(config, ranks, network, start)
@@ -83,7 +85,10 @@ class Trainer:
     def policy(self) -> Policy:
         """It shares the weights in training."""
         settings = self.config.model_dump(mode="json", exclude={"out", "rules"})
-        training = {"config": settings, **asdict(self.counters), **self._setup}
+        # Policies are shared, so they name no folder of their maker's.
+        settings["start_from"] = Path(self.config.start_from).name
+        settings |= {name: [Path(spec).name for spec in settings[name]] for name in ("opponents", "against")}
+        training = {"config": settings, **asdict(self.counters), **self._setup, "parent": self._parent}
         return Policy(self._learner.network, self.config.rules, self._learner.critic, self._scale, training)
 
     def state(self) -> tuple[Arrays, dict[str, Any]]:
@@ -97,6 +102,7 @@ class Trainer:
             "counters": asdict(self.counters),
             "generators": generators,
             "setup": self._setup,
+            "parent": self._parent,
             "settings": self.config.fixed_settings(),
         }
 
@@ -108,7 +114,7 @@ class Trainer:
             if value != facts["settings"].get(name, value):
                 raise BigTwoError(f"a resumed run keeps its {name}; to change it, begin a new run with --start-from")
         set_weights(self._modules, within("modules", arrays))
-        self.counters = Counters(**facts["counters"])
+        self.counters, self._parent = Counters(**facts["counters"]), facts.get("parent")
         for name, shard in self._shards.items():
             for part, live in shard.live_arrays().items():
                 live[...] = arrays[f"{name}.{part}"]

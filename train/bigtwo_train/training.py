@@ -9,10 +9,12 @@ import torch
 
 from bigtwo_agents.network import PolicyNetwork
 from bigtwo_agents.policy import NetworkMaker, Policy, read_policy
+from bigtwo_agents.shipped import shipped_path
 from bigtwo_agents.specs import loaded
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike
+from bigtwo_env.settings import find_name
 from bigtwo_train.checkpoints import State
 from bigtwo_train.config import Config
 from bigtwo_train.folder import RunFolder, check_unused
@@ -64,7 +66,7 @@ def _run(
         first = ranks.rank == 0
         folder = stack.enter_context(closing(RunFolder(old))) if old and first else None
         checkpoint: State | None = ranks.from_first(lambda: folder.checkpoint() if folder else None)
-        start = read_policy(Path(config.start_from), network) if config.start_from and not checkpoint else None
+        start = read_policy(_start_path(config), network) if config.start_from and not checkpoint else None
         config = _shaped_like(start, config) if start else config
         trainer = stack.enter_context(closing(Trainer(config, ranks, objective, network, start)))
         if checkpoint:
@@ -78,7 +80,11 @@ def _run(
         display.say(f"{'Resuming' if old else 'Training'} in {path}, under {config.rules} rules")
         loop = Loop(trainer, folder, against, display)
         loop.train(path)
-        return Run._ended(path, config, network, loop.close_with_evaluation())
+        return Run._ended(path, config, network, loop.finish())
+
+
+def _start_path(config: Config) -> Path:
+    return shipped_path(config.rules) if find_name(config.start_from, ("ppo", "ppo-v1")) else Path(config.start_from)
 
 
 def _shaped_like(start: Policy, config: Config) -> Config:

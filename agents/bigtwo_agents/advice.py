@@ -1,0 +1,47 @@
+"""Ranks the plays in a position that a person types."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from bigtwo_agents.agent import Agent
+from bigtwo_agents.specs import Spec, loaded
+from bigtwo_env import Play, Rules, View
+from bigtwo_env.notation import Cards
+from bigtwo_env.reconstruct import reconstruct
+from bigtwo_env.rules import RulesLike
+
+
+@dataclass(frozen=True)
+class Advice:
+    play: Play
+    probability: float
+    score: float | None  # What the agent expects to score with it, where it has searched.
+
+
+def advise(
+    hand: Cards,
+    history: str | Sequence[Cards] = (),
+    *,
+    shown: Cards | None = None,
+    agent: Spec = "ppo",
+    rules: RulesLike = "standard",
+    seed: int = 0,
+) -> list[Advice]:
+    """Every legal play, best first. `hand` is what the seat to move holds now, and `history` every turn so far."""
+    plays = (
+        [play for play in re.split(r"[,，、;；\n]", history) if play.strip()] if isinstance(history, str) else history
+    )
+    view = reconstruct(rules, hand, plays, shown=shown)
+    with loaded([agent], Rules.load(rules), seed) as (adviser,):
+        return rank_plays(adviser, view)
+
+
+def rank_plays(agent: Agent, view: View) -> list[Advice]:
+    actions, probabilities, scores = agent._weigh(agent._alone(view))
+    rows = zip(actions.tolist(), probabilities.tolist(), scores.tolist(), strict=True)
+    advice = [
+        Advice(view.play_of(action), chance, None if math.isnan(score) else score) for action, chance, score in rows
+    ]
+    return sorted(advice, key=lambda one: -one.probability)

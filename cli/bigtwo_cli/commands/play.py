@@ -1,0 +1,40 @@
+"""`bigtwo play`."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import tyro
+
+from bigtwo_agents.specs import loaded
+from bigtwo_cli.sitting import Sitting
+from bigtwo_env import BigTwoError, Rules, write_records
+
+
+@dataclass
+class Options:
+    """Plays Big Two in the terminal."""
+
+    against: tuple[str, ...] = ("ppo",)
+    """One agent for all other seats, or one for each, in playing order."""
+    rules: str = "standard"
+    """A preset or a TOML file."""
+    hints: str = "ppo"
+    """The agent that gives hints."""
+    seed: int | None = None
+    """Of the first deal; each later deal takes the next number."""
+    record: Path | None = None
+    """A new JSON Lines file for the deals; one named for the time unless given."""
+
+
+def run(args: list[str]) -> None:
+    options = tyro.cli(Options, args=args, prog="bigtwo play")
+    rules, seed = Rules.load(options.rules), secrets.randbelow(10**9) if options.seed is None else options.seed
+    others = options.against * (rules.players - 1) if len(options.against) == 1 else options.against
+    if len(others) != rules.players - 1:
+        raise BigTwoError(f"--against takes one agent, or one for each of the {rules.players - 1} other seats")
+    path = (options.record or Path(time.strftime("bigtwo-%Y%m%d-%H%M%S.jsonl"))).expanduser()
+    with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
+        count = write_records(path, Sitting(rules, opponents, adviser).deals(seed))
+    print(f"Saved {count} deal{'s' * (count != 1)} in {path}; `bigtwo replay` shows them.")
