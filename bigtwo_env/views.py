@@ -20,7 +20,8 @@ class Views:
 
     def __init__(self, book: Playbook, positions: np.ndarray, held: np.ndarray, seeds: np.ndarray) -> None:
         self._book, self._positions, self._held = book, positions, held
-        self.seeds = seeds
+        self._luck = seeds  # All 64 bits, for kernels. numpy takes no negative seed.
+        self.seeds = seeds & np.iinfo(np.int64).max
 
     @classmethod
     def of(cls, views: Sequence[View], seeds: Sequence[int] | np.ndarray) -> "Views":
@@ -46,7 +47,7 @@ class Views:
         return map(self.__getitem__, range(len(self)))
 
     def _only(self, row: int) -> "Views":
-        return Views(self._book, self._positions.take([row]), self._held[[row]], self.seeds[[row]])
+        return Views(self._book, self._positions.take([row]), self._held[[row]], self._luck[[row]])
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""

@@ -58,7 +58,7 @@ class Agent:
 
     def _streams(self, views: Views) -> np.ndarray:
         """A random stream for each view, for kernels to `branch` or `draw` from."""
-        return views.seeds ^ self._key
+        return views._luck ^ self._key
 
 
 AgentLike = Agent | Callable[[View], Play | str] | str

@@ -49,17 +49,17 @@ class Champion(Agent):
         self._critic = critic
 
     def act(self, views: Views) -> np.ndarray:
-        verdicts = (self._weigh(views._only(row)) for row in range(len(views)))
+        verdicts = (self._weigh(views._only(row), score_anyway=False) for row in range(len(views)))
         return np.array([verdict.actions[verdict.probabilities.argmax()] for verdict in verdicts], np.int64)
 
-    def _weigh(self, view: Views) -> Verdict:
+    def _weigh(self, view: Views, score_anyway: bool = True) -> Verdict:
         choices = describe(view)
         priors = log_probabilities(self._policy.network, choices).astype(np.float64)
         endgame = view._positions[0]["counts"].sum() <= _ENDGAME_CARDS * view.rules.players
         most, odds = (_ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS) if endgame else (_CANDIDATES, _LOG_ODDS)
         tried = np.argsort(-priors, kind="stable")[: min(most, (priors > priors.max() - odds).sum())]
         values = np.full(len(priors), np.nan)
-        if len(tried) == 1:
+        if len(tried) == 1 and not score_anyway:
             return Verdict(choices.actions, np.exp(priors), values)
         deals = self._likely_deals(view, choices)
         depth = MOST_TURNS if endgame else self._depth
@@ -77,7 +77,7 @@ class Champion(Agent):
             shares = log_weights(self._policy.belief, view, choices, deals)[0].double().softmax(0).numpy()
         # Evenly spaced picks follow the weights more closely than independent ones.
         picks = np.searchsorted(shares.cumsum(), (np.arange(self._samples) + 0.5) / self._samples)
-        return deals[0, np.random.default_rng(streams[0]).permutation(picks)]
+        return deals[0, np.random.default_rng(streams.view(np.uint64)).permutation(picks)]
 
     def _race(self, view: Views, deals: np.ndarray, actions: np.ndarray, bonus: np.ndarray, depth: int) -> np.ndarray:
         """Each action's value. One that drops out keeps its gap to the leader of that time."""

@@ -20,13 +20,17 @@ def random_play(rules: RulesLike = "standard", size: int = 1024, observe: bool =
         actions, offsets = batch.legal()
         if observe:
             batch.observe()
-        first = offsets[:-1]
-        batch.step(actions[first + (rng.random(size) * (offsets[1:] - first)).astype(np.int64)])
+        batch.step(pick(actions, offsets, rng))
         return size
 
     for _ in range(_STEPS_TO_MIX):
         step()
     return step
+
+
+def pick(actions: np.ndarray, offsets: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    first = offsets[:-1]
+    return actions[first + (rng.random(len(first)) * (offsets[1:] - first)).astype(np.int64)]
 
 
 def turns_a_second(works: Mapping[str, Work], rounds: int = 7, seconds: float = 0.3) -> dict[str, float]:

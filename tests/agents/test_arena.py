@@ -183,3 +183,12 @@ def test_style_figures_are_those_counted_turn_by_turn():
     assert found["voluntary_passes"] == pytest.approx(np.mean(passes))
     assert found["kinds_led"] == pytest.approx({kind: led.count(kind) / len(led) for kind in found["kinds_led"]})
     assert found["twos_spent"] == pytest.approx({stage: twos.count(stage) / 40 for stage in found["twos_spent"]})
+
+
+def test_the_seeds_of_views_can_seed_numpy():
+    class Lucky(Agent):
+        def act(self, views):
+            actions, offsets = views.legal()
+            return actions[np.random.default_rng(views.seeds).integers(offsets[:-1], offsets[1:])]
+
+    assert evaluate(Lucky(), "greedy", deals=50).mean < 0

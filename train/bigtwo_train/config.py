@@ -106,7 +106,7 @@ class Config(Settings):
     against: tuple[str, ...] = ("random", "greedy", "smart")
     """Agents to be measured against, while training and after it."""
     evaluations: int = Field(default=5, ge=0, le=10_000)
-    """How many times to measure while training."""
+    """How many times to measure while training, besides once at the start; 0 for never."""
     eval_deals: int = Field(default=100, ge=2, le=1_000_000)
     """Duplicate deals in each of those measurements."""
     final_deals: int = Field(default=1000, ge=0, le=1_000_000)

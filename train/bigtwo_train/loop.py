@@ -68,7 +68,7 @@ class Loop:
         counters.seconds, stops = self._ranks.sum(torch.tensor([clock, stop], dtype=torch.float64)).tolist()
         row |= {f"time/{job}": spent / seconds for job, spent in self._trainer.seconds_by_job().items()}
         row["charts/steps_per_second"] = (counters.steps - steps_before) / seconds
-        if (due := int(self._trainer.progress * self._config.evaluations)) > counters.evaluations:
+        if (due := 1 + int(self._trainer.progress * self._config.evaluations)) > counters.evaluations:
             counters.evaluations = due
             row |= self._measure(self._config.eval_deals)
         where = {"update": counters.updates, "steps": counters.steps, "seconds": counters.seconds}

@@ -1,0 +1,122 @@
+import hashlib
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors
+import safetensors.numpy
+
+import bigtwo_agents
+from bigtwo_agents import advise, evaluate, load
+from bigtwo_agents.advice import rank_plays
+from bigtwo_env import BigTwoError, Game, Rules
+from bigtwo_env.presets import PRESETS
+
+POLICIES = Path(bigtwo_agents.__file__).with_name("policies")
+TABLES = [*PRESETS, {"players": 3}, {"players": 2}]
+SMALL_SEARCH = "champion:samples=12,depth=2"
+
+
+@pytest.fixture
+def policy():
+    return Path(shutil.copy(POLICIES / "v1/standard.safetensors", "policy.safetensors"))
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_the_shipped_policy_is_made_for_its_rules_and_beats_the_planner(rules, capsys):
+    agent = load("ppo", rules)
+    assert agent.trained_for == Rules.load(rules)
+    assert agent.training["steps"] > 0
+    assert "no shipped policy" not in capsys.readouterr().err
+    result = evaluate(agent, "planner", rules, deals=200)
+    assert result.mean > result.ci95
+
+
+def test_the_shipped_policies_fit_in_ten_megabytes():
+    assert 0 < sum(path.stat().st_size for path in POLICIES.rglob("*.safetensors")) < 10_000_000
+
+
+def test_ppo_v1_names_one_version_for_good():
+    weights = b"".join(path.read_bytes() for path in sorted((POLICIES / "v1").iterdir()))
+    assert hashlib.sha256(weights).hexdigest()[:16] == "a995f3a7af5ec9d7"
+
+
+def test_other_rules_get_the_nearest_policy_with_a_notice(capsys):
+    assert load("ppo-v1", {"base": "taiwan", "triples": True}).trained_for == Rules.load("taiwan")
+    assert "using that for taiwan, which differs in triples" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "taiwan-online",
+        {"players": 3, "scoring": "places", "opening": "free"},
+        {"players": 2, "hand_size": 26, "dragon": True, "four_card_plays": True},
+    ],
+    ids=str,
+)
+def test_the_champion_moves_alike_in_deals_that_differ_only_in_hidden_cards(rules):
+    game, rng, differed = Game(rules, seed=4), np.random.default_rng(0), 0
+    one, other = load(SMALL_SEARCH, rules, seed=7), load(SMALL_SEARCH, rules, seed=7)
+    while not game.over:
+        twin = game.view(game.turn).sample_game(rng)
+        differed += twin.record()["hands"] != game.record()["hands"]
+        play = one.choose(game.view(game.turn))
+        assert other.choose(twin.view(twin.turn)) == play
+        game.play(play)
+    assert differed or game.rules.hand_size == 26
+
+
+def test_the_champion_gives_the_same_numbers_on_any_number_of_workers():
+    one, two = (evaluate(SMALL_SEARCH, "smart", deals=3, workers=workers).scores for workers in (1, 2))
+    np.testing.assert_array_equal(one, two)
+
+
+def test_the_champion_knows_the_exact_score_of_a_sure_ending():
+    # Leading the top card keeps the lead, and the last card goes out before anyone else has played.
+    game = Game({"opening": "free"}, hands=["3D 2S", "4C", "5H", "6S"])
+    best, _ = rank_plays(load("champion", game.rules), game.view(0))
+    assert (str(best.play), best.score) == ("2S", pytest.approx(3))
+
+
+def test_the_shipped_belief_knows_more_than_chance():
+    assert load("ppo").training["belief_nats"] > 0.2
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda data: b"", "damaged"),
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data[:-4] + b"\xff\xff\xff\x7f", "checksum"),
+        (lambda data: data.replace(b'"format":"1"', b'"format":"2"'), "format '2'"),
+        (lambda data: safetensors.numpy.save({"weights": np.zeros(3)}), "no bigtwo policy"),
+    ],
+)
+def test_a_damaged_policy_is_refused(policy, damage, cause):
+    policy.write_bytes(damage(policy.read_bytes()))
+    for spec in (policy, f"champion:policy={policy}"):
+        with pytest.raises(BigTwoError, match=cause):
+            load(spec)
+
+
+def test_a_policy_is_refused_at_a_table_of_another_size(policy):
+    assert evaluate(policy, "random", "taiwan", deals=5).mean > 0
+    with pytest.raises(BigTwoError, match="trained for 4 players and cannot play with 3"):
+        load(policy, {"players": 3})
+
+
+def test_a_policy_says_how_it_was_made(policy):
+    with safetensors.safe_open(policy, "np") as file:
+        assert {"format", "rules", "features", "network", "training"} <= set(file.metadata())
+
+
+@pytest.mark.parametrize("agent", ["ppo", "champion", "ismcts", "greedy", "random"])
+def test_advice_ranks_every_legal_play(agent):
+    ranked = advise("4C 5D 5H 7S 8D 9C 10D JH QS KD KH AC 2S", "3d3h", agent=agent)
+    chances = [advice.probability for advice in ranked]
+    assert sorted(str(advice.play) for advice in ranked) == ["5D 5H", "KD KH", "pass"]
+    assert chances == sorted(chances, reverse=True)
+    assert sum(chances) == pytest.approx(1, abs=1e-5)
+    assert (ranked[0].score is not None) == (agent in ("champion", "ismcts"))
