@@ -10,9 +10,8 @@ import numpy as np
 import tyro
 
 from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import half_width
+from bigtwo_agents.intervals import half_width, interval
 from bigtwo_agents.specs import loaded
-from bigtwo_cli.tables import interval
 from bigtwo_env import Rules
 from bigtwo_env.threads import cores
 

@@ -9,7 +9,7 @@ from typing import Literal
 import tyro
 
 from bigtwo_agents import evaluate
-from bigtwo_cli.tables import interval
+from bigtwo_agents.intervals import interval
 from bigtwo_env.presets import PRESETS
 
 SEED = 2025

@@ -63,6 +63,11 @@ class Game:
         state = f"scores {self.scores}" if self.over else f"seat {self.turn} to move"
         return f"<Game of {self.rules}, after {self._positions[0]['turns']} turns: {state}>"
 
+    def _repr_html_(self) -> str:
+        from bigtwo_env.rendering import game_html
+
+        return game_html(self)
+
     @property
     def rules(self) -> Rules:
         return self._book.rules

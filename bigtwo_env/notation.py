@@ -8,6 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from bigtwo_env.errors import NotationError, quoted
+from bigtwo_env.markup import cards_html
 
 RANKS = "3456789TJQKA2"
 SUITS = "DCHS"
@@ -23,6 +24,18 @@ class Play:
 
     def __str__(self) -> str:
         return " ".join(self.cards) or "pass"
+
+    def _repr_html_(self) -> str:
+        return cards_html(self.cards) or "pass"
+
+
+class Hand(tuple[str, ...]):
+    """A tuple of cards that draws itself."""
+
+    __slots__ = ()
+
+    def _repr_html_(self) -> str:
+        return cards_html(self)
 
 
 Cards = str | Play | Iterable[str]

@@ -1,4 +1,4 @@
-"""What the environments show of a deal: every hand, and the play to beat."""
+"""What the environments and Jupyter show of a deal: the hands, and the play to beat."""
 
 import warnings
 from typing import NamedTuple
@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bigtwo_env.game import Game
+from bigtwo_env.markup import cards_html, table_html
 from bigtwo_env.settings import match_name
+from bigtwo_env.view import View
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
 RENDER_FPS = 2
@@ -30,7 +32,7 @@ def render(mode: str | None, game: Game, picked: int = 0, forfeited: bool = Fals
     if mode is None:
         warnings.warn(f"there is nothing to render: set render_mode to one of {', '.join(RENDER_MODES)}", stacklevel=3)
         return None
-    rows = [_table_row(game), *(_seat_row(game, seat, picked, forfeited) for seat in range(game.rules.players))]
+    rows = _rows(game, picked, forfeited)
     if mode == "rgb_array":
         from bigtwo_env.picture import draw
 
@@ -42,11 +44,27 @@ def render(mode: str | None, game: Game, picked: int = 0, forfeited: bool = Fals
     return None
 
 
-def _table_row(game: Game) -> Row:
-    view = game.view(0)
+def game_html(game: Game) -> str:
+    return table_html((row.name, cards_html(row.cards), row.note) for row in _rows(game))
+
+
+def view_html(view: View) -> str:
+    table = _table_row(view)
+    rows = [(table.name, cards_html(table.cards), table.note)]
+    for seat, held in enumerate(view.counts):
+        cards = cards_html(view.hand) if seat == view.seat else f"holds {held}"
+        rows.append((f"player_{seat}", cards, _standing(view, seat)))
+    return table_html(rows)
+
+
+def _rows(game: Game, picked: int = 0, forfeited: bool = False) -> list[Row]:
+    return [_table_row(game.view(0)), *(_seat_row(game, seat, picked, forfeited) for seat in range(game.rules.players))]
+
+
+def _table_row(view: View) -> Row:
     notes = [f"{view.shown} was shown"] if view.shown else []
-    name = "last play" if game.over else "to beat"
-    if view.to_beat is None and not game.over:
+    name = "last play" if view.turn is None else "to beat"
+    if view.to_beat is None and view.turn is not None:
         return Row(name, (), ", ".join(["new trick", *notes]))
     seat, play = next((seat, play) for seat, play in reversed(view.history) if play.cards)
     return Row(name, play.cards, ", ".join([f"{play.kind.replace('_', ' ')} by player_{seat}", *notes]))
@@ -60,8 +78,13 @@ def _seat_row(game: Game, seat: int, picked: int, forfeited: bool) -> Row:
         return Row(name, hand, "forfeits")
     if seat == game.turn:
         return Row(name, hand, "to move", game._book.cards(picked), to_move=True)
-    passed = game._positions[0]["passed"] >> seat & 1
-    return Row(name, hand, "out" if not hand else "passed" if passed else "")
+    return Row(name, hand, _standing(game.view(seat), seat))
+
+
+def _standing(view: View, seat: int) -> str:
+    if seat == view.turn:
+        return "to move"
+    return "out" if not view.counts[seat] else "passed" if view._position["passed"] >> seat & 1 else ""
 
 
 def _line(row: Row) -> str:

@@ -12,6 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 from bigtwo_env.errors import BigTwoError, NotationError, RulesError, quoted
 from bigtwo_env.files import PathLike, read_toml
+from bigtwo_env.markup import sections_html
 from bigtwo_env.notation import SUITS, Cards, read_cards, read_suits
 from bigtwo_env.playbook import playbook
 from bigtwo_env.presets import PRESETS
@@ -86,6 +87,11 @@ class Rules(Settings):
         if self.hand_size == usual_hand_size(self.players):
             del changed["hand_size"]
         return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
+
+    def _repr_html_(self) -> str:
+        from bigtwo_env.explaining import explain
+
+        return sections_html(explain(self))
 
     def __str__(self) -> str:
         return next((name for name in PRESETS if _preset(name) == self), repr(self))

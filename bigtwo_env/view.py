@@ -11,7 +11,7 @@ from bigtwo_env.engine.position import NOBODY, SEATS
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import IllegalPlay
 from bigtwo_env.listing import FIRST_ROW, legal_actions, observations
-from bigtwo_env.notation import Cards, Play
+from bigtwo_env.notation import Cards, Hand, Play
 from bigtwo_env.playbook import Playbook
 from bigtwo_env.rules import Rules
 from bigtwo_env.settings import whole_number
@@ -51,6 +51,11 @@ class View:
     def __repr__(self) -> str:
         return f"<View of seat {self.seat}: {' '.join(self.hand)}; to beat: {self.to_beat}; counts: {self.counts}>"
 
+    def _repr_html_(self) -> str:
+        from bigtwo_env.rendering import view_html
+
+        return view_html(self)
+
     @property
     def rules(self) -> Rules:
         return self._book.rules
@@ -63,7 +68,7 @@ class View:
 
     @property
     def hand(self) -> tuple[str, ...]:
-        return self._book.cards(self._hand)
+        return Hand(self._book.cards(self._hand))
 
     @property
     def shown(self) -> str | None:

@@ -5,9 +5,10 @@ import gymnasium
 from bigtwo_agents.advice import Advice, advise
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.arena import Comparison, compare, evaluate, evaluate_lineup
+from bigtwo_agents.cross_table import CrossTable, tournament
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.masked import MaskedAgent
-from bigtwo_agents.results import Result
+from bigtwo_agents.results import Result, to_frame
 from bigtwo_agents.specs import load
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Agent",
     "AgentError",
     "Comparison",
+    "CrossTable",
     "MaskedAgent",
     "Result",
     "advise",
@@ -22,6 +24,8 @@ __all__ = [
     "evaluate",
     "evaluate_lineup",
     "load",
+    "to_frame",
+    "tournament",
 ]
 
 gymnasium.register(

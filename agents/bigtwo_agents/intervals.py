@@ -20,6 +20,13 @@ def t95(freedom: int) -> float:
     return _FEW.get(freedom) or sum(term / freedom**power for power, term in enumerate(terms))
 
 
+def interval(mean: float | None, ci95: float | None) -> str:
+    """As text. JSON's null and a data frame's NaN stand for no mean, or for no bound."""
+    if mean is None or math.isnan(mean):
+        return ""
+    return f"{mean:+z.2f} ± {math.inf if ci95 is None or math.isnan(ci95) else ci95:.2f}"
+
+
 def half_width(samples: np.ndarray) -> float:
     """Of the interval for the mean of independent samples. One sample sets no bound."""
     if len(samples) < 2:

@@ -1,14 +1,19 @@
 """What a match shows of one agent."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bigtwo_agents.intervals import half_width
+from bigtwo_agents.intervals import half_width, interval
 from bigtwo_agents.rounds import Match, Round
 from bigtwo_env import Rules
+from bigtwo_env.markup import sections_html
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 RESULT_FORMAT = 1
 
@@ -31,8 +36,18 @@ class Result:
     ms_per_move: float
 
     def __repr__(self) -> str:
-        score = f"{self.mean:+.2f} ± {self.ci95:.2f} a game, {self.win_rate:.1%} wins"
+        score = f"{interval(self.mean, self.ci95)} a game, {self.win_rate:.1%} wins"
         return f"<{self.agent} against {self.against}: {score}, {self.deals:,} deals>"
+
+    def _repr_html_(self) -> str:
+        figures = {
+            "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
+            "score a game": interval(self.mean, self.ci95),
+            "wins": f"{self.win_rate:.1%} ± {self.win_ci95:.1%}",
+            "placings": " / ".join(f"{share:.0%}" for share in self.placings),
+            "cards left": f"{self.cards_left:.2f}",
+        }
+        return sections_html({name: [figure] for name, figure in figures.items()})
 
     @property
     def deals(self) -> int:
@@ -56,6 +71,15 @@ class Result:
             "seed": self.seed,
             "format": RESULT_FORMAT,
         }
+
+
+def to_frame(results: Result | Iterable[Result]) -> "DataFrame":
+    """A row for each result, with the columns of its summary."""
+    from pandas import DataFrame
+
+    results = [results] if isinstance(results, Result) else results
+    rows = [result.summary() | {"rules": str(result.rules)} for result in results]
+    return DataFrame(rows).drop(columns="format", errors="ignore")
 
 
 def finite(number: float) -> float | None:

@@ -8,8 +8,8 @@ from rich.text import Text
 from bigtwo_agents import Advice
 from bigtwo_agents.errors import printable
 from bigtwo_env import Game, Play, View
+from bigtwo_env.markup import face
 
-_SUITS = {"D": ("♦", "red"), "C": ("♣", "black"), "H": ("♥", "red"), "S": ("♠", "black")}
 _MOST_LISTED = 60
 
 
@@ -64,5 +64,4 @@ class Screen:
     def _cards(self, cards: Iterable[str]) -> Text:
         if not self._console.encoding.startswith("utf"):
             return Text(" ".join(cards))
-        faces = ((rank.replace("T", "10"), *_SUITS[suit]) for rank, suit in map(tuple, cards))
-        return Text(" ").join(Text(rank + sign, f"{ink} on bright_white") for rank, sign, ink in faces)
+        return Text(" ").join(Text(text, f"{ink} on bright_white") for text, ink in map(face, cards))

@@ -1,6 +1,5 @@
 """Results as terminal tables."""
 
-import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
@@ -13,6 +12,7 @@ from rich.text import Text
 
 from bigtwo_agents import Result
 from bigtwo_agents.errors import printable
+from bigtwo_agents.intervals import interval
 from bigtwo_agents.styles import STAGES
 from bigtwo_env import Rules
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
@@ -64,10 +64,6 @@ def ranked_names(summary: Mapping[str, Any]) -> list[str]:
 def ranked_styles(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     names = ranked_names(summary)
     return sorted(summary["styles"], key=lambda style: names.index(style["agent"]))
-
-
-def interval(mean: float | None, ci95: float | None) -> str:
-    return "" if mean is None else f"{mean:+z.2f} ± {math.inf if ci95 is None else ci95:.2f}"
 
 
 def _result_row(result: Result) -> list[str]:

@@ -14,7 +14,8 @@ from typing import Any
 
 import jinja2
 
-from bigtwo_cli.tables import interval, ranked_names, ranked_styles
+from bigtwo_agents.intervals import interval
+from bigtwo_cli.tables import ranked_names, ranked_styles
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.files import file_errors, write_whole
 from bigtwo_env.game import Record

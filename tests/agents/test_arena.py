@@ -10,7 +10,7 @@ from bigtwo_agents.arena import evaluate_on, play_match
 from bigtwo_agents.intervals import half_width, t95
 from bigtwo_agents.rounds import Match, Round
 from bigtwo_agents.styles import Style
-from bigtwo_agents.tournament import ratings
+from bigtwo_agents.tournaments import ratings
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules, replay
 from bigtwo_env.seeds import Purpose
 

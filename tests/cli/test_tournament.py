@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from bigtwo_agents import evaluate, load
 from bigtwo_agents.arena import play_match
-from bigtwo_agents.tournament import Tournament
+from bigtwo_agents.tournaments import Tournament
 from bigtwo_cli.main import main
 from bigtwo_cli.tournament_files import write_files
 from bigtwo_env import Rules

@@ -1,15 +1,13 @@
-"""A run's curves."""
+"""A run's curves. Like `bigtwo_agents.charts`, this is imported only to draw."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
+from bigtwo_agents.charts import Chart
 from bigtwo_train.metrics import Row
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MOST_POINTS = 400
 Series = dict[str, list[tuple[float, float]]]
@@ -29,14 +27,16 @@ def series_of(rows: Iterable[Row]) -> Series:
     return series
 
 
+def is_measured(series: Series) -> bool:
+    return bool(_under("score/", series))
+
+
 def _is_score(name: str) -> bool:
     return name.startswith(("score/", "ci95/", "win_rate/"))
 
 
-def learning_curve(series: Series) -> "Figure":
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 3.6), layout="constrained")
+def learning_curve(series: Series) -> Figure:
+    figure = Chart(7, 3.6)
     axes = figure.subplots()
     for name in _under("score/", series):
         steps, score = np.array(series[f"score/{name}"]).T
@@ -47,11 +47,9 @@ def learning_curve(series: Series) -> "Figure":
     return figure
 
 
-def diagnostics(series: Series) -> "Figure":
-    from matplotlib.figure import Figure
-
+def diagnostics(series: Series) -> Figure:
     singles = [name for name in series if name.startswith(("losses/", "charts/"))]
-    figure = Figure(figsize=(11, 2.6 * (len(singles) // 3 + 1)), layout="constrained")
+    figure = Chart(11, 2.6 * (len(singles) // 3 + 1))
     for place, name in enumerate([*singles, "time/"], 1):
         axes = figure.add_subplot(len(singles) // 3 + 1, 3, place)
         for part in _under(name, series):
@@ -65,7 +63,7 @@ def _under(prefix: str, series: Series) -> list[str]:
     return [name.removeprefix(prefix) for name in series if name.startswith(prefix)]
 
 
-def _label(axes: "Axes", title: str, lines: Sequence[str]) -> None:
+def _label(axes: Axes, title: str, lines: Sequence[str]) -> None:
     axes.set(title=title, xlabel="million decisions")
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)

@@ -13,21 +13,21 @@ from bigtwo_agents import Result
 from bigtwo_env.files import write_whole
 from bigtwo_train.config import Config
 from bigtwo_train.metrics import read_metrics
-from bigtwo_train.plots import diagnostics, learning_curve, series_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
 def write_report(folder: Path, config: Config, results: Sequence[Result]) -> None:
+    from bigtwo_train.plots import diagnostics, is_measured, learning_curve, series_of
+
     series = series_of(read_metrics(folder))
-    measured = any(name.startswith("score/") for name in series)
     page = Environment(loader=PackageLoader("bigtwo_train"), autoescape=True).get_template("report.html")
     html = page.render(
         name=folder.resolve().name,
         config=config,
         results=results,
-        curve=_embedded(learning_curve(series)) if measured else None,
+        curve=_embedded(learning_curve(series)) if is_measured(series) else None,
         diagnostics=_embedded(diagnostics(series)),
     )
     write_whole(folder / "report.html", html.encode(errors="replace"))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bigtwo_agents import Agent, Result
 from bigtwo_agents.policy import NetworkMaker, load_policy
@@ -10,6 +11,10 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors
 from bigtwo_train.config import Config
 from bigtwo_train.metrics import Row, read_metrics
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 CONFIG_FILE = "config.toml"
 
@@ -48,6 +53,20 @@ class Run:
     def metrics(self) -> list[Row]:
         """A row for each update."""
         return list(read_metrics(self.folder))
+
+    def to_frame(self) -> "DataFrame":
+        """The metrics. Scores are NaN in the rows that did not measure them."""
+        from pandas import DataFrame
+
+        return DataFrame(self.metrics)
+
+    def plot(self) -> "Figure":
+        """The learning curve."""
+        from bigtwo_train.plots import is_measured, learning_curve, series_of
+
+        if not is_measured(series := series_of(read_metrics(self.folder))):
+            raise BigTwoError(f"{self.folder} has no curve: it was not measured against any agent while it trained")
+        return learning_curve(series)
 
     @cached_property
     def agent(self) -> Agent:

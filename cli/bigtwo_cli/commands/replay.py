@@ -5,6 +5,7 @@ from typing import Annotated
 
 import tyro
 
+from bigtwo_agents.errors import printable
 from bigtwo_env import BigTwoError, Game, replay
 from bigtwo_env.files import located
 from bigtwo_env.records import numbered_records
@@ -45,7 +46,7 @@ def replay_file(
 def _story(game: Game, agents: list[str]) -> Iterator[str]:
     view = game.view(0)
     for seat, hand in enumerate(game.record()["hands"]):
-        yield f"  seat {seat}: {hand}" + (f"  ({_printable(agents[seat])})" if seat < len(agents) else "")
+        yield f"  seat {seat}: {hand}" + (f"  ({printable(agents[seat])})" if seat < len(agents) else "")
     if view.shown:
         yield f"  shown: {view.shown}"
     for turn, (seat, play) in enumerate(view.history, 1):
@@ -53,8 +54,3 @@ def _story(game: Game, agents: list[str]) -> Iterator[str]:
     yield (
         f"  scores: {' '.join(f'{score:+}' for score in game.scores)}" if game.scores else f"  seat {game.turn} to move"
     )
-
-
-def _printable(name: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name[:200])

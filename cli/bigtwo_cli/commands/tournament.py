@@ -12,14 +12,11 @@ import tyro
 from bigtwo_agents.arena import read_sizes
 from bigtwo_agents.bots import TIMEOUT
 from bigtwo_agents.specs import loaded
-from bigtwo_agents.tournament import Tournament
+from bigtwo_agents.tournaments import Tournament, check_entrants
 from bigtwo_cli.matches import watched_rounds
 from bigtwo_cli.tables import print_tournament
 from bigtwo_cli.tournament_files import claim_folder, write_files
-from bigtwo_env import BigTwoError, Rules
-from bigtwo_env.errors import quoted
-
-MOST_AGENTS = 32
+from bigtwo_env import Rules
 
 
 @dataclass
@@ -47,7 +44,7 @@ class Options:
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo tournament", config=(tyro.conf.FlagCreatePairsOff,))
     rules, (deals, workers) = Rules.load(options.rules), read_sizes(options.deals, options.workers)
-    specs, stdout = _entrants(options.agents), sys.stdout
+    specs, stdout = check_entrants(options.agents), sys.stdout
     with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as agents:
         tournament, folder = Tournament(agents, rules, deals, options.seed), claim_folder(options.out)
         try:
@@ -57,16 +54,6 @@ def run(args: list[str]) -> None:
         finally:
             with redirect_stdout(stdout):
                 _report(tournament, folder, options.json)
-
-
-def _entrants(specs: list[str]) -> list[str]:
-    specs = [spec.strip() for spec in specs]
-    if not 2 <= len(specs) <= MOST_AGENTS:
-        raise BigTwoError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {len(specs)}")
-    for spec in specs:
-        if specs.count(spec) > 1:
-            raise BigTwoError(f"{quoted(spec)} is entered twice")
-    return specs
 
 
 def _report(tournament: Tournament, folder: Path, as_json: bool) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import tyro
 from pydantic.fields import FieldInfo
 
-from bigtwo_cli.tables import interval, print_results
+from bigtwo_agents.intervals import interval
+from bigtwo_cli.tables import print_results
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, resume, train
 from bigtwo_train.config import shipped_configs

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import permutations
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,10 +11,22 @@ from bigtwo_agents.intervals import half_width
 from bigtwo_agents.results import RESULT_FORMAT, Result, Tally, finite
 from bigtwo_agents.rounds import Match, Round
 from bigtwo_agents.styles import Style
-from bigtwo_env import Rules
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.errors import quoted
 from bigtwo_env.game import Record
 
 SAMPLE_DEALS = 3
+MOST_AGENTS = 32
+Entrant = TypeVar("Entrant")
+
+
+def check_entrants(specs: Sequence[Entrant]) -> Sequence[Entrant]:
+    """Before any is loaded, since that may start a program."""
+    if not isinstance(specs, list | tuple):
+        raise BigTwoError(f"a tournament takes a list of agents, not {quoted(specs)}")
+    if not 2 <= len(specs) <= MOST_AGENTS:
+        raise BigTwoError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {len(specs)}")
+    return specs
 
 
 class Tournament:
@@ -22,6 +34,9 @@ class Tournament:
 
     def __init__(self, agents: Sequence[Agent], rules: Rules, deals: int, seed: int) -> None:
         self.names, self.rules, self.deals, self.seed = [agent.name for agent in agents], rules, deals, seed
+        for name in self.names:
+            if self.names.count(name) > 1:
+                raise BigTwoError(f"{quoted(name)} is entered twice; each agent needs a name of its own")
         # All matches among the first agents come first, so that a late entrant's crash costs the others nothing.
         self._pairs = sorted(permutations(range(len(agents)), 2), key=max)
         self.matches = [
@@ -38,9 +53,12 @@ class Tournament:
             self.samples.append(played.record((deal - played.deals.start) * played.players))
         self._tallies[match].add(played)
 
+    def results(self) -> list[Result]:
+        return [tally.result() for tally in self._tallies if tally.deals]
+
     def summary(self) -> dict[str, Any]:
         """As JSON holds it. There are no ratings until every match is complete."""
-        results = [tally.result() for tally in self._tallies if tally.deals]
+        results = self.results()
         complete = all(tally.deals == self.deals for tally in self._tallies)
         started = {result.agent for result in results}
         return {

@@ -1,0 +1,39 @@
+"""Figures. Importing this imports matplotlib, which is slow, so others do so only when they draw."""
+
+import io
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from bigtwo_agents.intervals import interval
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Chart(Figure):
+    """A figure that Jupyter shows without pyplot, and that needs no screen."""
+
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__(figsize=(width, height), layout="constrained")
+
+    def _repr_png_(self) -> bytes:
+        with io.BytesIO() as file:
+            self.savefig(file, format="png")
+            return file.getvalue()
+
+
+def heat_map(means: "DataFrame", margins: "DataFrame", title: str) -> Figure:
+    """Scores with their intervals, blue above 0 and red below."""
+    scores, (rows, columns) = means.to_numpy(float), means.shape
+    chart, reach = Chart(1.8 + 1.15 * max(columns, 4), 1.2 + 0.45 * rows), np.nanmax(np.abs(scores)) or 1
+    axes = chart.subplots()
+    axes.imshow(scores, cmap="RdBu", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
+    axes.set_xticks(range(columns), map(str, means.columns), parse_math=False)
+    axes.set_yticks(range(rows), map(str, means.index), parse_math=False)
+    axes.set(title=title, xlabel=means.columns.name, ylabel=means.index.name, frame_on=False)
+    for row, column in np.argwhere(~np.isnan(scores)):
+        text = interval(scores[row, column], margins.iloc[row, column])
+        axes.text(column, row, text, ha="center", va="center", fontsize="small")
+    return chart

@@ -1,0 +1,91 @@
+"""What draws itself in Jupyter, and the frames and plots of results."""
+
+import re
+
+import numpy as np
+import pytest
+
+from bigtwo_agents import evaluate, to_frame, tournament
+from bigtwo_env import BigTwoError, Game, Rules
+from bigtwo_train import train
+from tiny import tiny
+
+PNG = b"\x89PNG"
+
+
+def faces(thing):
+    return re.findall(r"color:(\w+)\">([^<]+)</b>", thing._repr_html_())
+
+
+def named(name):
+    def lowest(view):
+        return view.legal[0]
+
+    lowest.name = name
+    return lowest
+
+
+@pytest.fixture
+def game():
+    game = Game(hands=["3D 3S KH", "TH 2S", "5C", "6D"])
+    game.play("3D 3S")
+    return game
+
+
+def test_hands_and_plays_draw_their_cards(game):
+    view = game.view(1)
+    assert view.hand == ("TH", "2S")
+    assert faces(view.hand) == [("red", "10♥"), ("black", "2♠")]
+    assert faces(view.to_beat) == [("red", "3♦"), ("black", "3♠")]
+    assert view.legal[0]._repr_html_() == "pass"
+
+
+def test_a_game_draws_every_hand_and_a_view_only_its_own(game):
+    assert [text for _, text in faces(game)] == ["3♦", "3♠", "K♥", "10♥", "2♠", "5♣", "6♦"]
+    assert [text for _, text in faces(game.view(2))] == ["3♦", "3♠", "5♣"]
+
+
+def test_rules_draw_their_explanation():
+    assert "diamonds &lt; clubs &lt; hearts &lt; spades" in Rules()._repr_html_()
+
+
+def test_results_convert_to_a_frame():
+    results = [evaluate("smart", against, "taiwan", deals=10) for against in ("random", "greedy")]
+    frame = to_frame(results)
+    assert frame[["against", "rules", "mean"]].to_numpy().tolist() == [[r.against, "taiwan", r.mean] for r in results]
+    assert to_frame(results[0]).equals(frame[:1])
+
+
+def test_a_cross_table_holds_each_match_and_puts_the_best_first():
+    table = tournament(["random", "planner", "greedy"], deals=40, seed=3)
+    frame = table.to_frame()
+    assert list(frame.index) == list(frame.columns) == ["planner", "greedy", "random"]
+    assert frame.loc["greedy", "random"] == evaluate("greedy", "random", deals=40, seed=3).mean
+    assert np.isnan(np.diag(frame)).all()
+    assert len(table.plot().axes[0].texts) == len(table.results) == 6
+
+
+def test_an_agents_name_stays_text():
+    name = r"<script>$\nonsense$"
+    table = tournament([named(name), "greedy"], deals=1)
+    for page in (table._repr_html_(), table.results[0]._repr_html_()):
+        assert "&lt;script&gt;" in page
+        assert "<script>" not in page
+    assert table.plot()._repr_png_().startswith(PNG)
+
+
+@pytest.mark.parametrize(
+    ("agents", "cause"),
+    [("smart", "a list of agents"), (["smart"], "2 to 32"), ([named("a"), named("a")], "'a' is entered twice")],
+)
+def test_a_tournament_refuses_a_wrong_field(agents, cause):
+    with pytest.raises(BigTwoError, match=cause):
+        tournament(agents)
+
+
+def test_a_run_plots_the_scores_of_its_frame():
+    run = train(tiny(), progress=False)
+    (line,) = run.plot().axes[0].lines
+    assert list(line.get_ydata()) == list(run.to_frame()["score/greedy"].dropna())
+    with pytest.raises(BigTwoError, match="no curve"):
+        train(tiny(evaluations=0), progress=False).plot()
