@@ -1,0 +1,72 @@
+"""What a card and the lead are worth, at a table of one agent."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from bigtwo_agents.specs import Spec, loaded
+from bigtwo_agents.studies.deals import Deals, Outcome, deal, play_out
+from bigtwo_agents.studies.estimates import Figures, mean_where, table
+from bigtwo_env import Rules
+from bigtwo_env.notation import RANKS
+from bigtwo_env.playbook import playbook
+from bigtwo_env.rules import RulesLike
+
+
+def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """What a seat gains by being dealt a card in place of a random other, for each card and for each rank.
+
+    The shuffle assigns cards at random, so comparing the seats that hold one with the rest is a fair experiment.
+    """
+    dealt = deal(rules, deals, seed)
+    with loaded([agent], dealt.rules, seed) as agents:
+        outcome = play_out(dealt, agents)
+    hands, book = dealt.hands[:, : dealt.rules.players], playbook(dealt.rules)
+    rows = {}
+    for rank in RANKS:
+        holds = {suit: hands & book.mask(rank + suit) != 0 for suit in dealt.rules.suits}
+        for suit, held in (holds | {"any": np.stack(list(holds.values()), axis=1)}).items():
+            rows[rank, suit] = _gain(outcome, held.reshape(len(hands), -1, hands.shape[1]))
+    return table(rows, "rank", "suit")
+
+
+def lead_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """Results by seats after the first leader: `as dealt`, and with a free lead `given` to each seat in turn."""
+    dealt = deal(rules, deals, seed)
+    seats = range(dealt.rules.players)
+    with loaded([agent], dealt.rules, seed) as agents:
+        outcomes = {
+            "as dealt": [play_out(dealt, agents)],
+            "given": [play_out(_led_by(dealt, seat), agents) for seat in seats],
+        }
+    rows = {(lead, after): _after_leader(games, after) for lead, games in outcomes.items() for after in seats}
+    return table(rows, "lead", "seats after the leader")
+
+
+def _results(outcome: Outcome) -> Figures:
+    return {"score": outcome.scores, "wins": outcome.wins}
+
+
+def _gain(outcome: Outcome, held: np.ndarray) -> Figures:
+    """`held` is by deal, card and seat."""
+    return {
+        figure: mean_where(values[:, None], held) - mean_where(values[:, None], ~held)
+        for figure, values in _results(outcome).items()
+    }
+
+
+def _led_by(deals: Deals, seat: int) -> Deals:
+    """The opener stays as it is, since agents that guess hands take it to hold the opening card."""
+    positions = deals.positions.copy()
+    positions["turn"] = positions["owner"] = seat
+    return replace(deals, rules=Rules(**deals.rules.options() | {"opening": "free"}), positions=positions)
+
+
+def _after_leader(games: list[Outcome], after: int) -> Figures:
+    deals, players = games[0].scores.shape
+    own = [(np.arange(deals), (game.positions["history"][:, 0, 0] + after) % players) for game in games]
+    return {
+        figure: np.mean([_results(game)[figure][seats] for game, seats in zip(games, own, strict=True)], axis=0)
+        for figure in _results(games[0])
+    }
