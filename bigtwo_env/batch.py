@@ -18,7 +18,7 @@ from bigtwo_env.refusals import check_action
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.seeds import Purpose, stream_key
 from bigtwo_env.set_deals import Hands, set_deals
-from bigtwo_env.settings import whole_number
+from bigtwo_env.settings import whole_number, whole_numbers
 from bigtwo_env.threads import MOST_THREADS, side_by_side
 from bigtwo_env.view import View
 from bigtwo_env.views import Views
@@ -118,13 +118,13 @@ class Batch:
         """What the seats to move know, for an agent. It draws its luck from `seeds`, which are fresh if not given."""
         rows = self._read_rows(rows)
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
-        luck = _whole_numbers(seeds, len(rows), "seeds", BigTwoError)
+        luck = whole_numbers(seeds, len(rows), "seeds", BigTwoError)
         return Views(self._book, self._positions.take(rows), self._movers(rows)[1], luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
         rows = self._read_rows(rows)
-        actions = _whole_numbers(actions, len(rows), "actions", IllegalPlay)
+        actions = whole_numbers(actions, len(rows), "actions", IllegalPlay)
         parts = self._parts(len(rows))
         side_by_side(lambda part: self._check(rows[part], actions[part]), parts)
         rewards, done = np.zeros((len(rows), self.rules.players), np.float32), np.zeros(len(rows), np.bool_)
@@ -191,7 +191,7 @@ class Batch:
     def _read_rows(self, rows: ArrayLike | None) -> np.ndarray:
         if rows is None:
             return self._rows
-        rows = _whole_numbers(rows, np.size(rows), "rows", BigTwoError)
+        rows = whole_numbers(rows, np.size(rows), "rows", BigTwoError)
         if len(rows) and (rows[0] < 0 or rows[-1] >= self.size or (rows[1:] <= rows[:-1]).any()):
             raise BigTwoError(f"rows must rise, from 0 to at most {self.size - 1}")
         return rows
@@ -203,13 +203,3 @@ class Batch:
         if not isinstance(hands, list | tuple) or len(hands) != self.size or len(shown) != self.size:
             raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
         return set_deals(self._book, hands, shown)
-
-
-def _whole_numbers(values: ArrayLike, n: int, what: str, error: type[BigTwoError]) -> np.ndarray:
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise error(f"{what} must be a flat list of {n} whole numbers") from None
-    if array.shape != (n,) or (n and array.dtype.kind not in "iu"):
-        raise error(f"{what} must be {n} whole numbers, not {array.dtype} of shape {array.shape}")
-    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64, order="C")

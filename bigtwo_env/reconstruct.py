@@ -16,7 +16,7 @@ from bigtwo_env.notation import Cards
 from bigtwo_env.playbook import Playbook, playbook
 from bigtwo_env.refusals import legal_action
 from bigtwo_env.rules import Rules, RulesLike
-from bigtwo_env.set_deals import _read_shown
+from bigtwo_env.set_deals import read_shown
 from bigtwo_env.settings import whole_number
 from bigtwo_env.view import View
 
@@ -41,7 +41,7 @@ def reconstruct(
     book = playbook(Rules.load(rules))
     with located("hand"):
         held = book.mask(hand)
-    spare, turns = _read_shown(book, shown), _read_turns(book, plays, held)
+    spare, turns = read_shown(book, shown), _read_turns(book, plays, held)
     if seats is None:
         if counts is not None:
             raise BigTwoError("counts need the seats of the turns")

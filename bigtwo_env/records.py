@@ -54,10 +54,8 @@ def replay(record: Record) -> Game:
     record = _checked(record)
     game = Game(_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
     for turn, play in enumerate(record["plays"], 1):
-        try:
+        with located(f"turn {turn}"):
             game.play(play)
-        except BigTwoError as error:
-            raise type(error)(f"turn {turn}: {error}") from None
     if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
         truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
         raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")

@@ -16,7 +16,7 @@ from bigtwo_env.markup import sections_html
 from bigtwo_env.notation import SUITS, Cards, read_cards, read_suits
 from bigtwo_env.playbook import playbook
 from bigtwo_env.presets import PRESETS
-from bigtwo_env.settings import Settings, check_format, find_name, match_keys, match_name, suggestion
+from bigtwo_env.settings import Settings, find_name, match_keys, match_name, suggestion, without_format
 from bigtwo_env.straights import read_straights
 
 FORMAT = 1
@@ -98,11 +98,8 @@ class Rules(Settings):
 
     @classmethod
     def _from_mapping(cls, source: Mapping[str, Any]) -> "Rules":
-        for key, version in source.items():
-            if find_name(key, ["format"]):  # First, since a newer format may have newer options.
-                check_format(version, FORMAT, "rules", RulesError)
-        options = match_keys(source, [*cls.model_fields, "base", "format"], "option", RulesError)
-        options.pop("format", None)
+        stored = without_format(source, FORMAT, "rules", RulesError)
+        options = match_keys(stored, [*cls.model_fields, "base"], "option", RulesError)
         base = match_name(options.pop("base", "standard"), PRESETS, "preset", RulesError)
         return cls(**PRESETS[base] | options)
 

@@ -15,7 +15,7 @@ Hands = Sequence[Cards]
 
 def set_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | None]) -> tuple[np.ndarray, np.ndarray]:
     """The opening positions and the hands, a row a deal."""
-    spares = np.array([_read_shown(book, card) for card in shown], np.int64)
+    spares = np.array([read_shown(book, card) for card in shown], np.int64)
     hands = np.array([_read_hands(book, deal, spare) for deal, spare in zip(deals, spares.tolist(), strict=True)])
     positions = np.zeros(len(hands), POSITION)
     begin_all(book.tables, positions, hands, spares)
@@ -31,7 +31,7 @@ def _has_spare(book: Playbook, hand: int) -> bool:
     return int(hand).bit_count() > book.rules.hand_size
 
 
-def _read_shown(book: Playbook, shown: Cards | None) -> int:
+def read_shown(book: Playbook, shown: Cards | None) -> int:
     if shown is None:
         return 0
     if not book.tables["spare_card"]:

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Literal, get_args, get_origin
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bigtwo_env.errors import BigTwoError, quoted
@@ -59,11 +61,31 @@ def whole_number(
     return number
 
 
+def whole_numbers(values: ArrayLike, n: int, what: str, error: type[BigTwoError]) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise error(f"{what} must be a flat list of {n} whole numbers") from None
+    if array.shape != (n,) or (n and array.dtype.kind not in "iu"):
+        raise error(f"{what} must be {n} whole numbers, not {array.dtype} of shape {array.shape}")
+    return array if array.dtype == np.int64 and array.flags.carray else array.astype(np.int64, order="C")
+
+
 def check_format(version: object, newest: int, what: str, error: type[BigTwoError] = BigTwoError) -> None:
     if isinstance(version, int | float) and version > newest:
         raise error(f"{what} format {quoted(version)} is newer than this release, which reads {newest}: upgrade bigtwo")
     if isinstance(version, bool) or version not in [*range(1, newest + 1), *map(str, range(1, newest + 1))]:
         raise error(f"unknown {what} format {quoted(version)}; this release reads {newest}")
+
+
+def without_format(
+    stored: Mapping[str, Any], newest: int, what: str, error: type[BigTwoError] = BigTwoError
+) -> dict[str, Any]:
+    """Checks the version before any other key is read, since a newer format may have newer keys."""
+    versions = [key for key in stored if find_name(key, ["format"])]
+    for key in versions:
+        check_format(stored[key], newest, what, error)
+    return {key: value for key, value in stored.items() if key not in versions}
 
 
 class Settings(BaseModel):

@@ -12,7 +12,7 @@ from bigtwo_agents.errors import AgentError
 from bigtwo_agents.intervals import half_width
 from bigtwo_agents.results import Result, Tally
 from bigtwo_agents.rounds import Match, Round, play_rounds
-from bigtwo_agents.specs import Spec, loaded
+from bigtwo_agents.specs import Opponents, Spec, loaded
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.seeds import Purpose
@@ -20,7 +20,6 @@ from bigtwo_env.settings import whole_number
 from bigtwo_env.threads import MOST_THREADS, cores
 
 MOST_DEALS = 10_000_000
-Opponents = Spec | list[Spec] | tuple[Spec, ...]
 
 
 @dataclass(frozen=True)

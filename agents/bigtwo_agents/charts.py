@@ -24,8 +24,9 @@ class Chart(Figure):
             return file.getvalue()
 
 
-def heat_map(means: "DataFrame", margins: "DataFrame", title: str) -> Figure:
-    """Scores with their intervals, blue above 0 and red below."""
+def heat_map(frame: "DataFrame", title: str = "") -> Figure:
+    """Draws `frame["mean"]` with the intervals in `frame["ci95"]`, blue above 0 and red below."""
+    means, margins = frame["mean"], frame["ci95"]
     scores, (rows, columns) = means.to_numpy(float), means.shape
     chart, reach = Chart(1.8 + 1.15 * max(columns, 4), 1.2 + 0.45 * rows), np.nanmax(np.abs(scores)) or 1
     axes = chart.subplots()

@@ -32,25 +32,27 @@ class CrossTable:
 
     def to_frame(self) -> "DataFrame":
         """The mean score of each agent against a table of each other."""
-        return self._crossed("mean")
+        return self._crossed()["mean"]
 
     def plot(self) -> "Figure":
         from bigtwo_agents.charts import heat_map
 
-        return heat_map(self._crossed("mean"), self._crossed("ci95"), "Score a game, with 95% intervals")
+        return heat_map(self._crossed(), "Score a game, with 95% intervals")
 
     def _repr_html_(self) -> str:
-        cells = self._crossed("mean").combine(self._crossed("ci95"), lambda means, ci: means.combine(ci, interval))
+        crossed = self._crossed()
+        cells = crossed["mean"].combine(crossed["ci95"], lambda means, ci: means.combine(ci, interval))
         return str(cells.assign(rating=self._rated()).to_html())
 
     def _rated(self) -> dict[str, str]:
         return {rating["agent"]: interval(rating["rating"], rating["ci95"]) for rating in self.ratings}
 
-    def _crossed(self, figure: str) -> "DataFrame":
+    def _crossed(self) -> "DataFrame":
         from pandas import DataFrame
 
         rows, names = DataFrame([result.summary() for result in self.results]), list(self._rated())
-        return rows.pivot(index="agent", columns="against", values=figure).loc[names, names].astype(float)
+        crossed = rows.pivot(index="agent", columns="against", values=["mean", "ci95"]).astype(float)
+        return crossed.reindex(names).reindex(columns=names, level="against")
 
 
 def tournament(

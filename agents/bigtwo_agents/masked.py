@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from bigtwo_agents.agent import Agent
 from bigtwo_env import IllegalPlay, Views
 from bigtwo_env.actions import ENCODINGS, PICKING, REFUSED
-from bigtwo_env.batch import _whole_numbers
-from bigtwo_env.settings import match_name
+from bigtwo_env.settings import match_name, whole_numbers
 
 MaskedPolicy = Callable[[np.ndarray, np.ndarray], ArrayLike]
 
@@ -36,7 +35,7 @@ class MaskedAgent(Agent):
                 rows.searchsorted(owners[wanted]), legal[wanted], views._held[rows], picked[rows]
             )
             chosen = self._policy(encoding.with_picks(seen[rows], picked[rows]), encoding.mask(options, len(rows)))
-            actions = _whole_numbers(chosen, len(rows), f"the actions of {self.name}", IllegalPlay)
+            actions = whole_numbers(chosen, len(rows), f"the actions of {self.name}", IllegalPlay)
             plays[rows] = outcomes = options.outcomes(actions)
             if len(refused := np.flatnonzero(outcomes == REFUSED)):
                 row = refused[0]

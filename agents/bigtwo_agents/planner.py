@@ -15,8 +15,8 @@ _CARD_AT_RISK = 3.0  # For each card kept, when an opponent holds one card; half
 _ALL_SURE, _ALL_STRONG = 2.1, 0.7
 _LEAD_RANK, _LEAD_SIZE, _LEAD_CONTROL, _LEAD_LETS_OUT = 0.65, 0.1, 0.3, 2.0
 _ANSWER, _ANSWER_RANK, _ANSWER_SIZE, _ANSWER_BLOCKS, _ANSWER_SHORT = 0.5, 0.8, 0.16, 1.0, 2.5
-_HOLD_BACK, _HOLD_FOR_WEAK = 0.1, 0.5
-_LONG_HAND, _MANY_PLAYS = 7, 8
+_HOLD_BACK, _HOLD_FOR_WEAK, _HOLD_BOMB = 0.1, 0.5, 5.0
+_SHORT_HAND, _LONG_HAND, _FEW_PLAYS, _MANY_PLAYS = 3, 7, 3, 8
 
 
 class Planner(Agent):
@@ -74,6 +74,8 @@ def appraise(tables: Struct, position: Struct, splits: Struct, action: int) -> f
     cost += _ANSWER_RANK * height - _ANSWER - _ANSWER_SIZE * size
     urgency = _ANSWER_BLOCKS * lets_out + _ANSWER_SHORT / shortest
     patience = _HOLD_BACK * (shortest >= _LONG_HAND) + _HOLD_FOR_WEAK * min(fewest / _MANY_PLAYS, 1)
+    if action >= tables.first_bomb > position.to_beat and shortest > _SHORT_HAND:
+        patience += _HOLD_BOMB * min(fewest / _FEW_PLAYS, 1)
     return cost + (patience - urgency) * chance
 
 

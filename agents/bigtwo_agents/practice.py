@@ -1,12 +1,11 @@
 """Deals in which a learner holds one seat and agents hold the rest. Both Gymnasium environments run on this."""
 
 import os
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.specs import Spec, load
+from bigtwo_agents.specs import Opponents, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules
 from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
 from bigtwo_env.engine.position import POSITION
@@ -16,8 +15,6 @@ from bigtwo_env.listing import legal_actions, observations
 from bigtwo_env.rendering import render
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.settings import whole_number
-
-Opponents = Spec | Sequence[Spec]
 
 
 class Practice:

@@ -6,7 +6,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bigtwo_agents.practice import Opponents, Practice
+from bigtwo_agents.practice import Practice
+from bigtwo_agents.specs import Opponents
 from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
 from bigtwo_env.rendering import RENDER_FPS, RENDER_MODES, read_render_mode

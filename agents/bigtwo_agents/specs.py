@@ -24,6 +24,7 @@ from bigtwo_env.rules import RulesLike
 from bigtwo_env.settings import find_name, match_name, suggestion, whole_number
 
 Spec = AgentLike | PathLike
+Opponents = Spec | list[Spec] | tuple[Spec, ...]
 
 # Modules are imported on demand, so that a baseline never waits for torch.
 AGENTS = {

@@ -8,13 +8,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from bigtwo_agents.practice import Opponents, Practice
+from bigtwo_agents.practice import Practice
+from bigtwo_agents.specs import Opponents
 from bigtwo_env import BigTwoError, IllegalPlay
 from bigtwo_env.aec import read_options
-from bigtwo_env.batch import _whole_numbers
 from bigtwo_env.rendering import RENDER_FPS, RENDER_MODES, read_render_mode
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.settings import whole_number
+from bigtwo_env.settings import whole_number, whole_numbers
 
 MOST_ENVS = 1 << 16
 
@@ -60,7 +60,7 @@ class BigTwoVectorEnv(VectorEnv):
 
     def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         practice = self._practice
-        rewards = practice.step(_whole_numbers(actions, self.num_envs, "actions", IllegalPlay), self.np_random)
+        rewards = practice.step(whole_numbers(actions, self.num_envs, "actions", IllegalPlay), self.np_random)
         self._show()
         return practice.observe(), rewards, practice.paid.copy(), np.zeros(self.num_envs, bool), self._info()
 

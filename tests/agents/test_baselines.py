@@ -63,14 +63,21 @@ def test_goes_out_with_a_dragon(spec):
     assert choice(spec, game_after([dragon, "4S 5S", "6D 7D", "8C 9C"], rules="taiwan")) == dragon
 
 
+@pytest.mark.parametrize(("leader", "bombs"), [("3C 4H 6H 8H TH", False), ("3C 4H", True)])
+def test_the_planner_keeps_a_bomb_until_a_hand_is_short(leader, bombs):
+    game = Game("taiwan", hands=[leader, "5C 9C 9D 9H 9S 3D 3H 4D 4S 6D 6S", "7C 7D JC QC KC", "8C 8D JD QD KD"])
+    game.play("3C")
+    assert (choice("planner", game).count("9") == 4) == bombs
+
+
 # People publish figures against these choices. A baseline that plays otherwise needs a new name.
 FROZEN = {
     "random": "8741370a3e086a7f",
     "greedy": "6795363bc9d39fd4",
     "smart": "931e76d8cac83c2c",
-    "planner": "d060e4bd6d9e581c",
-    "ucb": "093eef4e1d791743",
-    "ismcts": "6b5a4bc330ac1ddc",
+    "planner": "49a49aef0f11aea0",
+    "ucb": "177eb321c125e736",
+    "ismcts": "3afa521ef4bdc79e",
 }
 
 

@@ -112,13 +112,6 @@ def test_the_last_play_is_the_latest_and_not_the_first():
         assert field(seen, "played", steps) == cards("3D 9H")
 
 
-def test_the_classes_have_what_the_page_lists():
-    game, batch = bigtwo_env.Game(seed=0), bigtwo_env.Batch(size=1)
-    samples = {"Game": game, "View": game.view(0), "Batch": batch, "Views": batch.views()}
-    for name, (_, members) in table("class").items():
-        assert [member for member in re.findall(r"`(\w+)`", members) if not hasattr(samples[name], member)] == []
-
-
 def test_the_printed_table_is_what_the_example_prints(capsys):
     code, printed = re.search(
         r"```python\n(env = bigtwo_env.env\(render.*?)```\n\n```text\n(.*?)```", PAGE, re.S

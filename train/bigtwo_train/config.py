@@ -11,9 +11,9 @@ from pydantic import ConfigDict, Field, field_serializer, model_validator
 from bigtwo_agents.specs import AGENTS, runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import PathLike, read_toml
+from bigtwo_env.files import PathLike, located, read_toml
 from bigtwo_env.presets import PRESETS
-from bigtwo_env.settings import Settings, find_name, match_keys, suggestion
+from bigtwo_env.settings import Settings, find_name, match_keys, suggestion, without_format
 
 FORMAT = 1
 SELF, LEAGUE = "self", "league"
@@ -124,11 +124,9 @@ class Config(Settings):
         """From a TOML file or the name of a shipped one, with any settings changed."""
         path, changes = _find(source), match_keys(changes, cls.model_fields, "setting")
         stored = read_toml(path)
-        try:
+        with located(path):
             kept = _kept_settings(stored, changes, path.parent)
             cls(**kept | {name: value for name, value in changes.items() if name in ("minutes", "steps")})
-        except BigTwoError as error:
-            raise type(error)(f"{path}: {error}") from None
         return cls(**kept | changes)
 
     def fixed_opponents(self) -> list[str]:
@@ -197,9 +195,7 @@ def _find(source: PathLike) -> Path:
 
 
 def _kept_settings(stored: Mapping[str, Any], changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    settings = match_keys(stored, [*Config.model_fields, "format"], "setting")
-    if (version := settings.pop("format", FORMAT)) != FORMAT:
-        raise BigTwoError(f"config format {quoted(version)} is unknown to this release, which reads {FORMAT}")
+    settings = match_keys(without_format(stored, FORMAT, "config"), Config.model_fields, "setting")
     replaced = {*changes, *(("minutes", "steps") if {"minutes", "steps"} & set(changes) else ())}
     kept = {name: value for name, value in settings.items() if name not in replaced}
     for name in _AGENT_LISTS:
