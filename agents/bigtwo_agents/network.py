@@ -27,7 +27,8 @@ class PolicyNetwork(nn.Module):
 
     def forward(self, seats: Tensor, plays: Tensor, owners: Tensor) -> Tensor:
         """A logit for each play. `owners` gives each play's row of `seats`."""
-        joint = self.seat(seats).index_select(0, owners).addmm_(plays, self.play.weight.T)
+        joint = self.seat(seats).index_select(0, owners)
+        joint.addmm_(plays.to(joint.dtype), self.play.weight.T.to(joint.dtype))  # Autocast skips in-place operations.
         return self.logit(joint.relu_()).squeeze(1)
 
 
@@ -40,7 +41,7 @@ class Critic(nn.Module):
         self.values = layers(inputs, *[width] * depth, SEATS)
 
     def forward(self, deals: Tensor) -> Tensor:
-        return self.values(deals)
+        return self.values(deals).float()
 
 
 def tensors_for(network: nn.Module, *arrays: np.ndarray) -> list[Tensor]:
@@ -51,7 +52,7 @@ def tensors_for(network: nn.Module, *arrays: np.ndarray) -> list[Tensor]:
 def logits_of(network: nn.Module, choices: Choices) -> tuple[Tensor, Tensor]:
     """Each legal play's logit and its owner."""
     seats, plays, owners = tensors_for(network, choices.seats, choices.plays, choices.owners())
-    return network(seats, plays, owners), owners
+    return network(seats, plays, owners).float(), owners
 
 
 def log_softmax(logits: Tensor, owners: Tensor, n: int) -> Tensor:

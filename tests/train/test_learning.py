@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -123,6 +125,24 @@ def test_a_brief_fine_tune_keeps_strength_also_under_other_rules(trained):
     assert weights(tuned.folder) != weights(trained.folder)
     before, after = (evaluate(run.agent, "greedy", "pagat", deals=400) for run in (trained, tuned))
     assert after.mean > before.mean - before.ci95 > 0
+
+
+@pytest.mark.parametrize("learner", ["ppo", "dmc"])
+def test_bfloat16_takes_nearly_the_same_update_and_keeps_whole_weights(learner):
+    settings = {"learner": learner, "steps": 1, "num_steps": 48}
+    whole, halved = (train(tiny(**settings, precision=kind)) for kind in ("float32", "bfloat16"))
+    losses = [run.metrics[-1]["losses/value_loss"] for run in (whole, halved)]
+    assert losses[0] != losses[1] == pytest.approx(losses[0], rel=0.5)
+    assert list(map(len, weights(halved.folder).values())) == list(map(len, weights(whole.folder).values()))
+
+
+def test_opponents_do_not_share_the_learners_precision():
+    Path("plain.py").write_text(
+        "import torch\n"
+        "def choose(view):\n"
+        "    return view.legal[(torch.ones(1, 1) @ torch.ones(1, 1)).numpy().argmax()]\n"
+    )
+    assert train(tiny(steps=1, num_envs=4, precision="bfloat16", opponents=["py:plain.py:choose"])).metrics
 
 
 def test_another_objective_is_really_learnt():

@@ -97,6 +97,8 @@ class Config(Settings):
 
     device: Literal["cpu", "cuda", "mps", "auto"] = "cpu"
     """Where the networks run."""
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """Of the networks' arithmetic. bfloat16 is faster where the hardware has it, and far slower where it has not."""
     threads: int = Field(default=2, ge=1, le=256)
     """Threads for each rank. Each plays and learns from its own share of the deals."""
     checkpoint_seconds: float = Field(default=60, ge=0)
@@ -112,8 +114,8 @@ class Config(Settings):
     final_deals: int = Field(default=1000, ge=0, le=1_000_000)
     """Duplicate deals in the closing evaluation; 0 for none."""
 
-    def __init__(self, /, **values: Any) -> None:
-        named = match_keys(values, type(self).model_fields, "setting")
+    def __init__(self, /, **settings: Any) -> None:
+        named = match_keys(settings, type(self).model_fields, "setting")
         implied = ({"minutes": 0} if named.get("steps") not in (None, 0, "0") else {}) | (
             _FINE_TUNING if named.get("start_from") else {}
         )

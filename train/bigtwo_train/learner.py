@@ -45,8 +45,9 @@ class Learner:
         return sum(decisions), _means(losses) | _means(figures)
 
     def _play(self, shard: Shard) -> tuple[int, list[Any], dict[str, float]]:
-        steps = shard.collect(self.method.pick)
-        minibatches, figures = self.method.minibatches(steps, shard)
+        steps = shard.collect(self._precision()(self.method.pick))  # Opponents keep their own precision.
+        with self._precision():
+            minibatches, figures = self.method.minibatches(steps, shard)
         return sum(len(step.rows) for step in steps), minibatches, figures
 
     def _learn(self, parts: list[tuple[Shard, Any]], progress: float) -> Sequence[dict[str, float]]:
@@ -61,11 +62,16 @@ class Learner:
 
     def _gradient(self, shard: Shard, minibatch: Any, progress: float) -> tuple[Tensor, dict[str, float]]:
         with shard.watch("networks"), torch.enable_grad():
-            loss, figures = self.method.loss(minibatch, progress)
+            with self._precision():
+                loss, figures = self.method.loss(minibatch, progress)
             gradients = torch.autograd.grad(loss, self.optimiser.weights, materialize_grads=True)
         return torch.cat([part.reshape(-1) for part in gradients]), {
             name: figure.item() for name, figure in figures.items()
         }
+
+    def _precision(self) -> torch.autocast:
+        device = self.optimiser.weights[0].device.type
+        return torch.autocast(device, torch.bfloat16, enabled=self._config.precision == "bfloat16")
 
     def _start_from(self, start: Policy) -> None:
         self.network.load_state_dict(start.network.state_dict())
