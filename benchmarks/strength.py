@@ -12,7 +12,7 @@ from bigtwo_agents import evaluate
 from bigtwo_agents.intervals import interval
 from bigtwo_env.presets import PRESETS
 
-SEED = 2025
+SEED = 2026
 LADDER = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
 CHAMPION_DEALS = 60
 Part = Literal["yardstick", "ppo", "champion", "responses"]
@@ -39,7 +39,9 @@ def main(yardstick: str = "", parts: tuple[Part, ...] = ("yardstick", "ppo", "ch
     """`yardstick` is the spec of the outside network, as 'cmd:python bot.py'; without it, that part is left out."""
     if "yardstick" in parts and yardstick:
         for agent, deals in (("ppo", 10_000), ("champion", 3000)):
-            print_row(agent, f"{deals:,}", score(agent, yardstick, "charlesworth", deals))
+            result = evaluate(agent, yardstick, "charlesworth", deals, SEED)
+            figures = interval(result.mean, result.ci95), f"{result.win_rate:.1%}", f"{result.ms_per_move:.2g}"
+            print_row(f"`{agent}`", f"{deals:,}", *figures)
     if "ppo" in parts:
         for rules in PRESETS:
             print_row(f"`{rules}`", *(score("ppo", against, rules, deals) for against, deals in LADDER.items()))

@@ -34,7 +34,7 @@ class Champion(Agent):
     thread_safe = True
     batch_size = 32
 
-    def __init__(self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 72, depth: int = 6) -> None:
+    def __init__(self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 144, depth: int = 6) -> None:
         super().__init__(seed)
         self._samples = whole_number(samples, "samples", 2 * _ROUNDS, MOST_SAMPLES)
         self._depth = whole_number(depth, "depth", 0, MOST_TURNS)

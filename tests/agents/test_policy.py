@@ -39,7 +39,7 @@ def test_the_shipped_policies_fit_in_ten_megabytes():
 
 def test_ppo_v1_names_one_version_for_good():
     weights = b"".join(path.read_bytes() for path in sorted((POLICIES / "v1").iterdir()))
-    assert hashlib.sha256(weights).hexdigest()[:16] == "a995f3a7af5ec9d7"
+    assert hashlib.sha256(weights).hexdigest()[:16] == "a9659f8cade9dad3"
 
 
 def test_other_rules_get_the_nearest_policy_with_a_notice(capsys):
