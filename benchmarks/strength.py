@@ -14,7 +14,9 @@ from bigtwo_env.presets import PRESETS
 
 SEED = 2026
 LADDER = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
-CHAMPION_DEALS = 60
+CHAMPION_DEALS = 150
+# The usual rate and entropy cost a start from `ppo` more than it wins back against `ppo` in so short a run.
+RESPONSES = {"ppo": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
 Part = Literal["yardstick", "ppo", "champion", "responses"]
 
 
@@ -32,6 +34,7 @@ def best_response(agent: str) -> str:
     with tempfile.TemporaryDirectory() as folder:
         settings = f"best-response --rules charlesworth --threads 1 --start-from ppo --opponents {agent} --seed {SEED}"
         command = [sys.executable, "-m", "bigtwo_cli", "train", *settings.split(), "--out", folder]
+        command += RESPONSES[agent].split()
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
 
 
@@ -49,7 +52,7 @@ def main(yardstick: str = "", parts: tuple[Part, ...] = ("yardstick", "ppo", "ch
         print_row("`champion`", *(score("champion", against, "standard", CHAMPION_DEALS) for against in LADDER))
     if "responses" in parts:
         with ThreadPoolExecutor(2) as pool:
-            print(*pool.map(best_response, ("ppo", "planner")), sep="\n")
+            print(*pool.map(best_response, RESPONSES), sep="\n")
 
 
 if __name__ == "__main__":
