@@ -166,7 +166,7 @@ class Batch:
         movers(self._positions, self._hands, rows, seats, held)
         return seats, held
 
-    def _legal(self, part: slice) -> tuple[np.ndarray, np.ndarray]:
+    def _legal(self, part: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rows = self._rows[part]
         return legal_actions(self._book, self._positions, rows, self._movers(rows)[1])
 

@@ -9,7 +9,6 @@ import numpy as np
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.luck import move_seeds
 from bigtwo_env import Batch, Rules, Views
-from bigtwo_env.listing import legal_actions
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.seeds import Purpose, stream_key
 from bigtwo_env.settings import whole_number
@@ -77,12 +76,8 @@ def play_out(
     return outcome
 
 
-def legal_in(batch: Batch, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return legal_actions(batch._book, batch._positions, rows, batch._movers(rows)[1])
-
-
 def _choose(batch: Batch, live: np.ndarray, agents: Sequence[Agent], movers: np.ndarray, luck: int) -> np.ndarray:
-    legal, offsets = legal_in(batch, live)
+    legal, offsets = batch._legal(live)
     actions, seeds = legal[offsets[:-1]], move_seeds(luck, live, batch._positions["turns"][live])
     for number, agent in enumerate(agents):
         asked = np.flatnonzero((movers == number) & (np.diff(offsets) > 1))

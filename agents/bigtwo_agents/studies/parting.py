@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigtwo_agents.studies.deals import Deals, Outcome, legal_in
+from bigtwo_agents.studies.deals import Deals, Outcome
 from bigtwo_env import Batch, Rules
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.playbook import playbook
@@ -47,7 +47,7 @@ def _cards(rules: Rules) -> list[int]:
 
 
 def _unlike(one: Batch, other: Batch, live: np.ndarray, translated: np.ndarray) -> np.ndarray:
-    (actions, offsets), (others, other_offsets) = legal_in(one, live), legal_in(other, live)
+    (actions, offsets), (others, other_offsets) = one._legal(live), other._legal(live)
     width = other.n_actions + 1
     starts = np.arange(len(live)) * width
     first, second = (
