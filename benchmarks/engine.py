@@ -9,8 +9,8 @@ import pyspiel
 
 from bigtwo_cli.timing import Work, pick, random_play, turns_a_second
 from bigtwo_env import Batch
-from bigtwo_env.presets import PRESETS
-from bigtwo_env.threads import side_by_side
+from bigtwo_env.rules.presets import PRESETS
+from bigtwo_env.support.threads import side_by_side
 
 
 def dou_dizhu(observe: bool, count_cards: bool = False) -> Work:

@@ -11,9 +11,9 @@ import tyro
 
 from bigtwo_agents import evaluate
 from bigtwo_agents.intervals import half_width, interval
-from bigtwo_agents.specs import loaded
+from bigtwo_agents.loading import loaded
 from bigtwo_env import Rules
-from bigtwo_env.threads import cores
+from bigtwo_env.support.threads import cores
 
 RULES, SEEDS, EVALUATION_SEED = Rules.load("charlesworth"), (1, 2, 3), 2025
 LEARNERS = {

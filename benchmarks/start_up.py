@@ -27,7 +27,7 @@ def seconds(*args: str, **variables: str) -> float:
 
 def slowest_new_rule_set() -> float:
     from bigtwo_env import Game
-    from bigtwo_env.presets import PRESETS
+    from bigtwo_env.rules.presets import PRESETS
 
     Game({"players": 2}).legal_plays()
     times = []

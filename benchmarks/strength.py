@@ -10,7 +10,7 @@ import tyro
 
 from bigtwo_agents import evaluate
 from bigtwo_agents.intervals import interval
-from bigtwo_env.presets import PRESETS
+from bigtwo_env.rules.presets import PRESETS
 
 SEED = 2026
 LADDER = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.

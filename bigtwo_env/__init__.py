@@ -1,5 +1,7 @@
 """The card game Big Two: its rules, its engine and its environments."""
 
+import sys
+
 from bigtwo_env.aec import env
 from bigtwo_env.batch import Batch
 from bigtwo_env.errors import BigTwoError, IllegalPlay, NotationError, RulesError
@@ -7,8 +9,7 @@ from bigtwo_env.game import Game
 from bigtwo_env.notation import Play
 from bigtwo_env.records import read_records, replay, write_records
 from bigtwo_env.rules import Rules
-from bigtwo_env.view import View
-from bigtwo_env.views import Views
+from bigtwo_env.view import View, Views
 
 __all__ = [
     "Batch",
@@ -26,3 +27,8 @@ __all__ = [
     "replay",
     "write_records",
 ]
+
+
+# Pickles name the modules that their classes had when they were made.
+sys.modules["bigtwo_env.playbook"] = sys.modules["bigtwo_env.rules.playbook"]
+sys.modules["bigtwo_env.views"] = sys.modules["bigtwo_env.view"]

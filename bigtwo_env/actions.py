@@ -9,8 +9,8 @@ from bigtwo_env.engine.observation import OBSERVATION_SIZE
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import IllegalPlay
 from bigtwo_env.game import Game
-from bigtwo_env.playbook import Playbook
-from bigtwo_env.settings import match_name, whole_number
+from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.support.validation import match_name, whole_number
 
 PLAY_PICKS, PASS_PICKS = 52, 53
 PICKING, REFUSED = -1, -2  # What an action comes to, when that is no play.
@@ -90,7 +90,7 @@ class CardEncoding(Encoding):
     def __init__(self, book: Playbook) -> None:
         super().__init__(book)
         # A play's path has a bit for each action that it takes. They are taken from the lowest bit up.
-        self._paths = book.tables["cards"][: book.n_actions] | 1 << PLAY_PICKS
+        self._paths = book.tables["cards"][: book.n_actions] | (1 << PLAY_PICKS)
         self._paths[PASS] = 1 << PASS_PICKS
 
     @property

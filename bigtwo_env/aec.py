@@ -9,15 +9,15 @@ import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete
 
 from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
-from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
+from bigtwo_env.deals.listing import FIRST_ROW, legal_actions, observations
+from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
+from bigtwo_env.engine.observation import STATE_SIZE
 from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
-from bigtwo_env.listing import FIRST_ROW, legal_actions, observations
-from bigtwo_env.playbook import playbook
-from bigtwo_env.rendering import RENDER_FPS, RENDER_MODES, read_render_mode, render
 from bigtwo_env.rules import Rules, RulesLike
-from bigtwo_env.settings import whole_number
+from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.support.validation import whole_number
 
 _NO_PICKS = np.zeros(1, np.int64)
 
@@ -82,10 +82,7 @@ class BigTwoAEC(pettingzoo.AECEnv):
 
     def state(self) -> np.ndarray:
         """What the seat to move (or that moved last) knows, then the other hands, then any picks."""
-        state = np.zeros((1, STATE_SIZE), np.int8)
-        state[:, :OBSERVATION_SIZE] = self._observation(self._mover)
-        reveal_all(self.game._book.tables, np.array([self._mover]), self.game._hands, state)
-        return self._encoding.with_picks(state, self._picked)[0]
+        return self._encoding.with_picks(self.game.raw.state(np.array([self._mover])), self._picked)[0]
 
     def step(self, action: Any) -> None:
         if self._over:
@@ -103,7 +100,7 @@ class BigTwoAEC(pettingzoo.AECEnv):
         self._show()
 
     def render(self) -> str | np.ndarray | None:
-        return render(self.render_mode, self.game, int(self._picked[0]), self._forfeited)
+        return render(self.render_mode, self.game.raw, int(self._picked[0]), self._forfeited)
 
     def close(self) -> None:
         """There is nothing to release."""

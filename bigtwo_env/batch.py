@@ -1,30 +1,27 @@
 """Many deals at once, with numpy arrays in and out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
-from bigtwo_env.engine.position import NOBODY, POSITION, SEATS
-from bigtwo_env.engine.rows import deal_rows, first_fault, movers, play_rows, skip_rows
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.deals.given import Hands, given_deals
+from bigtwo_env.deals.listing import dense_mask, observations, scratch
+from bigtwo_env.engine.rows import deal_rows, play_rows, rise_below, skip_rows
 from bigtwo_env.errors import BigTwoError, IllegalPlay
 from bigtwo_env.game import Game, Record
-from bigtwo_env.listing import dense_mask, legal_actions, observations, scratch, zeroed
 from bigtwo_env.notation import Cards
-from bigtwo_env.playbook import playbook
-from bigtwo_env.refusals import check_action
 from bigtwo_env.rules import Rules, RulesLike
-from bigtwo_env.seeds import Purpose, stream_key
-from bigtwo_env.set_deals import Hands, set_deals
-from bigtwo_env.settings import whole_number, whole_numbers
-from bigtwo_env.threads import MOST_THREADS, side_by_side
-from bigtwo_env.view import View
-from bigtwo_env.views import Views
+from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.threads import MOST_THREADS, side_by_side
+from bigtwo_env.support.validation import whole_number, whole_numbers
+from bigtwo_env.view import View, Views
 
-MOST_DEALS = 1 << 22
-Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
+MOST_ROWS = 1 << 22
+_Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
 
 
 class Batch:
@@ -42,13 +39,35 @@ class Batch:
         skip_forced: bool = False,
         threads: int = 1,
     ) -> None:
-        self._book = playbook(Rules.load(rules))
-        self._rows = np.arange(whole_number(size, "size", 1, MOST_DEALS))
-        self._threads = whole_number(threads, "threads", 1, MOST_THREADS)
-        self._skip_forced = skip_forced
-        self._positions, self._hands = np.zeros(size, POSITION), np.zeros((size, SEATS), np.int64)
-        self._ended: list[Ended] = []
-        self._restart(stream_key(seed, Purpose.DEALS))
+        book, size = playbook(Rules.load(rules)), whole_number(size, "size", 1, MOST_ROWS)
+        threads, key = whole_number(threads, "threads", 1, MOST_THREADS), stream_key(seed, Purpose.DEALS)
+        self._hold(Deals.empty(book, size), key, skip_forced, threads)
+        self.redeal(self._rows)
+
+    @classmethod
+    def from_raw(cls, deals: Deals, *, key: int = 0, skip_forced: bool = False) -> "Batch":
+        """Plays on in these very arrays, from where they stand. Later deals come from `key`."""
+        batch = cls.__new__(cls)
+        batch._hold(deals, key, skip_forced, threads=1)
+        return batch
+
+    @classmethod
+    def from_key(cls, rules: Rules, size: int, key: int, *, skip_forced: bool = False) -> "Batch":
+        """Deals from a stream of its own, such as that of training, which no seed's deals overlap."""
+        batch = cls.from_raw(Deals.empty(playbook(rules), size), key=key, skip_forced=skip_forced)
+        batch.redeal(batch._rows)
+        return batch
+
+    def _hold(self, deals: Deals, key: int, skip_forced: bool, threads: int) -> None:
+        self._book, self._positions, self._hands = deals.book, deals.positions, deals.hands
+        self._key, self._skip_forced, self._threads = key, skip_forced, threads
+        self._rows, self._numbers = np.arange(len(deals)), np.zeros(len(deals), np.int64)
+        self._ended: list[_Ended] = []
+
+    @property
+    def raw(self) -> Deals:
+        """The deals in play, not a copy of them."""
+        return Deals(self._book, self._positions, self._hands)
 
     def __repr__(self) -> str:
         return f"<Batch of {self.size} deals of {self.rules}>"
@@ -74,28 +93,31 @@ class Batch:
     ) -> None:
         """Deals every row anew: from the start of a seed, or the hands given for each row, or else its next deal."""
         key = None if seed is None else stream_key(seed, Purpose.DEALS)
-        chosen = None if hands is None and shown is None else self._read_deals(hands, shown)
+        chosen = None if hands is None and shown is None else self.read_deals(hands, shown)
         self._ended = []
-        if key is None:
-            self._deal(self._rows)
-        else:
-            self._restart(key)
+        if key is not None:
+            self._key, self._numbers = key, np.zeros(self.size, np.int64)
+        self.redeal(self._rows)
         if chosen:
-            self._positions, self._hands = chosen
-            self._skip_openings(self._rows)
+            self.raw.put(self._rows, chosen)
+            if self._skip_forced:
+                self.raw.skip_openings(self._rows)
 
-    def legal(self) -> tuple[np.ndarray, np.ndarray]:
-        """Deal i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
+    def legal(self, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """Deal i, of all or of those given, may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
+        rows = self._read_rows(rows)
         if self._threads == 1:
-            return self._legal(slice(None))
-        lists, offsets = zip(*side_by_side(self._legal, self._parts(self.size)), strict=True)
+            return self.raw.legal(rows)
+        lists, offsets = zip(
+            *side_by_side(self.raw.legal, [rows[part] for part in self._parts(len(rows))]), strict=True
+        )
         starts = accumulate(map(len, lists))
         shifted = [later[1:] + start for later, start in zip(offsets[1:], starts, strict=False)]
         return np.concatenate(lists), np.concatenate([offsets[0], *shifted])
 
     def observe(self, out: np.ndarray | None = None) -> np.ndarray:
         """For the seats to move: int8, (size, features)."""
-        return observations(self._book, self._positions, self._rows, *self._movers(self._rows), out)
+        return observations(self._book, self._positions, self._rows, *self.raw.movers(self._rows), out)
 
     def action_mask(self, out: np.ndarray | None = None) -> np.ndarray:
         """Bool, (size, n_actions). `legal` says the same at far less cost."""
@@ -103,10 +125,7 @@ class Batch:
 
     def state(self, out: np.ndarray | None = None) -> np.ndarray:
         """For critics: the observations, followed by the other seats' hands."""
-        out = zeroed(out, (self.size, STATE_SIZE), np.int8)
-        out[:, :OBSERVATION_SIZE] = self.observe()
-        reveal_all(self._book.tables, self.turn, self._hands, out)
-        return out
+        return self.raw.state(self.turn, out)
 
     def view(self, row: int) -> View:
         """What the seat to move in this row knows."""
@@ -119,87 +138,71 @@ class Batch:
         rows = self._read_rows(rows)
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
         luck = whole_numbers(seeds, len(rows), "seeds", BigTwoError)
-        return Views(self._book, self._positions.take(rows), self._movers(rows)[1], luck)
+        return Views(self._book, self._positions.take(rows), self.raw.movers(rows)[1], luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
-        rows = self._read_rows(rows)
+        rows, deals = self._read_rows(rows), self.raw
         actions = whole_numbers(actions, len(rows), "actions", IllegalPlay)
-        parts = self._parts(len(rows))
-        side_by_side(lambda part: self._check(rows[part], actions[part]), parts)
         rewards, done = np.zeros((len(rows), self.rules.players), np.float32), np.zeros(len(rows), np.bool_)
-        self._ended = side_by_side(lambda part: self._play(rows[part], actions[part], rewards[part], done[part]), parts)
+        if self._threads == 1:
+            deals.check(rows, actions)
+            self._ended = [self._play(rows, actions, rewards, done)]
+        else:
+            parts = [(rows[part], actions[part], rewards[part], done[part]) for part in self._parts(len(rows))]
+            side_by_side(lambda part: deals.check(*part[:2]), parts)
+            self._ended = side_by_side(lambda part: self._play(*part), parts)
         return rewards, done
 
     def records(self) -> dict[int, Record]:
         """The deals that the latest step ended, by row."""
-        return {
-            int(row): Game._resume(self._book, positions, hands, place).record()
-            for rows, positions, hands in self._ended
-            for place, row in enumerate(rows)
-        }
+        rows, deals = self.ended()
+        return {row: Game.from_raw(deals, place).record() for place, row in enumerate(rows.tolist())}
 
-    def _restart(self, key: int, first: int = 0) -> None:
-        """Row i gets the deals that the key gives to row `first + i`."""
-        self._key, self._first, self._numbers = key, first, np.zeros(self.size, np.int64)
-        self._deal(self._rows)
+    def ended(self) -> tuple[np.ndarray, Deals]:
+        """The rows whose deals the latest step ended, and those deals as they ended."""
+        parts = self._ended or [(self._rows[:0], self._positions[:0], self._hands[:0])]
+        rows, positions, hands = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
+        return rows, Deals(self._book, positions, hands)
 
-    def _deal(self, rows: np.ndarray) -> None:
-        deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, self._first, self._numbers)
-        self._skip_openings(rows)
-
-    def _skip_openings(self, rows: np.ndarray) -> None:
-        """Stops short of a deal's last play, so that even a deal without a choice takes a step and pays."""
+    def redeal(self, rows: np.ndarray) -> None:
+        """Gives each of these rows its next deal."""
+        deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, 0, self._numbers)
         if self._skip_forced:
-            self._skip(rows, False, np.zeros((len(rows), SEATS), np.float32), np.zeros(len(rows), np.bool_))
+            self.raw.skip_openings(rows)
 
-    def _skip(self, rows: np.ndarray, may_end: bool, rewards: np.ndarray, done: np.ndarray) -> None:
-        skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, may_end, rewards, done)
+    def snapshot(self) -> dict[str, np.ndarray]:
+        """All that changes as it plays, in a form that later releases can `restore`."""
+        return self.raw.as_plays() | {"deal_numbers": self._numbers.copy()}
+
+    def restore(self, snapshot: Mapping[str, np.ndarray]) -> None:
+        self.raw.put(self._rows, Deals.from_plays(self._book, snapshot))
+        self._numbers, self._ended = snapshot["deal_numbers"].copy(), []
+
+    def read_deals(self, hands: Sequence[Hands] | None, shown: Sequence[Cards | None] | None) -> Deals:
+        """The deals that `reset` would set up."""
+        shown = [None] * self.size if shown is None else shown
+        if not isinstance(hands, list | tuple) or len(hands) != self.size or len(shown) != self.size:
+            raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
+        return given_deals(self._book, hands, shown)
 
     def _parts(self, n: int) -> list[slice]:
-        if self._threads == 1:
-            return [slice(n)]
         return [slice(*ends) for ends in pairwise(n * part // self._threads for part in range(self._threads + 1))]
 
-    def _movers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        seats, held = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-        movers(self._positions, self._hands, rows, seats, held)
-        return seats, held
-
-    def _legal(self, part: slice | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        rows = self._rows[part]
-        return legal_actions(self._book, self._positions, rows, self._movers(rows)[1])
-
-    def _check(self, rows: np.ndarray, actions: np.ndarray) -> None:
-        place = first_fault(self._book.boxed, self._positions, self._hands, rows, actions)
-        if place != NOBODY:
-            position, action = self._positions[rows[place]], int(actions[place])
-            try:
-                check_action(self._book, position, int(self._hands[rows[place], position["turn"]]), action)
-            except IllegalPlay as error:
-                raise IllegalPlay(f"row {rows[place]}, action {action}: {error}") from None
-
-    def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> Ended:
+    def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> _Ended:
         play_rows(self._book.boxed, self._positions, self._hands, rows, actions, rewards, done)
         if self._skip_forced:
-            self._skip(rows, True, rewards, done)
-        over = rows[done]
+            skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, True, rewards, done)
+        if not len(over := rows[done]):
+            return over, self._positions[:0], self._hands[:0]
         ended = over, self._positions.take(over), self._hands.take(over, axis=0)
-        self._deal(over)
+        self.redeal(over)
         return ended
 
     def _read_rows(self, rows: ArrayLike | None) -> np.ndarray:
         if rows is None:
             return self._rows
-        rows = whole_numbers(rows, np.size(rows), "rows", BigTwoError)
-        if len(rows) and (rows[0] < 0 or rows[-1] >= self.size or (rows[1:] <= rows[:-1]).any()):
+        rows = whole_numbers(rows, rows.size if isinstance(rows, np.ndarray) else np.size(rows), "rows", BigTwoError)
+        if not rise_below(rows, len(self._rows)):
             raise BigTwoError(f"rows must rise, from 0 to at most {self.size - 1}")
         return rows
-
-    def _read_deals(
-        self, hands: Sequence[Hands] | None, shown: Sequence[Cards | None] | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        shown = [None] * self.size if shown is None else shown
-        if not isinstance(hands, list | tuple) or len(hands) != self.size or len(shown) != self.size:
-            raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
-        return set_deals(self._book, hands, shown)

@@ -29,3 +29,9 @@ def quoted(value: object) -> str:
         return _brief.repr(value)
     except ValueError:  # Python refuses to print huge integers.
         return "a huge number"
+
+
+def printable(text: str, most: int = 300) -> str:
+    """Outside text, cut short and without the characters that would steer a terminal."""
+    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:most])
+    return shown + "..." * (len(text) > most)

@@ -4,17 +4,18 @@ from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from bigtwo_env.engine.position import NOBODY, POSITION, SEATS
-from bigtwo_env.engine.rows import deal_rows, play_rows, score_row
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.deals.given import Hands, given_deals
+from bigtwo_env.deals.listing import FIRST_ROW
+from bigtwo_env.display.rows import game_html
+from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.errors import BigTwoError, IllegalPlay
-from bigtwo_env.listing import FIRST_ROW
 from bigtwo_env.notation import Cards, Play
-from bigtwo_env.playbook import Playbook, playbook
-from bigtwo_env.refusals import check_action, legal_action
 from bigtwo_env.rules import Rules, RulesLike
-from bigtwo_env.seeds import Purpose, stream_key
-from bigtwo_env.set_deals import Hands, set_deals
-from bigtwo_env.settings import whole_number
+from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.rules.refusals import check_action, legal_action
+from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.validation import whole_number
 from bigtwo_env.view import View
 
 RECORD_FORMAT = 1
@@ -43,30 +44,34 @@ class Game:
         hands: Hands | None = None,
         shown: Cards | None = None,
     ) -> None:
-        self._book = playbook(Rules.load(rules))
+        book = playbook(Rules.load(rules))
         if hands is not None:
-            self._positions, self._hands = set_deals(self._book, [hands], [shown])
-            return
-        if shown is not None:
+            self._hold(given_deals(book, [hands], [shown]))
+        elif shown is not None:
             raise BigTwoError("shown needs hands")
-        self._positions, self._hands = np.zeros(1, POSITION), np.zeros((1, SEATS), np.int64)
-        key = stream_key(seed, Purpose.DEALS)
-        deal_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, key, 0, np.zeros(1, np.int64))
+        else:
+            self._hold(Deals.dealt(book, stream_key(seed, Purpose.DEALS), range(1)))
 
     @classmethod
-    def _resume(cls, book: Playbook, positions: np.ndarray, hands: np.ndarray, row: int) -> "Game":
+    def from_raw(cls, deals: Deals, row: int = 0) -> "Game":
+        """A copy of one of the deals."""
         game = cls.__new__(cls)
-        game._book, game._positions, game._hands = book, positions.take([row]), hands[[row]]
+        game._hold(deals.take([row]))
         return game
+
+    def _hold(self, deal: Deals) -> None:
+        self._book, self._positions, self._hands = deal.book, deal.positions, deal.hands
+
+    @property
+    def raw(self) -> Deals:
+        return Deals(self._book, self._positions, self._hands)
 
     def __repr__(self) -> str:
         state = f"scores {self.scores}" if self.over else f"seat {self.turn} to move"
         return f"<Game of {self.rules}, after {self._positions[0]['turns']} turns: {state}>"
 
     def _repr_html_(self) -> str:
-        from bigtwo_env.rendering import game_html
-
-        return game_html(self)
+        return game_html(self.raw)
 
     @property
     def rules(self) -> Rules:
@@ -84,11 +89,7 @@ class Game:
 
     @property
     def scores(self) -> tuple[int, ...] | None:
-        if not self.over:
-            return None
-        scores = np.zeros(self.rules.players, np.float32)
-        score_row(self._book.tables, self._positions[0], self._hands[0], scores)
-        return tuple(map(int, scores))
+        return self.raw.scores(0)
 
     def view(self, seat: int) -> View:
         seat = whole_number(seat, "a seat", 0, self.rules.players - 1)
@@ -111,11 +112,10 @@ class Game:
         return int(self._hands[0, turn])
 
     def _take_turn(self, action: int) -> None:
-        unread = np.zeros((1, SEATS), np.float32), np.zeros(1, np.bool_)
-        play_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, np.array([action]), *unread)
+        self.raw.play(FIRST_ROW, np.array([action]))
 
     def copy(self) -> "Game":
-        return self._resume(self._book, self._positions, self._hands, 0)
+        return self.from_raw(self.raw)
 
     __copy__ = copy
 
@@ -132,3 +132,6 @@ class Game:
             scores=None if scores is None else list(scores),
             agents=None,
         )
+
+
+View._game_from_raw = Game.from_raw

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 
 from bigtwo_env.errors import NotationError, quoted
-from bigtwo_env.markup import cards_html
+from bigtwo_env.support.markup import cards_html
 
 RANKS = "3456789TJQKA2"
 SUITS = "DCHS"

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.deals.given import read_shown
+from bigtwo_env.deals.listing import FIRST_ROW
 from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.legal import find_fault
-from bigtwo_env.engine.position import MOST_TURNS, NOBODY, POSITION, SEATS
-from bigtwo_env.engine.rows import play_rows
+from bigtwo_env.engine.position import MOST_TURNS, NOBODY, POSITION
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import BigTwoError, quoted
-from bigtwo_env.files import located
-from bigtwo_env.listing import FIRST_ROW
 from bigtwo_env.notation import Cards
-from bigtwo_env.playbook import Playbook, playbook
-from bigtwo_env.refusals import legal_action
 from bigtwo_env.rules import Rules, RulesLike
-from bigtwo_env.set_deals import read_shown
-from bigtwo_env.settings import whole_number
+from bigtwo_env.rules.playbook import Playbook, playbook
+from bigtwo_env.rules.refusals import legal_action
+from bigtwo_env.support.files import located
+from bigtwo_env.support.validation import whole_number
 from bigtwo_env.view import View
 
 _ANY_POSITION = np.zeros(1, POSITION)[0]
@@ -66,9 +66,8 @@ class _Walk:
     """Takes turns with the engine, knowing only some of each hand."""
 
     def __init__(self, book: Playbook, opener: int, dealt: list[int], spare: int) -> None:
-        self._book, self._positions, self._hands = book, np.zeros(1, POSITION), np.zeros((1, SEATS), np.int64)
-        self._unread = np.zeros((1, SEATS), np.float32), np.zeros(1, np.bool_)
-        self._position = position = self._positions[0]
+        self._book, self._deal = book, Deals.empty(book, 1)
+        self._position = position = self._deal.positions[0]
         position["turn"] = position["owner"] = position["opener"] = opener
         position["counts"][: len(dealt)], position["shown"] = dealt, spare
 
@@ -86,13 +85,13 @@ class _Walk:
         action = legal_action(self._book, self._position, known or 1, cards)
         if action == self._book.dragon and count != cards.bit_count():
             raise BigTwoError("a dragon must be the whole hand")
-        self._hands[0, seat] = cards | _UNSEEN * (count > cards.bit_count())
-        play_rows(self._book.boxed, self._positions, self._hands, FIRST_ROW, np.array([action]), *self._unread)
+        self._deal.hands[0, seat] = cards | (_UNSEEN * (count > cards.bit_count()))
+        self._deal.play(FIRST_ROW, np.array([action]))
 
     def view(self, seat: int, held: int) -> View:
         if (count := self._count(seat)) != held.bit_count():
             raise BigTwoError(f"seat {seat} is to move and should hold {count} cards, not {held.bit_count()}")
-        view = View(self._book, self._positions, 0, seat, held)
+        view = View(self._book, self._deal.positions, 0, seat, held)
         _check_possible(view)
         return view
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
-from bigtwo_env.files import PathLike, file_errors, located, read_lines
 from bigtwo_env.game import RECORD_FORMAT, Game, Record
-from bigtwo_env.rules import Rules
-from bigtwo_env.settings import check_format, plain
+from bigtwo_env.rules import Rules, untrusted_rules
+from bigtwo_env.support.files import PathLike, file_errors, located, read_lines
+from bigtwo_env.support.validation import check_format, plain
 
 LONGEST_LINE = 1_000_000
 _KEYS = tuple(Record.__annotations__)
@@ -52,7 +52,7 @@ def numbered_records(path: PathLike) -> Iterator[tuple[int, Record]]:
 def replay(record: Record) -> Game:
     """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores."""
     record = _checked(record)
-    game = Game(_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
+    game = Game(untrusted_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
     for turn, play in enumerate(record["plays"], 1):
         with located(f"turn {turn}"):
             game.play(play)
@@ -102,7 +102,7 @@ def _checked(source: object) -> Record:
     for key in ("rules", "hands", "plays"):
         if record.get(key) is None:
             raise BigTwoError(f"the record has no {key!r}")
-    _rules(record["rules"])
+    untrusted_rules(record["rules"])
     _check_list(record, "hands", (str, list, tuple), "hands")
     _check_list(record, "plays", (str, list, tuple), "plays")
     _check_list(record, "scores", (Real,), "numbers")
@@ -128,8 +128,3 @@ def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what:
     items = record.get(key)
     if items is not None and not (isinstance(items, list | tuple) and all(isinstance(item, types) for item in items)):
         raise BigTwoError(f"{key} must be a list of {what}, not {quoted(items)}")
-
-
-def _rules(stored: object) -> Rules:
-    """Text is a preset's name and never a path, so a record cannot make its reader open a file."""
-    return Rules.load(stored if isinstance(stored, Mapping) else {"base": stored})

@@ -1,35 +1,37 @@
-"""What one seat knows."""
+"""What a seat knows: in one position, or in many at once."""
 
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 import numpy as np
 
-from bigtwo_env.engine.guessing import guess_all
+from bigtwo_env.deals.arrays import Deals, Rows, Seen
+from bigtwo_env.deals.listing import FIRST_ROW, dense_mask, history_of, legal_actions, observations
+from bigtwo_env.display.rows import view_html
 from bigtwo_env.engine.jit import Struct
-from bigtwo_env.engine.position import NOBODY, SEATS
+from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.engine.tables import NO_PLAY, PASS
-from bigtwo_env.errors import IllegalPlay
-from bigtwo_env.listing import FIRST_ROW, legal_actions, observations
+from bigtwo_env.errors import BigTwoError, IllegalPlay
 from bigtwo_env.notation import Cards, Hand, Play
-from bigtwo_env.playbook import Playbook
 from bigtwo_env.rules import Rules
-from bigtwo_env.settings import whole_number
-
-if TYPE_CHECKING:
-    from bigtwo_env.game import Game
+from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.support.validation import whole_number
 
 
 class View:
     """An immutable snapshot of the public position and one seat's hand. It holds no other card."""
 
-    _book: Playbook
+    # A game makes views, so it stands above this module. It enters here how one is made from a sampled deal.
+    _game_from_raw: ClassVar[Callable[[Deals], Any]]
+
+    _book: Playbook[Rules]
     _positions: np.ndarray
     _position: Struct
     _hand: int
     seat: int
 
-    def __init__(self, book: Playbook, positions: np.ndarray, row: int, seat: int, hand: int) -> None:
+    def __init__(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
         own = positions.take([row])
         self.__dict__.update(_book=book, _positions=own, _position=own[0], seat=int(seat), _hand=int(hand))
 
@@ -52,9 +54,11 @@ class View:
         return f"<View of seat {self.seat}: {' '.join(self.hand)}; to beat: {self.to_beat}; counts: {self.counts}>"
 
     def _repr_html_(self) -> str:
-        from bigtwo_env.rendering import view_html
+        return view_html(self.raw)
 
-        return view_html(self)
+    @property
+    def raw(self) -> Seen:
+        return Seen(self._book, self._positions, np.array([self.seat]), np.array([self._hand]))
 
     @property
     def rules(self) -> Rules:
@@ -82,14 +86,12 @@ class View:
     def locked(self) -> tuple[bool, ...]:
         """For each seat, whether a pass has locked it out of this trick."""
         passed = int(self._position["passed"]) if self.rules.pass_locks else 0
-        return tuple(bool(passed >> seat & 1) for seat in range(self.rules.players))
+        return tuple(bool((passed >> seat) & 1) for seat in range(self.rules.players))
 
     @cached_property
     def history(self) -> tuple[tuple[int, Play], ...]:
         """Every turn so far, passes too, as its seat and its play."""
-        last = self._position["last_play"].tolist()
-        turns = self._position["history"][: self._position["turns"]].tolist()
-        return tuple((seat, self._book.play(action, last[seat])) for seat, action in turns)
+        return history_of(self._book, self._position)
 
     @property
     def to_beat(self) -> Play | None:
@@ -121,11 +123,65 @@ class View:
             raise IllegalPlay(f"seat {self.seat} holds no dragon")
         return self._book.play(action, self._hand)
 
-    def sample_game(self, rng: np.random.Generator | int | None = None) -> "Game":
-        """A game in this position, whose hidden cards are dealt at random in agreement with the view."""
-        from bigtwo_env.game import Game
+    def sample_game(self, rng: np.random.Generator | int | None = None) -> Any:
+        """A `Game` in this position, whose hidden cards are dealt at random in agreement with the view."""
+        seen, stream = self.raw, np.random.default_rng(rng).integers(1 << 63)
+        return View._game_from_raw(seen.with_hands(seen.sample_hands(1, np.array([stream]))))
 
-        hands = np.zeros((1, SEATS), np.int64)
-        stream = int(np.random.default_rng(rng).integers(1 << 63))
-        guess_all(self._book.tables, self._position, self.seat, self._hand, hands, stream)
-        return Game._resume(self._book, self._positions, hands, 0)
+
+class Views:
+    """Public positions, each with the hand of the seat to move and no other.
+
+    `seeds` holds a random number for each, unrelated to the cards. An agent that draws its luck from these is
+    repeatable however the positions are shared out between batches and threads.
+    """
+
+    def __init__(self, book: Playbook[Rules], positions: np.ndarray, held: np.ndarray, seeds: np.ndarray) -> None:
+        self._book, self._positions, self._held = book, positions, held
+        self._luck = seeds  # All 64 bits, for kernels. numpy takes no negative seed.
+        self.seeds = seeds & np.iinfo(np.int64).max
+
+    @classmethod
+    def of(cls, views: Sequence[View], seeds: Sequence[int] | np.ndarray) -> "Views":
+        for view in views:
+            if view.turn != view.seat:
+                raise BigTwoError(f"seat {view.seat} has no play to choose: it is not its turn")
+        positions = np.frombuffer(
+            bytearray().join(view._positions.tobytes() for view in views), views[0]._positions.dtype
+        )
+        return cls(views[0]._book, positions, np.array([view._hand for view in views]), np.array(seeds, np.int64))
+
+    @property
+    def rules(self) -> Rules:
+        return self._book.rules
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __getitem__(self, row: int) -> View:
+        return View(self._book, self._positions, row, self._positions[row]["turn"], self._held[row])
+
+    def __iter__(self) -> Iterator[View]:
+        return map(self.__getitem__, range(len(self)))
+
+    @property
+    def raw(self) -> Seen:
+        return Seen(self._book, self._positions, self._positions["turn"].copy(), self._held)
+
+    def streams(self, key: int) -> np.ndarray:
+        """A random stream for each view, for kernels to `branch` or `draw` from."""
+        return self._luck ^ key
+
+    def take(self, rows: Rows) -> "Views":
+        return Views(self._book, self._positions.take(rows), self._held[rows], self._luck[rows])
+
+    def legal(self) -> tuple[np.ndarray, np.ndarray]:
+        """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
+        return legal_actions(self._book, self._positions, np.arange(len(self)), self._held)
+
+    def observe(self) -> np.ndarray:
+        seats = self._positions["turn"].copy()
+        return observations(self._book, self._positions, np.arange(len(self)), seats, self._held)
+
+    def action_mask(self) -> np.ndarray:
+        return dense_mask(self._book, *self.legal())

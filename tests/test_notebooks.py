@@ -17,6 +17,7 @@ def pictures(notebook):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_notebook_runs_at_a_small_size_and_draws_the_pictures_that_it_holds(path):
     notebook = nbformat.read(path, 4)
     held = pictures(notebook)

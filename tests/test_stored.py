@@ -1,12 +1,19 @@
-"""A run in the first formats. Every later release must open it whole; never make these files anew."""
+"""What earlier releases stored. Every later release must open it whole; never make these files anew."""
 
+import pickle
 import shutil
 from pathlib import Path
 
+import gymnasium
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
-from bigtwo_agents import advise, load
+from bigtwo_agents import advise, evaluate, load, tournament
+from bigtwo_agents.neural.files import within
+from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
 from bigtwo_train import Config, Run, resume
+from bigtwo_train.runs.checkpoints import read_checkpoint
 
 RUN = Path(__file__).parent / "stored/run-1"
 
@@ -30,3 +37,62 @@ def test_the_stored_run_goes_on_from_its_earlier_checkpoint():
     resumed = resume(folder).metrics
     assert resumed[:-1] == rows[:-1]
     assert resumed[-1]["update"] == len(rows)
+    assert resumed[-1]["losses/entropy"] == pytest.approx(rows[-1]["losses/entropy"], rel=1e-3)
+
+
+@pytest.fixture
+def pickled():
+    return pickle.loads((RUN.parent / "objects-1.pickle").read_bytes())
+
+
+def test_a_pickled_game_and_its_parts_open_whole(pickled):
+    rules, game, view = (pickled[name] for name in ("rules", "game", "view"))
+    assert rules == game.rules == Rules.load({"base": "taiwan", "players": 3})
+    assert pickled["play"] == view.history[0][1] == Play(("3C", "3S", "AC", "AH", "AS"), "full_house")
+    assert pickled["hand"] == view.hand == ("3H", "7D", "TD", "QC", "QD", "AD", "2S")
+    twin = Game(rules, seed=5)
+    for _, play in view.history:
+        twin.play(play)
+    assert view == game.view(1) == twin.view(1)
+    while not game.over:
+        twin.play(play := game.legal_plays()[-1])
+        game.play(play)
+    assert game.record() == twin.record()
+
+
+def test_pickled_results_open_whole(pickled):
+    assert pickled["result"].scores.tolist() == [[11, 5, 16, -4], [-6, 12, -4, 10], [-7, 17, -1, -3]]
+    assert pickled["result"].summary()["mean"] == evaluate("smart", "greedy", deals=3).mean
+    assert pickled["comparison"].mean == 3.875
+    assert pickled["cross_table"].ratings == tournament(["smart", "greedy"], deals=2).ratings
+    assert (str(pickled["advice"].play), pickled["config"].steps) == ("3D", 5)
+
+
+def test_pickled_batches_and_environments_play_on(pickled):
+    batch, twin, greedy = pickled["batch"], Batch("pagat", 2, seed=1), load("greedy")
+    twin.step(greedy.act(twin.views()))
+    assert list(pickled["views"]) == list(twin.views())
+    for _ in range(100):
+        actions = greedy.act(batch.views())
+        assert np.array_equal(batch.step(actions)[0], twin.step(actions)[0])
+    pickled["env"].step(1)
+    assert pickled["env"].game.record()["plays"] == ["3D"]
+    assert gymnasium.make(pickled["spec"]).reset(seed=0)[1]["seat"] in range(4)
+
+
+def test_a_stored_checkpoint_gives_the_deals_that_were_in_play():
+    path = max((RUN / "checkpoints").iterdir())
+    batch = Batch(Run(RUN).config.rules, 4)
+    batch.restore(within("shard0", read_checkpoint(path)[0]))
+    assert batch.raw.hands.tolist() == load_file(path)["shard0.hands"].tolist()
+    assert batch.turn.tolist() == load_file(path)["shard0.positions"].view(np.int64)[::129].tolist()
+
+
+def test_a_run_resumes_although_the_rules_have_gained_an_option():
+    config = Run(RUN).config
+    stored = config.fixed_settings()
+    del stored["rules"]["supreme_two"]
+    config.check_resumes(stored)
+    stored["rules"]["bombs"] = True
+    with pytest.raises(BigTwoError, match="keeps its rules"):
+        config.check_resumes(stored)

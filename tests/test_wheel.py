@@ -5,11 +5,14 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from tiny import flags
 
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
     def python(*args, **options):
         return subprocess.run([sys.executable, *args], check=True, stdout=subprocess.PIPE, text=True, **options).stdout
@@ -24,4 +27,4 @@ def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
     (result,) = json.loads(python(*bigtwo, "eval", "run", "--against", "greedy", "--deals", "20", "--json", env=alone))
     assert result["games"] == 80
     assert Path("run/report.html").exists()
-    assert any(Path("site/bigtwo_cli/templates").iterdir())
+    assert any(Path("site/bigtwo_agents/arena/templates").iterdir())

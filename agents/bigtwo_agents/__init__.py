@@ -1,15 +1,19 @@
 """Who plays Big Two, and how well: baselines, trained policies and the arena."""
 
+import sys
+
 import gymnasium
 
 from bigtwo_agents.advice import Advice, advise
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.arena import Comparison, compare, evaluate, evaluate_lineup
-from bigtwo_agents.cross_table import CrossTable, tournament
+from bigtwo_agents.arena import tournaments
+from bigtwo_agents.arena.evaluation import Comparison, compare, evaluate, evaluate_lineup
+from bigtwo_agents.arena.tournaments import CrossTable, tournament
 from bigtwo_agents.errors import AgentError
-from bigtwo_agents.masked import MaskedAgent
+from bigtwo_agents.external.masked import MaskedAgent
+from bigtwo_agents.gym import single, vector
+from bigtwo_agents.loading import load
 from bigtwo_agents.results import Result, to_frame
-from bigtwo_agents.specs import load
 
 __all__ = [
     "Advice",
@@ -29,5 +33,11 @@ __all__ = [
 ]
 
 gymnasium.register(
-    "BigTwo-v0", "bigtwo_agents.single_env:BigTwoEnv", vector_entry_point="bigtwo_agents.vector_env:BigTwoVectorEnv"
+    "BigTwo-v0", "bigtwo_agents.gym.single:BigTwoEnv", vector_entry_point="bigtwo_agents.gym.vector:BigTwoVectorEnv"
 )
+
+
+# Pickles and Gymnasium's stored specs name the modules that their classes had when they were made.
+sys.modules["bigtwo_agents.cross_table"] = tournaments
+sys.modules["bigtwo_agents.single_env"] = single
+sys.modules["bigtwo_agents.vector_env"] = vector

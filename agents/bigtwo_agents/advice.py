@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.specs import Spec, loaded
+from bigtwo_agents.loading import Spec, loaded
 from bigtwo_env import Play, Rules, View
 from bigtwo_env.notation import Cards
 from bigtwo_env.reconstruct import reconstruct
@@ -39,7 +39,7 @@ def advise(
 
 
 def rank_plays(agent: Agent, view: View) -> list[Advice]:
-    actions, probabilities, scores = agent._weigh(agent._alone(view))
+    actions, probabilities, scores = agent.weigh_plays(view)
     rows = zip(actions.tolist(), probabilities.tolist(), scores.tolist(), strict=True)
     advice = [
         Advice(view.play_of(action), chance, None if math.isnan(score) else score) for action, chance, score in rows

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from bigtwo_env import Play, View, Views
-from bigtwo_env.seeds import Purpose, stream_key
+from bigtwo_env.support.seeds import Purpose, stream_key
 
 
 class Verdict(NamedTuple):
@@ -36,6 +36,9 @@ class Agent:
     def choose(self, view: View) -> Play:
         return view.play_of(int(self.act(self._alone(view))[0]))
 
+    def weigh_plays(self, view: View) -> Verdict:
+        return self._weigh(self._alone(view))
+
     def close(self) -> None:
         """Releases whatever the agent holds, such as a process."""
 
@@ -58,7 +61,7 @@ class Agent:
 
     def _streams(self, views: Views) -> np.ndarray:
         """A random stream for each view, for kernels to `branch` or `draw` from."""
-        return views._luck ^ self._key
+        return views.streams(self._key)
 
 
 AgentLike = Agent | Callable[[View], Play | str] | str

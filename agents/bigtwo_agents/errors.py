@@ -1,28 +1,22 @@
 """How an agent's failure is told."""
 
+import json
 import traceback
-from typing import TYPE_CHECKING
+from typing import Any
 
-from bigtwo_env import BigTwoError, IllegalPlay
-
-if TYPE_CHECKING:
-    from bigtwo_agents.results import Result
+from bigtwo_agents.results import Result
+from bigtwo_env import BigTwoError, IllegalPlay, View
+from bigtwo_env.errors import printable
 
 
 class AgentError(BigTwoError):
     """An agent crashed, hung or played illegally. In an evaluation, `result` holds the deals finished before."""
 
-    result: "Result | None" = None
+    result: Result | None = None
 
 
 class IllegalChoice(AgentError, IllegalPlay):
     """An agent chose a play that it may not make."""
-
-
-def printable(text: str, most: int = 300) -> str:
-    """Outside text, cut short and without the characters that would steer a terminal."""
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:most])
-    return shown + "..." * (len(text) > most)
 
 
 def crash(error: BaseException) -> str:
@@ -30,3 +24,25 @@ def crash(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {printable(str(error))}{place}"
+
+
+def position_fields(view: View) -> dict[str, Any]:
+    """What a seat knows, under the keys of the bot protocol."""
+    return {
+        "seat": view.seat,
+        "hand": " ".join(view.hand),
+        "shown": view.shown,
+        "counts": view.counts,
+        "history": [[seat, str(play)] for seat, play in view.history],
+        "to_beat": view.to_beat and str(view.to_beat),
+        "legal": list(map(str, view.legal)),
+    }
+
+
+def position_text(view: View) -> str:
+    """What an agent was asked, for a message."""
+    return json.dumps({"rules": str(view.rules)} | position_fields(view))
+
+
+def illegal_choice(name: str, reason: object, view: View) -> IllegalChoice:
+    return IllegalChoice(f"{name} played illegally: {reason}\nposition: {position_text(view)}")

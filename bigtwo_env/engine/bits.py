@@ -1,4 +1,8 @@
-"""Sets of cards as bit masks. Bit 4 × rank + suit stands for a card, with suits in the rule set's order."""
+"""Sets of cards as bit masks. Bit 4 × rank + suit stands for a card, with suits in the rule set's order.
+
+Throughout the kernels, `x & -x` is the lowest card of x, and `x & (x - 1)` is x without it. Conditions joined by `&`
+or `|` are evaluated without a branch.
+"""
 
 from typing import Any
 
@@ -9,7 +13,7 @@ from numba.extending import intrinsic
 from bigtwo_env.engine.jit import inline
 
 DECK = (1 << 52) - 1
-LOW_SUIT = DECK // 15
+LOW_SUIT = DECK // 15  # 0x111...1, the lowest card of each rank. Times 15, such a card fills its rank.
 TWO = 12
 HIGHEST_TWO = 1 << 51
 
@@ -50,30 +54,34 @@ def highest(cards: int) -> int:
 
 @inline
 def above(card: int) -> int:
-    return DECK & -(1 << card + 1)
+    # Negating a single bit sets it and all bits above it.
+    return DECK & -(1 << (card + 1))
 
 
 @inline
 def of_rank(cards: int, rank: int) -> int:
-    return cards & 15 << 4 * rank
+    return cards & (15 << (4 * rank))
 
 
 @inline
 def ranks_held(cards: int) -> int:
     """The lowest card of each rank that occurs."""
     cards |= cards >> 2
-    return (cards | cards >> 1) & LOW_SUIT
+    return (cards | (cards >> 1)) & LOW_SUIT
 
 
 @inline
 def ranks_with(cards: int, least: int) -> int:
     """The lowest card of each rank that occurs at least so many times."""
-    pairs = cards - (cards >> 1 & 5 * LOW_SUIT)
-    counts = (pairs & 3 * LOW_SUIT) + (pairs >> 2 & 3 * LOW_SUIT)
-    return counts + (8 - least) * LOW_SUIT >> 3 & LOW_SUIT
+    # The first two steps of a bit count leave each rank's number of cards in its own four bits.
+    pairs = cards - ((cards >> 1) & (5 * LOW_SUIT))
+    counts = (pairs & (3 * LOW_SUIT)) + ((pairs >> 2) & (3 * LOW_SUIT))
+    # Adding 8 - least carries into a rank's top bit just where it has enough.
+    return ((counts + (8 - least) * LOW_SUIT) >> 3) & LOW_SUIT
 
 
 @inline
 def next_subset(subset: int, cards: int) -> int:
     """Walks the subsets of `cards` upward, from 0 and back to it."""
-    return subset - cards & cards
+    # Subtracting `cards` adds 1 with every other bit set, so the carry jumps the gaps.
+    return (subset - cards) & cards

@@ -63,7 +63,7 @@ def fault(tables: Struct, position: Struct, hand: int, action: int) -> int:
     if position.turns == 0 and tables.opening != OPEN_FREE:
         needed = opening_card(tables, hand)
         return LEGAL if cards == needed or (cards & needed and tables.opening != OPEN_SINGLE) else MUST_OPEN
-    if on_guard(tables, position) and tables.kind[action] == SINGLE and cards != 1 << highest(hand):
+    if on_guard(tables, position) and tables.kind[action] == SINGLE and cards != (1 << highest(hand)):
         return MUST_GUARD
     return LEGAL
 
@@ -76,7 +76,8 @@ def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, sta
     out[start] = PASS
     n = start + (to_beat != PASS)
     if (to_beat != PASS) & (to_beat <= 52):
-        n = list_singles(hand >> to_beat << to_beat, out, n)
+        # The single of card c is action c + 1, so the shifts keep just the higher cards.
+        n = list_singles((hand >> to_beat) << to_beat, out, n)
     else:
         n = list_plays(tables, hand, (low, high), out, n)  # type: ignore[arg-type]
     if tables.first_bomb < tables.n_actions and high < tables.n_actions:

@@ -48,14 +48,14 @@ def _mark(out: np.ndarray, start: int, cards: int) -> None:
 @inline
 def _mark_count(out: np.ndarray, start: int, count: int) -> None:
     spread_16(out, start, (1 << count) - 1)
-    spread_16(out, start + 10, (1 << count) - 1 >> 10)
+    spread_16(out, start + 10, ((1 << count) - 1) >> 10)
 
 
 @inner
 def observe(tables: Struct, position: Struct, seat: int, hand: int, out: np.ndarray) -> None:
     """Sets the ones in a row of zeros."""
     _mark(out, _HAND, hand)
-    held = ranks_with(hand, 1) | ranks_with(hand, 2) << 1 | ranks_with(hand, 3) << 2 | ranks_with(hand, 4) << 3
+    held = ranks_with(hand, 1) | (ranks_with(hand, 2) << 1) | (ranks_with(hand, 3) << 2) | (ranks_with(hand, 4) << 3)
     _mark(out, _RANK_COUNTS, held)
     _mark(out, _TO_BEAT, cards_to_beat(position))
     out[_TO_BEAT_KIND + tables.kind[position.to_beat]] = 1

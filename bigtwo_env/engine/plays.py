@@ -28,7 +28,8 @@ def list_plays(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -
     """The hand's plays within the span, in rising order."""
     low, high = span
     if low < tables.size_start[2]:
-        n = list_singles(hand >> low - 1 << low - 1, out, n)
+        # Card c is action c + 1, and the shifts drop the cards that are too low.
+        n = list_singles((hand >> (low - 1)) << (low - 1), out, n)
     if _wanted(tables, PAIR, span):
         n = _list_sets(tables, hand, PAIR, 2, 6, low, out, n)
     if _wanted(tables, TRIPLE, span):
@@ -44,6 +45,7 @@ def list_singles(cards: int, out: np.ndarray, n: int) -> int:
     end = n + count(cards)
     while True:
         for place in range(8):
+            # An unsigned index spares numba its test for a negative one.
             out[np.uint64(n + place)] = lowest(cards) + 1
             cards &= cards - 1
         n += 8
@@ -59,7 +61,7 @@ def _list_sets(tables: Struct, hand: int, kind: int, size: int, ways: int, low: 
         first = tables.kind_start[kind] + ways * (lowest(ranks) >> 2)
         for way in range(ways):
             out[np.uint64(n)] = first + way
-            n += (tables.cards[np.uint64(first + way)] & ~hand == 0) & (first + way >= low)
+            n += ((tables.cards[np.uint64(first + way)] & ~hand) == 0) & (first + way >= low)
         ranks &= ranks - 1
     return n
 
@@ -69,7 +71,8 @@ def _run_starts(hand: int) -> int:
     """The ranks from which the hand has five in a row, on the circle of ranks."""
     held = starts = ranks_held(hand)
     for shift in range(4, 20, 4):
-        starts &= held >> shift | held << 52 - shift
+        # Turns the circle by one more rank.
+        starts &= (held >> shift) | (held << (52 - shift))
     return starts
 
 
@@ -77,7 +80,7 @@ def _run_starts(hand: int) -> int:
 def _long_suits(hand: int) -> int:
     suits = 0
     for suit in range(4):
-        suits |= (count(hand & LOW_SUIT << suit) >= 5) << suit
+        suits |= (count(hand & (LOW_SUIT << suit)) >= 5) << suit
     return suits
 
 
@@ -85,7 +88,7 @@ def _long_suits(hand: int) -> int:
 def _may_hold_four_or_more(tables: Struct, hand: int) -> bool:
     pairs = count(ranks_with(hand, 2))
     sets = (pairs > 1) & ((ranks_with(hand, 3) != 0) | (tables.kind_end[TWO_PAIR] > 0))
-    return sets | (ranks_with(hand, 4) | _run_starts(hand) | _long_suits(hand) != 0)
+    return sets | ((ranks_with(hand, 4) | _run_starts(hand) | _long_suits(hand)) != 0)
 
 
 @inner
@@ -131,11 +134,13 @@ def _add(tables: Struct, cards: int, span: Span, out: np.ndarray, n: int) -> int
 @inline
 def _next_of_size(subset: int, cards: int, size: int) -> int:
     """Walks the subsets of so many cards upward, from 0 and back to it, as Gosper's hack does."""
-    higher = (subset | ~cards) + (subset & -subset) & cards
+    # The carry moves the top card of the subset's lowest unbroken stretch up one place, and clears that stretch.
+    higher = ((subset | ~cards) + (subset & -subset)) & cards
+    # The cleared cards start again from the bottom: `cards ^ rest` is the lowest `missing` of all.
     rest, missing = cards, size - count(higher)
     for place in range(5):
         rest &= rest - (place < missing)
-    return higher | cards ^ rest if (higher != 0) | (subset == 0) else 0
+    return higher | (cards ^ rest) if (higher != 0) | (subset == 0) else 0
 
 
 @inline
@@ -144,9 +149,9 @@ def _next_set(cards: int, hand: int, size: int) -> int:
     ranks = ranks_with(hand, size)
     if cards:
         rank = ranks_held(cards)
-        cards = _next_of_size(cards, hand & 15 * rank, size)
-        ranks &= -2 * rank
-    return cards if cards or not ranks else _next_of_size(0, hand & 15 * (ranks & -ranks), size)
+        cards = _next_of_size(cards, hand & (15 * rank), size)
+        ranks &= -2 * rank  # Keeps the higher ranks.
+    return cards if cards or not ranks else _next_of_size(0, hand & (15 * (ranks & -ranks)), size)
 
 
 @inner
@@ -168,12 +173,12 @@ def _list_straights(tables: Struct, hand: int, span: Span, out: np.ndarray, n: i
     """Runs in mixed suits; those in one suit are found with the flushes."""
     starts = _run_starts(hand)
     while starts:
-        run = (_FIVE_RANKS << lowest(starts) | _FIVE_RANKS >> 52 - lowest(starts)) & DECK
+        run = ((_FIVE_RANKS << lowest(starts)) | (_FIVE_RANKS >> (52 - lowest(starts)))) & DECK
         starts &= starts - 1
-        pool = hand & 15 * run
+        pool = hand & (15 * run)
         first = cards = pool & ~(pool - run)  # Borrowing leaves the lowest card of each rank.
         while True:
-            if cards != run << (lowest(cards) & 3):
+            if cards != (run << (lowest(cards) & 3)):
                 n = _add(tables, cards, span, out, n)
             cards = _next_straight(cards, first, pool, run)
             if cards == first:
@@ -186,10 +191,11 @@ def _next_straight(cards: int, first: int, pool: int, run: int) -> int:
     """Counts like an odometer, with a wheel of suits for each rank."""
     while run:
         wheel = 15 * (run & -run)
-        higher = pool & wheel & -2 * (cards & wheel)
+        # The wheel's cards above its present one.
+        higher = pool & wheel & (-2 * (cards & wheel))
         if higher:
-            return cards & ~wheel | higher & -higher
-        cards = cards & ~wheel | first & wheel
+            return (cards & ~wheel) | (higher & -higher)
+        cards = (cards & ~wheel) | (first & wheel)
         run &= run - 1
     return cards
 
@@ -198,7 +204,7 @@ def _next_straight(cards: int, first: int, pool: int, run: int) -> int:
 def _list_suited(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
     suits = _long_suits(hand)
     while suits:
-        suited = hand & LOW_SUIT << lowest(suits)
+        suited = hand & (LOW_SUIT << lowest(suits))
         suits &= suits - 1
         cards = _next_of_size(0, suited, 5)
         while cards:

@@ -38,7 +38,7 @@ def seat_after(tables: Struct, seat: int, steps: int) -> int:
 
 @inline
 def has_passed(position: Struct, seat: int) -> bool:
-    return position.passed >> seat & 1 == 1
+    return ((position.passed >> seat) & 1) == 1
 
 
 @inline
@@ -50,3 +50,13 @@ def cards_to_beat(position: Struct) -> int:
 def unseen_cards(position: Struct, hand: int) -> int:
     played = position.played
     return DECK & ~(hand | played[0] | played[1] | played[2] | played[3])
+
+
+@inline
+def shortest_opponent(position: Struct) -> int:
+    """The fewest cards that a seat holds, of those that are still in and are not to move."""
+    shortest = 52
+    for seat in range(SEATS):
+        if seat != position.turn and position.counts[seat]:
+            shortest = min(shortest, position.counts[seat])
+    return shortest

@@ -6,12 +6,12 @@ They take the tables `boxed` in an array, which numba unpacks some microseconds 
 import numpy as np
 
 from bigtwo_env.engine.bits import count
-from bigtwo_env.engine.chance import branch
 from bigtwo_env.engine.dealing import deal
 from bigtwo_env.engine.jit import Struct, inner, kernel
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.random import branch
 from bigtwo_env.engine.scoring import settle
 from bigtwo_env.engine.turns import take_turn
 
@@ -31,6 +31,16 @@ def deal_rows(
     for row in rows:
         deal(tables, positions[row], hands[row], branch(branch(key, first + row), numbers[row]))
         numbers[row] += 1
+
+
+@kernel
+def rise_below(rows: np.ndarray, size: int) -> bool:
+    last = -1
+    for row in rows:
+        if row <= last:
+            return False
+        last = row
+    return last < size
 
 
 @kernel

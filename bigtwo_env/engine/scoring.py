@@ -11,8 +11,8 @@ from bigtwo_env.engine.tables import HONG_KONG, MAINLAND, PAGAT, PASS, PLACES, Q
 def penalty(tables: Struct, hand: int, winning_action: int) -> int:
     n = count(hand)
     if tables.scoring == HONG_KONG or tables.scoring == MAINLAND:
-        doubled = tables.scoring == MAINLAND and n >= 8 and hand & HIGHEST_TWO != 0
-        return n * (1 + (n >= 8) + (n >= 10) + (n >= 13)) << doubled
+        doubled = tables.scoring == MAINLAND and n >= 8 and (hand & HIGHEST_TWO) != 0
+        return (n * (1 + (n >= 8) + (n >= 10) + (n >= 13))) << doubled
     if tables.scoring == PAGAT:
         return n * (1 + (n >= 10) + (n >= 13))
     if tables.scoring == TAIWAN:
@@ -25,7 +25,7 @@ def _taiwan_doublings(tables: Struct, hand: int, winning_action: int) -> int:
     suited_run = False
     for place in range(tables.n_runs):
         for suit in range(4):
-            suited_run |= tables.runs[place] << suit & ~hand == 0
+            suited_run |= ((tables.runs[place] << suit) & ~hand) == 0
     held = count(of_rank(hand, TWO)) + (count(hand) >= 10) + (ranks_with(hand, 4) != 0) + suited_run
     return held + (tables.kind[winning_action] >= QUADS) + (tables.rank[winning_action] == TWO)
 

@@ -45,9 +45,10 @@ TABLES = np.dtype(
 
 @inline
 def _slot(tables: Struct, cards: int) -> int:
-    slot = np.int64(np.uint64(cards) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(48))
+    # Fibonacci hashing, and then the next free slot.
+    slot = np.int64((np.uint64(cards) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(48))
     while tables.slots[slot] != PASS and tables.cards[tables.slots[slot]] != cards:
-        slot = slot + 1 & _SLOTS - 1
+        slot = (slot + 1) & (_SLOTS - 1)
     return slot  # type: ignore[return-value]
 
 

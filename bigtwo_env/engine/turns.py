@@ -73,4 +73,5 @@ def _next_seat(tables: Struct, position: Struct) -> int:
 
 @inline
 def _first_from(seats: int, start: int) -> int:
-    return (start + lowest((seats | seats << SEATS) >> start)) & SEATS - 1
+    # Two copies of the seats, side by side, let a shift go round the table.
+    return (start + lowest((seats | (seats << SEATS)) >> start)) & (SEATS - 1)

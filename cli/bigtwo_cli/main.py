@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(name: str, args: list[str]) -> int:
     from bigtwo_env import BigTwoError
-    from bigtwo_env.settings import match_name
+    from bigtwo_env.support.validation import match_name
 
     try:
         command = importlib.import_module(f"bigtwo_cli.commands.{match_name(name, COMMANDS, 'command')}")

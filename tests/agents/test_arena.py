@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import Agent, AgentError, compare, evaluate, evaluate_lineup, load
-from bigtwo_agents.arena import evaluate_on, play_match
+from bigtwo_agents.arena.duplicates import Block, Pairing
+from bigtwo_agents.arena.evaluation import evaluate_on, play_pairing
+from bigtwo_agents.arena.styles import Style
+from bigtwo_agents.arena.tournaments import ratings
 from bigtwo_agents.intervals import half_width, t95
-from bigtwo_agents.rounds import Match, Round
-from bigtwo_agents.styles import Style
-from bigtwo_agents.tournaments import ratings
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules, replay
-from bigtwo_env.seeds import Purpose
+from bigtwo_env.support.seeds import Purpose
 
 
 def highest(view):
@@ -20,9 +20,9 @@ def highest(view):
 
 
 def records(lineup, rules, deals, purpose=Purpose.EVALUATION_DEALS):
-    rounds = []
-    play_match(Match([load(spec) for spec in lineup], Rules.load(rules), deals, 0, purpose), 1, rounds.append)
-    return [played.record(row) for played in rounds for row in played.rows]
+    blocks = []
+    play_pairing(Pairing([load(spec) for spec in lineup], Rules.load(rules), deals, 0, purpose), 1, blocks.append)
+    return [played.record(row) for played in blocks for row in played.rows]
 
 
 @pytest.mark.parametrize("rules", ["standard", {"players": 3, "scoring": "places"}, {"players": 2}, {"hand_size": 1}])
@@ -161,7 +161,7 @@ def test_ratings_are_the_least_squares_fit_with_intervals_over_deals():
 
 
 def test_style_figures_are_those_counted_turn_by_turn():
-    played, style = Round(Match([load("random")] * 4, Rules(), 10, 0), range(10)).play(Event()), Style()
+    played, style = Block(Pairing([load("random")] * 4, Rules(), 10, 0), range(10)).play(Event()), Style()
     style.add(played)
     passes, led, twos = [], [], []
     for row in played.rows:

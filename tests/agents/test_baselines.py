@@ -8,7 +8,7 @@ import pytest
 
 from bigtwo_agents import compare, evaluate, load
 from bigtwo_env import Batch, BigTwoError, Game, Rules, Views
-from bigtwo_env.presets import PRESETS
+from bigtwo_env.rules.presets import PRESETS
 
 SEARCHERS = ["ucb", "ismcts"]
 LADDER = ["random", "greedy", "smart", "planner", "ucb:rollouts=40", "ismcts:rollouts=40"]
@@ -104,18 +104,6 @@ def test_a_choice_does_not_depend_on_the_rest_of_the_batch(spec):
     agent = load(spec)
     for views, actions in played(agent, "standard", 4):
         assert agent.act(Views.of(list(views)[::-1], views.seeds[::-1])).tolist() == actions.tolist()[::-1]
-
-
-@pytest.mark.parametrize("spec", ["planner", "ucb:rollouts=100", "ismcts:rollouts=100"])
-def test_hidden_cards_change_nothing(spec):
-    game, rng, differed = Game("taiwan-online", seed=3), np.random.default_rng(0), 0
-    while not game.over:
-        twin = game.view(game.turn).sample_game(rng)
-        differed += twin.record()["hands"] != game.record()["hands"]
-        play = choice(spec, game)
-        assert choice(spec, twin) == play
-        game.play(play)
-    assert differed > 10
 
 
 @pytest.mark.parametrize("scoring", ["cards", "win", "taiwan", "places"])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import AgentError, evaluate, load
-from bigtwo_agents.protocol import requests
-from bigtwo_agents.serving import serve
+from bigtwo_agents.external.protocol import requests
+from bigtwo_agents.external.server import serve
 from bigtwo_env import Batch, BigTwoError, Game, Rules, Views
 from unruly_bot import spec, survivors
 

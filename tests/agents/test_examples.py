@@ -16,6 +16,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.slow
 def test_an_example_trains_and_reports_its_score(name, capsys, monkeypatch, tmp_path):
     library, sizes, scores = EXAMPLES[name]
     pytest.importorskip(library)
@@ -24,6 +25,7 @@ def test_an_example_trains_and_reports_its_score(name, capsys, monkeypatch, tmp_
     assert len(SCORE.findall(capsys.readouterr().out)) == scores
 
 
+@pytest.mark.slow
 def test_stable_baselines_takes_the_single_environment_as_it_is():
     sb3_contrib = pytest.importorskip("sb3_contrib")
     forfeits = []

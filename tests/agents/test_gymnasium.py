@@ -11,7 +11,7 @@ import bigtwo_env
 import oracle
 from bigtwo_agents import Agent, MaskedAgent, evaluate, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay
-from bigtwo_env.presets import PRESETS
+from bigtwo_env.rules.presets import PRESETS
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -218,7 +218,7 @@ def test_each_row_plays_as_the_pettingzoo_environment_does(rules, actions):
         for row, twin in enumerate(twins):
             learner = f"player_{info['seat'][row]}"
             if fresh[row]:
-                twin.reset(options={key: envs._practice.game(row).record()[key] for key in ("hands", "shown")})
+                twin.reset(options={key: envs._tables.game(row).record()[key] for key in ("hands", "shown")})  # noqa: SLF001
             move_greedily_until(learner, twin)
             over, seen = twin.terminations[learner], twin.observe(learner)
             assert np.array_equal(observations[row], seen["observation"])

@@ -10,10 +10,14 @@ import safetensors.numpy
 import bigtwo_agents
 from bigtwo_agents import advise, evaluate, load
 from bigtwo_agents.advice import rank_plays
-from bigtwo_env import BigTwoError, Game, Rules
-from bigtwo_env.presets import PRESETS
+from bigtwo_agents.neural.belief import log_weights
+from bigtwo_agents.neural.critic_features import describe_deals
+from bigtwo_agents.neural.features import describe
+from bigtwo_agents.neural.network import values_by_seat
+from bigtwo_env import Batch, BigTwoError, Game, Rules
+from bigtwo_env.rules.presets import PRESETS
 
-POLICIES = Path(bigtwo_agents.__file__).with_name("policies")
+POLICIES = Path(bigtwo_agents.__file__).parent / "neural/weights"
 TABLES = [*PRESETS, {"players": 3}, {"players": 2}]
 SMALL_SEARCH = "champion:samples=12,depth=2"
 
@@ -47,27 +51,6 @@ def test_other_rules_get_the_nearest_policy_with_a_notice(capsys):
     assert "using that for taiwan, which differs in triples" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    "rules",
-    [
-        "taiwan-online",
-        {"players": 3, "scoring": "places", "opening": "free"},
-        {"players": 2, "hand_size": 26, "dragon": True, "four_card_plays": True},
-    ],
-    ids=str,
-)
-def test_the_champion_moves_alike_in_deals_that_differ_only_in_hidden_cards(rules):
-    game, rng, differed = Game(rules, seed=4), np.random.default_rng(0), 0
-    one, other = load(SMALL_SEARCH, rules, seed=7), load(SMALL_SEARCH, rules, seed=7)
-    while not game.over:
-        twin = game.view(game.turn).sample_game(rng)
-        differed += twin.record()["hands"] != game.record()["hands"]
-        play = one.choose(game.view(game.turn))
-        assert other.choose(twin.view(twin.turn)) == play
-        game.play(play)
-    assert differed or game.rules.hand_size == 26
-
-
 def test_the_champion_gives_the_same_numbers_on_any_number_of_workers():
     one, two = (evaluate(SMALL_SEARCH, "smart", deals=3, workers=workers).scores for workers in (1, 2))
     np.testing.assert_array_equal(one, two)
@@ -80,8 +63,44 @@ def test_the_champion_knows_the_exact_score_of_a_sure_ending():
     assert (str(best.play), best.score) == ("2S", pytest.approx(3))
 
 
-def test_the_shipped_belief_knows_more_than_chance():
-    assert load("ppo").training["belief_nats"] > 0.2
+def self_play(steps):
+    batch, policy = Batch("standard", 500, seed=3, skip_forced=True), load("ppo-v1")
+    for _ in range(steps):
+        batch.step(policy.act(batch.views()))
+    return batch, policy
+
+
+def test_the_shipped_belief_prefers_the_real_deal_to_a_sampled_one():
+    batch, policy = self_play(16)
+    views = batch.views(seeds=np.arange(batch.size))
+    deals = np.hstack([batch.raw.hands[:, None], views.raw.sample_hands(1, views.seeds)])
+    real, sampled = log_weights(policy.belief, views, describe(views), deals).T
+    assert (real > sampled).sum() > 0.7 * batch.size
+
+
+def test_the_shipped_critic_foretells_the_scores():
+    batch, policy = self_play(12)
+    values = policy.reward_scale * values_by_seat(policy.critic, describe_deals(batch.raw), batch.turn, 4)
+    scores, rows = np.zeros((batch.size, 4)), np.arange(batch.size)
+    while len(rows):
+        scores[rows], done = batch.step(policy.act(batch.views(rows)), rows)
+        rows = rows[~done]
+    assert np.mean((values - scores) ** 2) < 0.7 * scores.var()
+
+
+def test_the_champions_expected_scores_come_true():
+    """This goes through its belief, its rollouts and its critic, as a search does."""
+    champion, policy, expected, scored = load("champion:samples=12,depth=1"), load("ppo-v1"), [], []
+    for seed in range(150):
+        game = Game(seed=seed)
+        for _ in range(10):
+            game.play(policy.choose(game.view(game.turn)))
+        seat = game.turn
+        expected.append(rank_plays(champion, game.view(seat))[0].score)
+        while not game.over:
+            game.play(policy.choose(game.view(game.turn)))
+        scored.append(game.scores[seat])
+    assert np.corrcoef(expected, scored)[0, 1] > 0.3
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from bigtwo_agents import Agent, AgentError, evaluate, load
-from bigtwo_agents.specs import AGENTS, runs_code
+from bigtwo_agents.loading import AGENTS, runs_code
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules
 
 MODULE = """
@@ -50,8 +50,8 @@ def own_code(tmp_path, monkeypatch):
     (tmp_path / "broken_players.py").write_text("\n1 / 0")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setitem(AGENTS, "tunable", ("simple", "Tunable"))
-    monkeypatch.setattr("bigtwo_agents.simple.Tunable", Tunable, raising=False)
+    monkeypatch.setitem(AGENTS, "tunable", ("baselines.simple", "Tunable"))
+    monkeypatch.setattr("bigtwo_agents.baselines.simple.Tunable", Tunable, raising=False)
     yield
     sys.modules.pop("my_players", None)
 

@@ -5,7 +5,7 @@ import tomli_w
 
 from bigtwo_cli.main import main
 from bigtwo_env import Rules
-from bigtwo_env.explaining import explain
+from bigtwo_env.rules.explain import explain
 from random_tables import CHOICES, PRESETS, random_options
 
 

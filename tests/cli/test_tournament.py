@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from bigtwo_agents import evaluate, load
-from bigtwo_agents.arena import play_match
-from bigtwo_agents.tournaments import Tournament
+from bigtwo_agents.arena.evaluation import play_pairing
+from bigtwo_agents.arena.report import write_files
+from bigtwo_agents.arena.tournaments import Tournament
 from bigtwo_cli.main import main
-from bigtwo_cli.tournament_files import write_files
 from bigtwo_env import Rules
 from unruly_bot import spec, survivors
 
@@ -26,8 +26,8 @@ def odd_tournament(tmp_path):
     agents = [load("random"), load("greedy")]
     agents[1].name = ODD_NAME
     tournament = Tournament(agents, Rules(), 10, 0)
-    for number, match in enumerate(tournament.matches):
-        play_match(match, 1, lambda played, number=number: tournament.add(number, played))
+    for number, match in enumerate(tournament.pairings):
+        play_pairing(match, 1, lambda played, number=number: tournament.add(number, played))
     write_files(tmp_path, tournament.summary(), tournament.samples)
     return tournament
 
@@ -87,6 +87,7 @@ def test_a_name_stays_text_in_a_spreadsheet(tmp_path, odd_tournament):
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+@pytest.mark.slow
 def test_the_report_stands_alone_shows_names_as_text_and_steps_through_a_deal(tmp_path, odd_tournament):
     address, fetched, errors = (tmp_path / "report.html").as_uri(), [], []
     with sync_playwright() as playwright:

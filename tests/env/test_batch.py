@@ -165,3 +165,14 @@ def test_a_copy_plays_alike_and_apart(clone):
     deals = first_deals(twin)
     assert np.array_equal(batch.state(), state)
     assert first_deals(batch) == deals
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_snapshot_restores_the_deals_in_play_and_those_to_come(seed):
+    options = random_options(Random(seed))
+    batch, twin = (Batch(options, 6, 3, skip_forced=bool(seed % 2)) for _ in range(2))
+    for _ in range(20 * seed):
+        batch.step(choices(batch))
+    twin.restore(batch.snapshot())
+    assert list(twin.views()) == list(batch.views())
+    assert first_deals(twin) == first_deals(batch)

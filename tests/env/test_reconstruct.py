@@ -3,8 +3,8 @@ import random
 import pytest
 
 from bigtwo_env import BigTwoError, Game, Rules
-from bigtwo_env.presets import PRESETS
 from bigtwo_env.reconstruct import reconstruct
+from bigtwo_env.rules.presets import PRESETS
 
 RULE_SETS = [
     *PRESETS,

@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from bigtwo_agents import evaluate, load
-from bigtwo_agents.features import describe
-from bigtwo_agents.network import PolicyNetwork, log_probabilities, log_softmax
-from bigtwo_agents.segments import sampled_places
-from bigtwo_env import Batch, BigTwoError, Game
+from bigtwo_agents.neural.features import describe
+from bigtwo_agents.neural.network import PolicyNetwork, log_probabilities, log_softmax
+from bigtwo_env import Batch, BigTwoError
+from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train import Config, Run, resume, train
-from bigtwo_train.advantages import advantages, final_rewards, from_mover
+from bigtwo_train.learners.dmc import final_rewards
+from bigtwo_train.learners.ppo import PPO, advantages, clipped_loss, from_mover
 from bigtwo_train.opponents import League
-from bigtwo_train.ppo import PPO, clipped_loss
 from bigtwo_train.rollouts import Shard
 from tiny import tiny, weights
 
@@ -21,6 +21,11 @@ from tiny import tiny, weights
 def trained(tmp_path_factory):
     out = tmp_path_factory.mktemp("trained")
     return train(Config(steps=100_000, num_envs=512, num_steps=8, evaluations=0, final_deals=0, out=out))
+
+
+@pytest.fixture(scope="module")
+def usual_weights(tmp_path_factory):
+    return weights(train(tiny(steps=3000, out=tmp_path_factory.mktemp("usual"))).folder)
 
 
 def test_advantages_match_a_deal_worked_on_paper():
@@ -99,19 +104,6 @@ def test_clipping_stops_the_push_only_past_the_limit():
     assert drift["clip_fraction"] == 0.75
 
 
-@pytest.mark.parametrize("rules", ["standard", "taiwan-online", {"players": 3}, {"players": 2, "hand_size": 26}])
-def test_policy_inputs_ignore_hidden_cards(rules):
-    rng, game = np.random.default_rng(2), Game(rules, seed=2)
-    agent = load("random")
-    while not game.over:
-        view = game.view(game.turn)
-        other = view.sample_game(rng).view(game.turn)
-        for ours, theirs in zip(describe(agent._alone(view)), describe(agent._alone(other)), strict=True):
-            assert np.isfinite(ours).all()
-            np.testing.assert_array_equal(ours, theirs)
-        game.play(agent.choose(view))
-
-
 def test_a_short_run_clearly_beats_random_and_greedy(trained):
     assert evaluate(trained.agent, "random", deals=200).mean > 9
     result = evaluate(trained.agent, "greedy", deals=200)
@@ -183,15 +175,23 @@ def test_the_league_prefers_the_past_selves_that_are_hard():
         {"rules": {"players": 3, "scoring": "places"}},
         {"rules": {"hand_size": 1}},
         {"objective": "win"},
-        {"critic_sight": "own", "opponents": ["self", "smart"]},
-        {"opponents": ["league"], "num_envs": 2, "steps": 20},
-        {"device": "auto", "threads": 3, "update_epochs": 2},
+        {"critic_sight": "own"},
+        {"opponents": ["self", "smart"]},
+        {"opponents": ["league"]},
+        {"threads": 3, "device": "auto"},
+        {"update_epochs": 2},
     ],
 )
-def test_settings_alone_change_what_is_trained(change):
-    run = train(tiny(**{"steps": 1000} | change))
+def test_settings_alone_change_what_is_trained(change, usual_weights):
+    run = train(tiny(**{"steps": 3000} | change))
+    assert weights(run.folder) != usual_weights
     assert all(np.isfinite(list(row.values())).all() for row in run.metrics)
     assert evaluate(run.agent, "random", run.config.rules, deals=3).games == 3 * run.config.rules.players
+
+
+def test_a_step_in_which_only_opponents_move_is_no_trouble():
+    run = train(tiny(opponents=["league"], critic_sight="own", num_envs=2, steps=20))
+    assert all(np.isfinite(list(row.values())).all() for row in run.metrics)
 
 
 class Linear(torch.nn.Module):

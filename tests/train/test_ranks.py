@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 RANK = """
 import hashlib, json, os, sys
 import torch.distributed as dist
-from bigtwo_agents.network import PolicyNetwork
+from bigtwo_agents.neural.network import PolicyNetwork
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, resume, train
 
@@ -55,6 +57,7 @@ def launch(stage):
             rank.kill()
 
 
+@pytest.mark.slow
 def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
     (_, said, status), _ = launch("lost")
     assert status == 1

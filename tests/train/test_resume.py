@@ -40,6 +40,7 @@ def test_one_seed_gives_the_same_weights_and_another_does_not():
     assert first == second != other
 
 
+@pytest.mark.slow
 def test_a_run_that_is_killed_three_times_equals_an_unbroken_one():
     whole = train(tiny(**MIXED))
     rng, args = random.Random(0), [*flags(**MIXED), "--out", "run", "--checkpoint-seconds", "0.1"]

@@ -8,12 +8,13 @@ from typing import Any, Literal, Self
 import tomli_w
 from pydantic import ConfigDict, Field, field_serializer, model_validator
 
-from bigtwo_agents.specs import AGENTS, runs_code
+from bigtwo_agents.loading import AGENTS, runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import PathLike, located, read_toml
-from bigtwo_env.presets import PRESETS
-from bigtwo_env.settings import Settings, find_name, match_keys, suggestion, without_format
+from bigtwo_env.rules import untrusted_rules
+from bigtwo_env.rules.presets import PRESETS
+from bigtwo_env.support.files import PathLike, located, read_toml
+from bigtwo_env.support.validation import Settings, find_name, match_keys, suggestion, without_format
 
 FORMAT = 1
 SELF, LEAGUE = "self", "league"
@@ -141,6 +142,13 @@ class Config(Settings):
         """Those that a resumed run cannot change."""
         return self.model_dump(mode="json", exclude=_FREE_ON_RESUME)
 
+    def check_resumes(self, begun_with: Mapping[str, Any]) -> None:
+        """Refuses a change to the `fixed_settings` of a run. Rules count by their value, since options may be added."""
+        for name, value in self.fixed_settings().items():
+            stored = begun_with.get(name, value)
+            if untrusted_rules(stored) != self.rules if name == "rules" else stored != value:
+                raise BigTwoError(f"a resumed run keeps its {name}; to change it, begin a new run with --start-from")
+
     def as_toml(self) -> str:
         """Without `out`, so that the file can start another run."""
         return tomli_w.dumps({"format": FORMAT, **self.model_dump(mode="json", exclude={"out"})})
@@ -152,8 +160,7 @@ class Config(Settings):
         if name == "start_from":
             return _anchored(value)
         if name in _AGENT_LISTS:
-            specs = value if isinstance(value, list | tuple) else [value]
-            return [find_name(spec, (SELF, LEAGUE)) or _anchored(spec) for spec in specs]
+            return _agent_list(value)
         return super()._spelled(name, value)
 
     @field_serializer("rules")
@@ -172,6 +179,11 @@ class Config(Settings):
         if self.num_envs * self.num_steps > 2**24:
             raise BigTwoError(f"num_envs × num_steps is limited to {2**24:,}")
         return self
+
+
+def _agent_list(value: object) -> list[object]:
+    specs = value if isinstance(value, list | tuple) else [value]
+    return [find_name(spec, (SELF, LEAGUE)) or _anchored(spec) for spec in specs]
 
 
 def _anchored(spec: object) -> object:
@@ -201,7 +213,7 @@ def _kept_settings(stored: Mapping[str, Any], changes: Mapping[str, Any], folder
     replaced = {*changes, *(("minutes", "steps") if {"minutes", "steps"} & set(changes) else ())}
     kept = {name: value for name, value in settings.items() if name not in replaced}
     for name in _AGENT_LISTS:
-        for spec in Config._spelled(name, kept.get(name, [])):
+        for spec in _agent_list(kept.get(name, [])):
             if isinstance(spec, str) and runs_code(spec):
                 raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
     rules = kept.get("rules")

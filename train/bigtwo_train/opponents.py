@@ -1,16 +1,17 @@
 """Who holds the seats of each training deal."""
 
 import copy
-from collections.abc import Iterator
+import threading
 
 import numpy as np
 from torch import nn
 
 from bigtwo_agents import Agent, load
-from bigtwo_agents.policy import Policy
+from bigtwo_agents.driver import CALLER
+from bigtwo_agents.neural.policy import Policy
 from bigtwo_train.config import LEAGUE, SELF, Config
 
-_SELF_PLAY = -1
+_SELF_PLAY = CALLER
 _MEMORY = 0.002  # How much one deal moves the learner's running reward against an opponent.
 _FOCUS = 5.0  # How sharply the league prefers the past selves against which that reward is lowest.
 
@@ -22,6 +23,7 @@ class League:
         size = config.league_size if LEAGUE in config.opponents else 0
         self.networks = nn.ModuleList(copy.deepcopy(network).eval() for _ in range(size))
         self.members = [Policy(member, config.rules) for member in self.networks]
+        self.lock = threading.Lock()  # For the opponents that are not thread-safe, which all shards may share.
 
     def admit(self, network: nn.Module, number: int) -> int:
         place = number % len(self.members)
@@ -35,23 +37,21 @@ class Seating:
     def __init__(self, config: Config, league: League, size: int, rng: np.random.Generator) -> None:
         self._config, self._rng, self._league_size = config, rng, len(league.members)
         fixed = [load(spec, config.rules, config.seed) for spec in config.fixed_opponents()]
-        self._agents: list[Agent] = [*league.members, *fixed]
-        self.running_reward = np.zeros(len(self._agents))
+        self.agents: list[Agent] = [*league.members, *fixed]
+        self.running_reward = np.zeros(len(self.agents))
         self.opponent, self.seat = np.zeros(size, np.int64), np.zeros(size, np.int64)
         self._draw(np.arange(size))
 
-    def learner_rows(self, turn: np.ndarray) -> np.ndarray:
-        return np.flatnonzero((self.opponent == _SELF_PLAY) | (self.seat == turn))
+    def movers(self, turn: np.ndarray) -> np.ndarray:
+        """For each deal, the number of the agent to move, or CALLER for the learner."""
+        return np.where(self.seat == turn, CALLER, self.opponent)
 
-    def opponents_to_move(self, turn: np.ndarray) -> Iterator[tuple[Agent, np.ndarray]]:
-        for number, agent in enumerate(self._agents):
-            rows = np.flatnonzero((self.opponent == number) & (self.seat != turn))
-            if len(rows):
-                yield agent, rows
+    def state(self) -> dict[str, np.ndarray]:
+        return {"opponent": self.opponent, "seat": self.seat, "running_reward": self.running_reward}
 
     def reseat(self, rows: np.ndarray, rewards: np.ndarray) -> None:
         """For the deals that ended with these rewards."""
-        if self._agents:
+        if self.agents:
             for opponent, reward in zip(
                 self.opponent[rows], rewards[np.arange(len(rows)), self.seat[rows]], strict=True
             ):
@@ -69,9 +69,9 @@ class Seating:
         return odds / odds.sum()
 
     def close(self) -> None:
-        for agent in self._agents:
+        for agent in self.agents:
             agent.close()
 
     def _draw(self, rows: np.ndarray) -> None:
-        self.opponent[rows] = self._rng.choice(len(self._agents) + 1, len(rows), p=self.odds()) + _SELF_PLAY
+        self.opponent[rows] = self._rng.choice(len(self.agents) + 1, len(rows), p=self.odds()) + _SELF_PLAY
         self.seat[rows] = self._rng.integers(self._config.rules.players, size=len(rows))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from bigtwo_env.threads import side_by_side
+from bigtwo_env.support.threads import side_by_side
 from bigtwo_train.config import Config
 
 _MOMENTUM, _SQUARES = 0.9, 0.99

@@ -7,17 +7,16 @@ import numpy as np
 import pandas as pd
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.specs import Spec, loaded
-from bigtwo_agents.studies.deals import Deals, Outcome, deal, play_out
+from bigtwo_agents.loading import Spec, loaded
+from bigtwo_agents.studies.deals import Dealt, Outcome, deal, play_deals
+from bigtwo_agents.studies.divergence import choices_differ, plays_differ
 from bigtwo_agents.studies.estimates import Figures, mean_where, table
-from bigtwo_agents.studies.parting import choices_differ, plays_differ
 from bigtwo_agents.studies.turns import count_by_deal, play_and_log
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.engine.tables import PASS, QUADS, STRAIGHT_FLUSH
 from bigtwo_env.errors import quoted
-from bigtwo_env.playbook import playbook
 from bigtwo_env.rules import RulesLike, differences
-from bigtwo_env.settings import match_keys
+from bigtwo_env.support.validation import match_keys
 
 Variants = Mapping[str, Mapping[str, Any]]
 _DEALING = ("players", "hand_size", "spare_card", "suits")
@@ -31,7 +30,7 @@ def rule_changes(
     usual = deal(rules, deals, seed)
     varied = _varied(usual.rules, variants)
     with loaded([agent], usual.rules, seed) as agents:
-        before = play_out(usual, agents)
+        before = play_deals(usual, agents)
         rows = {name: _changes(usual, before, deal(other, deals, seed), agents) for name, other in varied.items()}
     return table(rows, "variant")
 
@@ -66,8 +65,8 @@ def _varied(rules: Rules, variants: Variants) -> dict[str, Rules]:
     return varied
 
 
-def _changes(usual: Deals, before: Outcome, varied: Deals, agents: list[Agent]) -> Figures:
-    after = play_out(varied, agents)
+def _changes(usual: Dealt, before: Outcome, varied: Dealt, agents: list[Agent]) -> Figures:
+    after = play_deals(varied, agents)
     return {
         "legal": choices_differ(usual, before, varied),
         "played": plays_differ(usual.rules, before, varied.rules, after),
@@ -75,12 +74,12 @@ def _changes(usual: Deals, before: Outcome, varied: Deals, agents: list[Agent]) 
     }
 
 
-def _course(deals: Deals, agent: Agent, holders: np.ndarray) -> Figures:
+def _course(deals: Dealt, agent: Agent, holders: np.ndarray) -> Figures:
     outcome, turns = play_and_log(deals, agent)
     leads, passes = turns["to_beat"] == PASS, turns["action"] == PASS
     trick = leads.groupby(turns["deal"]).cumsum()
     has_passed = passes.groupby([turns["deal"], trick, turns["seat"]]).cummax()
-    size = playbook(deals.rules).tables["size"]
+    size = deals.tables["size"]
     counted = {
         "tricks": leads,
         "passes by choice": passes & turns["may_pass"],
@@ -95,10 +94,10 @@ def _course(deals: Deals, agent: Agent, holders: np.ndarray) -> Figures:
     }
 
 
-def _holds_bomb(deals: Deals) -> np.ndarray:
+def _holds_bomb(deals: Dealt) -> np.ndarray:
     """By deal and seat: whether it was dealt quads or a straight flush, be they bombs or not."""
-    tables, hands = playbook(deals.rules).tables, deals.hands[:, : deals.rules.players]
+    tables, hands = deals.tables, deals.hands[:, : deals.rules.players]
     holds = np.zeros(hands.shape, np.bool_)
     for cards in tables["cards"][np.isin(tables["kind"], (QUADS, STRAIGHT_FLUSH))]:
-        holds |= hands & cards == cards
+        holds |= (hands & cards) == cards
     return holds

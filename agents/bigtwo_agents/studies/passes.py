@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.arena import evaluate
-from bigtwo_agents.specs import Spec, loaded
+from bigtwo_agents.arena.evaluation import evaluate
+from bigtwo_agents.loading import Spec, loaded
 from bigtwo_agents.studies.deals import deal, read_deals
 from bigtwo_agents.studies.estimates import ratio, table
 from bigtwo_agents.studies.turns import count_by_deal, play_and_log
 from bigtwo_env import Rules, Views
 from bigtwo_env.engine.tables import KINDS, PASS, SINGLE
 from bigtwo_env.notation import RANKS
-from bigtwo_env.playbook import playbook
 from bigtwo_env.rules import RulesLike
+from bigtwo_env.rules.playbook import playbook
 
 
 def pass_rates(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
@@ -62,7 +62,7 @@ class _Eager(Agent):
 def _situations(turns: pd.DataFrame, rules: Rules) -> dict[str, pd.Categorical]:
     tables, hands = playbook(rules).tables, turns["hand"].to_numpy()
     single, rank = tables["kind"][turns["lowest"]] == SINGLE, tables["rank"][turns["lowest"]].astype(np.int64)
-    of_rank = np.bitwise_count(hands >> 4 * rank & 15).astype(np.int64)
+    of_rank = np.bitwise_count((hands >> (4 * rank)) & 15).astype(np.int64)
     return {
         "all": pd.Categorical.from_codes(np.zeros(len(turns), np.int8), ["all"]),
         "to beat": pd.Categorical.from_codes(tables["kind"][turns["to_beat"]], KINDS),

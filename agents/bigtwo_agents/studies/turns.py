@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.studies.deals import Deals, Outcome, play_out
+from bigtwo_agents.studies.deals import Dealt, Outcome, play_deals
 from bigtwo_env import Views
+from bigtwo_env.engine.jit import kernel
+from bigtwo_env.engine.position import shortest_opponent
 from bigtwo_env.engine.tables import PASS
 
 
-def play_and_log(deals: Deals, agent: Agent) -> tuple[Outcome, pd.DataFrame]:
+def play_and_log(deals: Dealt, agent: Agent) -> tuple[Outcome, pd.DataFrame]:
     """A deal's turns are in order, with those of other deals between them."""
     steps: list[pd.DataFrame] = []
-    outcome = play_out(deals, [agent], watch=lambda *step: steps.append(_logged(*step)))
+    outcome = play_deals(deals, [agent], log=lambda *step: steps.append(_logged(*step)))
     return outcome, pd.concat(steps, ignore_index=True)
 
 
@@ -21,19 +23,25 @@ def count_by_deal(turns: pd.DataFrame, counted: pd.Series, deals: int) -> np.nda
 
 
 def _logged(rows: np.ndarray, views: Views, actions: np.ndarray) -> pd.DataFrame:
-    (legal, offsets), positions = views.legal(), views._positions
+    (legal, offsets), positions = views.legal(), views.raw.positions
     may_pass = (legal[offsets[:-1]] == PASS) & (np.diff(offsets) > 1)
-    counts = positions["counts"]
-    rivals = (counts > 0) & (np.arange(counts.shape[1]) != positions["turn"][:, None])
+    shortest = np.empty(len(views), np.int8)
+    _find_shortest(positions, shortest)
     return pd.DataFrame(
         {
             "deal": rows.astype(np.int32),
             "seat": positions["turn"].astype(np.int8),
-            "hand": views._held,
-            "shortest": np.min(counts, axis=1, where=rivals, initial=52),
+            "hand": views.raw.held,
+            "shortest": shortest,
             "to_beat": positions["to_beat"].astype(np.int16),
             "may_pass": may_pass,  # By choice.
             "lowest": legal[offsets[:-1] + may_pass].astype(np.int16),
             "action": actions.astype(np.int16),
         }
     )
+
+
+@kernel
+def _find_shortest(positions: np.ndarray, shortest: np.ndarray) -> None:
+    for row in range(len(positions)):
+        shortest[row] = shortest_opponent(positions[row])

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bigtwo_agents.specs import Spec, loaded
-from bigtwo_agents.studies.deals import Deals, Outcome, deal, play_out
+from bigtwo_agents.loading import Spec, loaded
+from bigtwo_agents.studies.deals import Dealt, Outcome, deal, play_deals
 from bigtwo_agents.studies.estimates import Figures, mean_where, table
 from bigtwo_env import Rules
 from bigtwo_env.notation import RANKS
-from bigtwo_env.playbook import playbook
 from bigtwo_env.rules import RulesLike
+from bigtwo_env.rules.playbook import playbook
 
 
 def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
@@ -21,11 +21,11 @@ def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
     """
     dealt = deal(rules, deals, seed)
     with loaded([agent], dealt.rules, seed) as agents:
-        outcome = play_out(dealt, agents)
-    hands, book = dealt.hands[:, : dealt.rules.players], playbook(dealt.rules)
+        outcome = play_deals(dealt, agents)
+    hands, book = dealt.hands[:, : dealt.rules.players], dealt.book
     rows = {}
     for rank in RANKS:
-        holds = {suit: hands & book.mask(rank + suit) != 0 for suit in dealt.rules.suits}
+        holds = {suit: (hands & book.mask(rank + suit)) != 0 for suit in dealt.rules.suits}
         for suit, held in (holds | {"any": np.stack(list(holds.values()), axis=1)}).items():
             rows[rank, suit] = _gain(outcome, held.reshape(len(hands), -1, hands.shape[1]))
     return table(rows, "rank", "suit")
@@ -37,8 +37,8 @@ def lead_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
     seats = range(dealt.rules.players)
     with loaded([agent], dealt.rules, seed) as agents:
         outcomes = {
-            "as dealt": [play_out(dealt, agents)],
-            "given": [play_out(_led_by(dealt, seat), agents) for seat in seats],
+            "as dealt": [play_deals(dealt, agents)],
+            "given": [play_deals(_led_by(dealt, seat), agents) for seat in seats],
         }
     rows = {(lead, after): _after_leader(games, after) for lead, games in outcomes.items() for after in seats}
     return table(rows, "lead", "seats after the leader")
@@ -56,11 +56,11 @@ def _gain(outcome: Outcome, held: np.ndarray) -> Figures:
     }
 
 
-def _led_by(deals: Deals, seat: int) -> Deals:
+def _led_by(deals: Dealt, seat: int) -> Dealt:
     """The opener stays as it is, since agents that guess hands take it to hold the opening card."""
     positions = deals.positions.copy()
     positions["turn"] = positions["owner"] = seat
-    return replace(deals, rules=Rules(**deals.rules.options() | {"opening": "free"}), positions=positions)
+    return replace(deals, book=playbook(Rules.load(deals.rules.options() | {"opening": "free"})), positions=positions)
 
 
 def _after_leader(games: list[Outcome], after: int) -> Figures:

@@ -12,7 +12,7 @@ import tyro
 
 from bigtwo_cli.timing import random_play, turns_a_second
 from bigtwo_env import BigTwoError, Rules
-from bigtwo_env.threads import cores
+from bigtwo_env.support.threads import cores
 
 _ROUNDS = 5
 

@@ -10,7 +10,7 @@ from typing import Annotated, cast
 import tyro
 
 from bigtwo_agents import load
-from bigtwo_agents.serving import serve
+from bigtwo_agents.external.server import serve
 from bigtwo_env import Rules
 
 

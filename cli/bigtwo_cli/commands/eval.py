@@ -10,13 +10,14 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_agents.arena import read_sizes
-from bigtwo_agents.bots import TIMEOUT
-from bigtwo_agents.results import Result, Tally
-from bigtwo_agents.rounds import Match, Round
-from bigtwo_agents.specs import loaded
-from bigtwo_cli.matches import watched_rounds
-from bigtwo_cli.tables import print_results
+from bigtwo_agents.arena.duplicates import Block, Pairing
+from bigtwo_agents.arena.evaluation import read_sizes
+from bigtwo_agents.arena.tally import Tally
+from bigtwo_agents.external.client import TIMEOUT
+from bigtwo_agents.loading import loaded
+from bigtwo_agents.results import Result
+from bigtwo_cli.printing import print_results
+from bigtwo_cli.progress import watched_blocks
 from bigtwo_env import Rules
 from bigtwo_env.game import Record
 from bigtwo_env.records import write_records
@@ -57,25 +58,27 @@ def run(args: list[str]) -> None:
     tallies: list[Tally] = []
     try:
         with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as (agent, *others):
-            matches = [Match([agent, *[other] * (rules.players - 1)], rules, deals, options.seed) for other in others]
-            tallies += map(Tally, matches)
-            with closing(watched_rounds(matches, workers)) as rounds:
-                _follow(rounds, tallies, options.record)
+            pairings = [
+                Pairing([agent, *[other] * (rules.players - 1)], rules, deals, options.seed) for other in others
+            ]
+            tallies += map(Tally, pairings)
+            with closing(watched_blocks(pairings, workers)) as blocks:
+                _follow(blocks, tallies, options.record)
     finally:
         _print([tally.result() for tally in tallies if tally.deals], options.json)
 
 
-def _follow(rounds: Iterator[tuple[int, Round]], tallies: list[Tally], path: Path | None) -> None:
+def _follow(blocks: Iterator[tuple[int, Block]], tallies: list[Tally], path: Path | None) -> None:
     def records() -> Iterator[Record]:
-        for match, played in rounds:
+        for pairing, played in blocks:
             yield from map(played.record, range(len(played.rows)))
-            tallies[match].add(played)
+            tallies[pairing].add(played)
 
     if path:
         write_records(path.expanduser(), records())
     else:
-        for match, played in rounds:
-            tallies[match].add(played)
+        for pairing, played in blocks:
+            tallies[pairing].add(played)
 
 
 def _print(results: list[Result], as_json: bool) -> None:

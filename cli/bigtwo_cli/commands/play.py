@@ -7,8 +7,8 @@ from pathlib import Path
 
 import tyro
 
-from bigtwo_agents.specs import loaded
-from bigtwo_cli.sitting import Sitting
+from bigtwo_agents.loading import loaded
+from bigtwo_cli.table.match import Match
 from bigtwo_env import BigTwoError, Rules, write_records
 
 
@@ -36,5 +36,5 @@ def run(args: list[str]) -> None:
         raise BigTwoError(f"--against takes one agent, or one for each of the {rules.players - 1} other seats")
     path = (options.record or Path(time.strftime("bigtwo-%Y%m%d-%H%M%S.jsonl"))).expanduser()
     with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
-        count = write_records(path, Sitting(rules, opponents, adviser).deals(seed))
+        count = write_records(path, Match(rules, opponents, adviser).deals(seed))
     print(f"Saved {count} deal{'s' * (count != 1)} in {path}; `bigtwo replay` shows them.")

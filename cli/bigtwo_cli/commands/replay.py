@@ -5,10 +5,10 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_agents.errors import printable
 from bigtwo_env import BigTwoError, Game, replay
-from bigtwo_env.files import located
+from bigtwo_env.errors import printable
 from bigtwo_env.records import numbered_records
+from bigtwo_env.support.files import located
 
 
 def run(args: list[str]) -> None:

@@ -8,9 +8,9 @@ import tomli_w
 import tyro
 
 from bigtwo_env import Rules
-from bigtwo_env.explaining import explain
-from bigtwo_env.presets import BASES
 from bigtwo_env.rules import FORMAT
+from bigtwo_env.rules.explain import explain
+from bigtwo_env.rules.presets import BASES
 
 
 def run(args: list[str]) -> None:

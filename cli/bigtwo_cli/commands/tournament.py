@@ -9,13 +9,13 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_agents.arena import read_sizes
-from bigtwo_agents.bots import TIMEOUT
-from bigtwo_agents.specs import loaded
-from bigtwo_agents.tournaments import Tournament, check_entrants
-from bigtwo_cli.matches import watched_rounds
-from bigtwo_cli.tables import print_tournament
-from bigtwo_cli.tournament_files import claim_folder, write_files
+from bigtwo_agents.arena.evaluation import read_sizes
+from bigtwo_agents.arena.report import claim_folder, write_files
+from bigtwo_agents.arena.tournaments import Tournament, check_entrants
+from bigtwo_agents.external.client import TIMEOUT
+from bigtwo_agents.loading import loaded
+from bigtwo_cli.printing import print_tournament
+from bigtwo_cli.progress import watched_blocks
 from bigtwo_env import Rules
 
 
@@ -48,9 +48,9 @@ def run(args: list[str]) -> None:
     with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as agents:
         tournament, folder = Tournament(agents, rules, deals, options.seed), claim_folder(options.out)
         try:
-            with closing(watched_rounds(tournament.matches, workers)) as rounds:
-                for match, played in rounds:
-                    tournament.add(match, played)
+            with closing(watched_blocks(tournament.pairings, workers)) as blocks:
+                for pairing, played in blocks:
+                    tournament.add(pairing, played)
         finally:
             with redirect_stdout(stdout):
                 _report(tournament, folder, options.json)

@@ -7,7 +7,7 @@ import tyro
 from pydantic.fields import FieldInfo
 
 from bigtwo_agents.intervals import interval
-from bigtwo_cli.tables import print_results
+from bigtwo_cli.printing import print_results
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, resume, train
 from bigtwo_train.config import shipped_configs

@@ -1,0 +1,130 @@
+"""Plays duplicate deals: the line-up moves round the table, so that each of its places holds each hand once."""
+
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent
+from bigtwo_agents.driver import Driver, seeds_by_move
+from bigtwo_agents.external.client import Bot
+from bigtwo_env import Batch, Game, Rules
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.engine.position import MOST_TURNS
+from bigtwo_env.engine.tables import PASS
+from bigtwo_env.game import Record
+from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.support.seeds import Purpose, stream_key
+
+FORCED, LEAD, ANSWER = range(3)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Who plays which deals."""
+
+    lineup: Sequence[Agent]
+    rules: Rules
+    deals: int
+    seed: int
+    purpose: Purpose = Purpose.EVALUATION_DEALS
+
+
+class Block:
+    """Some of a pairing's deals, played side by side. A row is a game: by deal, and then by the first agent's seat."""
+
+    def __init__(self, pairing: Pairing, deals: range) -> None:
+        self.pairing, self.deals, self.players = pairing, deals, pairing.rules.players
+        self.rows = np.arange(len(deals) * self.players)
+        dealt = Deals.dealt(playbook(pairing.rules), stream_key(pairing.seed, pairing.purpose), deals)
+        dealt.skip_openings(np.arange(len(deals)))
+        self._batch = Batch.from_raw(dealt.take(self.rows // self.players), skip_forced=True)
+        self._driver = Driver(self._batch, pairing.lineup)
+        # An agent that holds several places goes by the first of them.
+        self._firsts = np.array([[other is agent for other in pairing.lineup].index(True) for agent in pairing.lineup])
+        self.final = Deals.empty(dealt.book, len(self.rows))
+        self.scores = np.zeros((len(self.rows), self.players), np.int64)
+        self.choices = np.full((len(self.rows), MOST_TURNS), FORCED, np.int8)
+
+    def play(self, stop: Event) -> "Block":
+        seated = self._firsts[(np.arange(self.players) - self.rows[:, None]) % self.players]
+        key = stream_key(self.pairing.seed, Purpose.MOVES, self.pairing.purpose)
+        seeds = seeds_by_move(self._batch, key, self.deals.start * self.players)
+        for rows, scores in self._driver.play(self.rows, seated, seeds, self._note_choices):
+            if len(rows):
+                self.final.put(*self._batch.ended())
+                self.scores[rows] = scores
+            if stop.is_set():
+                break
+        return self
+
+    def seats(self, place: int) -> np.ndarray:
+        """Where a place of the line-up sat in each game."""
+        return (self.rows + place) % self.players
+
+    def thinking(self, place: int) -> tuple[float, int]:
+        """The seconds and the moves of the agent in this place."""
+        return self._driver.seconds[self._firsts[place]], self._driver.moves[self._firsts[place]]
+
+    def record(self, row: int) -> Record:
+        record = Game.from_raw(self.final, row).record()
+        record["agents"] = [self.pairing.lineup[(seat - row) % self.players].name for seat in range(self.players)]
+        return record
+
+    def _note_choices(self, rows: np.ndarray, actions: np.ndarray) -> None:
+        positions = self._batch.raw.positions
+        self.choices[rows, positions["turns"][rows]] = np.where(positions["to_beat"][rows] == PASS, LEAD, ANSWER)
+
+
+def play_blocks(pairing: Pairing, workers: int) -> Generator[Block, None, None]:
+    """The pairing's blocks, in order. Close the generator to stop early."""
+    stop = Event()
+
+    def play(deals: range) -> Block:
+        return Block(pairing, deals).play(stop)
+
+    if workers == 1 or not all(agent.thread_safe for agent in pairing.lineup):
+        yield from map(play, _cut(pairing))
+        return
+    ahead: deque[Future[Block]] = deque()
+    with ThreadPoolExecutor(workers, thread_name_prefix="arena") as pool:
+        try:
+            for deals in _cut(pairing):
+                ahead.append(pool.submit(play, deals))
+                if len(ahead) > 2 * workers:
+                    yield _next_block(ahead)
+            while ahead:
+                yield _next_block(ahead)
+        finally:
+            stop.set()
+            _abandon(ahead, pairing.lineup)
+
+
+def _cut(pairing: Pairing) -> Iterator[range]:
+    """Never by the number of workers, since a network's rounding may depend on what shares its batch.
+
+    Blocks with a slow agent start small, so that an early failure leaves some results.
+    """
+    games = min(agent.batch_size for agent in pairing.lineup)
+    most = max(1, games // pairing.rules.players)
+    start, size = 0, 1 if games < Agent.batch_size else most
+    while start < pairing.deals:
+        yield range(start, min(start + size, pairing.deals))
+        start, size = start + size, min(2 * size, most)
+
+
+def _next_block(ahead: deque[Future[Block]]) -> Block:
+    """It stays in the queue while it is awaited, so that Ctrl-C stops it too."""
+    wait([ahead[0]])
+    return ahead.popleft().result()
+
+
+def _abandon(ahead: Sequence[Future[Block]], lineup: Sequence[Agent]) -> None:
+    running = [future for future in ahead if not future.cancel()]
+    while wait(running, timeout=0.1).not_done:
+        for agent in lineup:
+            if isinstance(agent, Bot):
+                agent.interrupt()

@@ -1,0 +1,121 @@
+"""Measures agents on duplicate deals.
+
+`evaluate` is for published figures. `evaluate_on(purpose, ...)` does the same on another stream of deals, so that
+watching a run or tuning an agent never touches the deals of the final evaluation.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
+from bigtwo_agents.arena.tally import Tally
+from bigtwo_agents.errors import AgentError
+from bigtwo_agents.intervals import half_width
+from bigtwo_agents.loading import Opponents, Spec, loaded
+from bigtwo_agents.results import Result
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.rules import RulesLike
+from bigtwo_env.support.seeds import Purpose
+from bigtwo_env.support.threads import MOST_THREADS, cores
+from bigtwo_env.support.validation import whole_number
+
+MOST_DEALS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """How much more `first` scores a game than `second`, with the interval of the differences deal by deal."""
+
+    mean: float
+    ci95: float
+    first: Result
+    second: Result
+
+
+def evaluate(
+    agent: Spec,
+    against: Opponents = "smart",
+    rules: RulesLike = "standard",
+    deals: int = 1000,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+) -> Result:
+    """Plays each deal once from each seat. `against` holds every other seat, or lists them in playing order."""
+    return evaluate_on(Purpose.EVALUATION_DEALS, agent, against, rules, deals, seed, workers)
+
+
+def evaluate_on(
+    purpose: Purpose,
+    agent: Spec,
+    against: Opponents,
+    rules: RulesLike,
+    deals: int,
+    seed: int = 0,
+    workers: int | None = None,
+) -> Result:
+    rules = Rules.load(rules)
+    others = list(against) if isinstance(against, list | tuple) else [against] * (rules.players - 1)
+    if len(others) != rules.players - 1:
+        raise BigTwoError(f"against must be one agent, or one for each of the {rules.players - 1} other seats")
+    return _results([agent, *others], 1, rules, deals, seed, workers, purpose)[0]
+
+
+def evaluate_lineup(
+    lineup: Sequence[Spec],
+    rules: RulesLike = "standard",
+    deals: int = 1000,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+) -> list[Result]:
+    """A result for each of a table's agents, which keep their playing order as they move round the seats."""
+    rules = Rules.load(rules)
+    if not isinstance(lineup, list | tuple) or len(lineup) != rules.players:
+        raise BigTwoError(f"a line-up must be a list of {rules.players} agents, one for each seat")
+    return _results(lineup, rules.players, rules, deals, seed, workers, Purpose.EVALUATION_DEALS)
+
+
+def compare(
+    first: Spec,
+    second: Spec,
+    against: Opponents = "smart",
+    rules: RulesLike = "standard",
+    deals: int = 1000,
+    seed: int = 0,
+    *,
+    workers: int | None = None,
+) -> Comparison:
+    """Evaluates two agents on the same deals, so that the luck of the cards drops out of their difference."""
+    with loaded([first, second], Rules.load(rules), seed) as agents:
+        one, other = (evaluate(agent, against, rules, deals, seed, workers=workers) for agent in agents)
+    differences = (one.scores - other.scores).mean(axis=1)
+    return Comparison(float(differences.mean()), half_width(differences), one, other)
+
+
+def read_sizes(deals: int, workers: int | None) -> tuple[int, int]:
+    workers = min(cores(), MOST_THREADS) if workers is None else workers
+    return whole_number(deals, "deals", 1, MOST_DEALS), whole_number(workers, "workers", 1, MOST_THREADS)
+
+
+def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], None]) -> None:
+    with closing(play_blocks(pairing, workers)) as blocks:
+        for played in blocks:
+            for listener in listeners:
+                listener(played)
+
+
+def _results(
+    specs: Sequence[Spec], places: int, rules: Rules, deals: int, seed: int, workers: int | None, purpose: Purpose
+) -> list[Result]:
+    (deals, workers), seed = read_sizes(deals, workers), whole_number(seed, "seed")
+    with loaded(specs, rules, seed) as lineup:
+        pairing = Pairing(lineup, rules, deals, seed, purpose)
+        tallies = [Tally(pairing, place) for place in range(places)]
+        try:
+            play_pairing(pairing, workers, *(tally.add for tally in tallies))
+        except AgentError as error:
+            error.result = tallies[0].result() if tallies[0].deals else None
+            raise
+    return [tally.result() for tally in tallies]

@@ -1,0 +1,44 @@
+"""The two lowest rungs of the ladder."""
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_env import Views
+from bigtwo_env.engine.jit import kernel
+from bigtwo_env.engine.random import draw
+from bigtwo_env.engine.tables import PASS
+
+
+class Random(Agent):
+    """Draws evenly from the legal plays, the pass included."""
+
+    name = "random"
+    thread_safe = True
+
+    def act(self, views: Views) -> np.ndarray:
+        actions, offsets = views.legal()
+        places = np.empty(len(views), np.int64)
+        _draw_places(offsets, self._streams(views), places)
+        return actions[places]
+
+    def _weigh(self, view: Views) -> Verdict:
+        actions = view.legal()[0]
+        return Verdict(actions, np.full(len(actions), 1 / len(actions)), np.full(len(actions), np.nan))
+
+
+@kernel
+def _draw_places(offsets: np.ndarray, streams: np.ndarray, places: np.ndarray) -> None:
+    for row in range(len(places)):
+        places[row] = offsets[row] + draw(streams[row], offsets[row + 1] - offsets[row])[1]
+
+
+class Greedy(Agent):
+    """Makes the lowest play, and passes only when it must."""
+
+    name = "greedy"
+    thread_safe = True
+
+    def act(self, views: Views) -> np.ndarray:
+        actions, offsets = views.legal()
+        first = offsets[:-1]
+        return actions[first + ((actions[first] == PASS) & (np.diff(offsets) > 1))]

@@ -1,0 +1,124 @@
+"""The one loop that asks agents for their plays and steps a batch."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent
+from bigtwo_agents.errors import AgentError, crash, illegal_choice, position_text
+from bigtwo_env import Batch, BigTwoError, IllegalPlay, View, Views
+from bigtwo_env.rules.refusals import check_action
+from bigtwo_env.support.seeds import move_seeds
+
+CALLER = -1  # In place of an agent's number: the caller moves for this seat.
+Seeds = Callable[[np.ndarray], np.ndarray]  # A seed for the next move in each of these rows.
+Watcher = Callable[[np.ndarray, np.ndarray], None]  # Told some rows and their actions, before those are taken.
+
+
+def ask(agent: Agent, views: Views) -> np.ndarray:
+    """A number for each view. An agent that crashes, or answers in another form, is named."""
+    try:
+        actions = np.asarray(agent.act(views))
+    except BigTwoError:
+        raise
+    except (Exception, SystemExit) as error:
+        asked = f"it was asked about {len(views)} positions, the first being: {position_text(views[0])}"
+        raise AgentError(f"{agent.name} raised {crash(error)}\n{asked}") from error
+    if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
+        found = f"{actions.dtype} of shape {actions.shape}"
+        raise AgentError(f"{agent.name} must return a whole number for each of {len(views)} views, not {found}")
+    return actions.astype(np.int64)
+
+
+def check_choice(name: str, view: View, action: int) -> None:
+    seen = view.raw
+    try:
+        check_action(seen.book, seen.positions[0], int(seen.held[0]), action)
+    except IllegalPlay as error:
+        raise illegal_choice(name, error, view) from None
+
+
+def seeds_by_move(batch: Batch, key: int, first_game: int = 0) -> Seeds:
+    """Seeds that depend on the game's number and the turn alone."""
+    turns = batch.raw.positions["turns"]
+    return lambda rows: move_seeds(key, first_game + rows, turns[rows])
+
+
+class Driver:
+    """Plays `agents` on a batch. `movers` and `seated` give an agent by its number in that list.
+
+    Drivers on several threads must share a `lock`, which is held while an agent that is not `thread_safe` moves.
+    Without `ask_forced`, no agent is asked about a turn with one legal play.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        agents: Sequence[Agent],
+        *,
+        lock: AbstractContextManager[Any] | None = None,
+        ask_forced: bool = True,
+    ) -> None:
+        self.batch, self._agents, self._lock, self._ask_forced = batch, agents, lock, ask_forced
+        self.seconds, self.moves = [0.0] * len(agents), [0] * len(agents)
+
+    def play(
+        self, rows: np.ndarray, seated: np.ndarray, seeds: Seeds, watch: Watcher | None = None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Plays each row until its deal ends, or reaches a seat for which `seated`, by row and seat, says CALLER.
+
+        After each step it yields the rows that ended, and their scores. `batch.ended()` then has their deals.
+        """
+        turn = self.batch.raw.positions["turn"]
+        while True:
+            movers = seated[rows, turn[rows]]
+            (ours,) = (movers != CALLER).nonzero()
+            if not len(ours):
+                return
+            rows, movers = rows[ours], movers[ours]
+            actions = self.choose(rows, movers, seeds(rows))
+            if watch:
+                watch(rows, actions)
+            scores, done = self.step(actions, rows, movers)
+            (ended,) = done.nonzero()
+            yield rows[ended], scores.take(ended, axis=0)
+            rows = rows[~done] if len(ended) else rows
+
+    def choose(self, rows: np.ndarray, movers: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        """An action for each row. Where the mover is CALLER, the caller must fill it in."""
+        actions = np.empty(len(rows), np.int64)
+        if not self._ask_forced:
+            legal, offsets = self.batch.legal(rows)
+            actions, movers = legal[offsets[:-1]], np.where(np.diff(offsets) > 1, movers, CALLER)
+        for number, agent in enumerate(self._agents):
+            (own,) = (movers == number).nonzero()
+            if 0 < len(own) == len(rows) <= agent.batch_size:
+                return self._ask(number, self.batch.views(rows, seeds))
+            for start in range(0, len(own), size := max(1, agent.batch_size)):
+                part = own[start : start + size]
+                actions[part] = self._ask(number, self.batch.views(rows[part], seeds[part]))
+        return actions
+
+    def step(self, actions: np.ndarray, rows: np.ndarray, movers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Batch.step`, but an illegal action is laid to the agent that chose it."""
+        try:
+            return self.batch.step(actions, rows)
+        except IllegalPlay:
+            for row, number, action in zip(rows, movers, actions.tolist(), strict=True):
+                if number != CALLER:
+                    check_choice(self._agents[number].name, self.batch.view(row), action)
+            raise
+
+    def _ask(self, number: int, views: Views) -> np.ndarray:
+        agent, start = self._agents[number], time.perf_counter()
+        if agent.thread_safe or self._lock is None:
+            actions = ask(agent, views)
+        else:
+            with self._lock:
+                actions = ask(agent, views)
+        self.seconds[number] += time.perf_counter() - start
+        self.moves[number] += len(views)
+        return actions

@@ -1,0 +1,1 @@
+"""Agents that others write: Python functions, models from the environments, and programs."""

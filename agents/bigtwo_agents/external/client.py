@@ -1,0 +1,102 @@
+"""Programs that speak the bot protocol, as agents."""
+
+import os
+import shlex
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent
+from bigtwo_agents.errors import AgentError, IllegalChoice
+from bigtwo_agents.external.processes import Process
+from bigtwo_agents.external.protocol import chosen_action, read_reply, requests
+from bigtwo_env import BigTwoError, IllegalPlay, NotationError, Views
+from bigtwo_env.errors import quoted
+
+TIMEOUT = 30.0
+
+
+class Bot(Agent):
+    """Starts a process for each thread that asks at the same time. `timeout` is the seconds allowed for a reply."""
+
+    thread_safe = True
+    batch_size = 512
+
+    def __init__(self, command: str, timeout: float = TIMEOUT) -> None:
+        if not (isinstance(timeout, int | float) and timeout > 0):
+            raise BigTwoError(f"timeout must be a number of seconds above 0, not {quoted(timeout)}")
+        self.name, self._words, self._timeout = f"cmd:{command}", _read_command(command), timeout
+        self._lock = threading.Lock()
+        self._idle: list[Process] = []
+        self._busy: set[Process] = set()
+        self._asked = 0
+
+    def act(self, views: Views) -> np.ndarray:
+        actions = np.empty(len(views), np.int64)
+        if not len(views):
+            return actions
+        with self._lock:
+            first_id, self._asked = self._asked + 1, self._asked + len(views)
+        lines, seen = list(requests(views, first_id)), views.raw
+        with self._process() as process:
+            process.send("\n".join(lines) + "\n")
+            for row, line in enumerate(lines):
+                try:
+                    play = read_reply(process.receive(self._timeout), first_id + row)
+                    actions[row] = chosen_action(seen, row, play)
+                except BigTwoError as error:
+                    raise self._failure(error, process, line) from None
+        return actions
+
+    def interrupt(self) -> None:
+        """Makes every `act` that is waiting for a reply fail at once."""
+        for process in self._busy.copy():
+            process.kill()
+
+    def close(self) -> None:
+        self.interrupt()
+        while self._idle:
+            self._idle.pop().finish()
+
+    @contextmanager
+    def _process(self) -> Iterator[Process]:
+        with self._lock:
+            try:
+                process = self._idle.pop() if self._idle else Process(self._words)
+            except BigTwoError as error:
+                raise AgentError(f"{self.name} {error}") from None
+            self._busy.add(process)
+        try:
+            yield process
+        except BaseException:
+            process.kill()
+            raise
+        finally:
+            self._busy.discard(process)
+        if process.kill.alive:
+            self._idle.append(process)
+
+    def _failure(self, error: BigTwoError, process: Process, request: str) -> AgentError:
+        process.kill()
+        details = f"\nrequest: {request}"
+        if complaints := process.last_words():
+            details += "\n  ".join(["\nits standard error ended with:", *complaints])
+        if isinstance(error, IllegalPlay | NotationError):
+            return IllegalChoice(f"{self.name} played illegally: {error}{details}")
+        return AgentError(f"{self.name} {error}{details}")
+
+
+def _read_command(command: str) -> list[str]:
+    try:
+        words = shlex.split(command if os.name == "posix" else command.replace("\\", "\\\\"))
+    except ValueError as error:
+        raise BigTwoError(f"cannot read the command {quoted(command)}: {str(error).lower()}") from None
+    if not words or "\0" in command:
+        raise BigTwoError("cmd: needs a command, as in 'cmd:python bot.py'")
+    words = [os.path.expanduser(word) for word in words]  # noqa: PTH111
+    if not shutil.which(words[0]):
+        raise BigTwoError(f"cannot run {quoted(words[0])}: there is no executable program of that name")
+    return words

@@ -1,0 +1,130 @@
+"""A program that is spoken to in lines, and that can neither block its caller nor outlive it."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, Full, Queue, SimpleQueue
+from typing import IO, Any
+
+from bigtwo_env import BigTwoError
+from bigtwo_env.errors import printable
+
+LONGEST_LINE = 1 << 20
+_BLOCK = 1 << 16
+_GLANCE = 0.1  # Seconds between looks at whether the program still lives.
+_FAREWELL = 1.0  # Seconds that it gets to end by itself.
+
+
+class Process:
+    """Each pipe has a thread, so that none fills up while another is awaited. All that is kept of them is bounded."""
+
+    def __init__(self, command: list[str]) -> None:
+        pipe = subprocess.PIPE
+        try:
+            self._child = subprocess.Popen(
+                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+        except OSError as error:
+            raise BigTwoError(f"could not be started: {error.strerror}") from None
+        self._input: SimpleQueue[bytes] = SimpleQueue()
+        self._output: Queue[bytes] = Queue(16)
+        self._complaints = bytearray()
+        self._lines: deque[bytes] = deque()
+        self._unfinished = b""
+        ended = threading.Event()
+        self.kill = weakref.finalize(self, _kill, self._child, self._input, ended)
+        _start(_feed, self._child.stdin, self._input)
+        _start(_collect, self._child.stdout, self._output, ended)
+        self._listener = _start(_keep_tail, self._child.stderr, self._complaints)
+
+    def send(self, text: str) -> None:
+        self._input.put(text.encode())
+
+    def receive(self, seconds: float) -> bytes:
+        """The next line that is not blank."""
+        deadline, heard = time.monotonic() + seconds, 0
+        while not self._lines:
+            if heard > LONGEST_LINE:
+                raise BigTwoError(f"flooded its output: over {LONGEST_LINE:,} bytes without a reply")
+            if time.monotonic() > deadline:
+                raise BigTwoError(f"gave no reply within the time limit of {seconds:g} s (does it flush each line?)")
+            block = self._next_block()
+            heard += len(block)
+            *lines, self._unfinished = (self._unfinished + block).split(b"\n")
+            self._lines.extend(filter(None, map(bytes.strip, lines)))
+        return self._lines.popleft()
+
+    def finish(self) -> None:
+        """Closes the program's input, and kills whatever is left of it a moment later."""
+        self._input.put(b"")
+        self._exit_status()
+        self.kill()
+
+    def last_words(self) -> list[str]:
+        """The end of its standard error, once it has been killed."""
+        self._listener.join(_FAREWELL)
+        return [printable(line) for line in self._complaints.decode(errors="replace").strip().splitlines()[-8:]]
+
+    def _next_block(self) -> bytes:
+        """Empty if nothing comes for a moment. A dead program's children may keep its output open."""
+        alive = self._child.poll() is None
+        try:
+            if block := self._output.get(timeout=_GLANCE):
+                return block
+        except Empty:
+            if alive:
+                return b""
+        status = self._exit_status()
+        raise BigTwoError("closed its output" if status is None else f"exited with status {status}")
+
+    def _exit_status(self) -> int | None:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(_FAREWELL)
+        return self._child.returncode
+
+
+def _start(work: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _feed(pipe: IO[bytes], source: SimpleQueue[bytes]) -> None:
+    with suppress(OSError), pipe:
+        while data := memoryview(source.get()):
+            while data:
+                data = data[pipe.write(data) :]
+
+
+def _collect(pipe: IO[bytes], sink: Queue[bytes], ended: threading.Event) -> None:
+    with pipe:
+        block = pipe.read(_BLOCK)
+        while not ended.is_set():
+            with suppress(Full):
+                sink.put(block, timeout=_GLANCE)
+                if not block:
+                    return
+                block = pipe.read(_BLOCK)
+
+
+def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
+    with pipe:
+        while block := pipe.read(_BLOCK):
+            tail[:] = (tail + block)[-4096:]
+
+
+def _kill(child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event) -> None:
+    """Takes the program's children with it, where the system has process groups."""
+    if hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    child.wait()
+    source.put(b"")
+    ended.set()

@@ -1,0 +1,71 @@
+"""The asking side of the bot protocol: requests out, replies in."""
+
+import json
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import numpy as np
+
+from bigtwo_agents.errors import position_fields
+from bigtwo_env import BigTwoError, Views
+from bigtwo_env.deals.arrays import Seen
+from bigtwo_env.engine.tables import PASS
+from bigtwo_env.errors import printable
+from bigtwo_env.notation import Cards
+from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.rules.refusals import legal_action
+
+PROTOCOL = 1
+_DRAGON = '"dragon"'  # Stands in for its cards, which its action does not tell.
+
+
+class _Phrases:
+    """A rule set's pieces of JSON, each spelled once: joining them is far quicker than encoding every request."""
+
+    def __init__(self, book: Playbook) -> None:
+        self.rules = json.dumps(book.rules.options())
+        self.play = cache(lambda action: _DRAGON if action == book.dragon else f'"{book.play(action, 0)}"')
+        self.turn = cache(lambda code: f"[{code & 3}, {self.play(code >> 2)}]")
+
+
+_phrases = lru_cache(maxsize=32)(_Phrases)
+
+
+def requests(views: Views, first_id: int = 0) -> Iterator[str]:
+    """A line of JSON for each view, without its line end."""
+    seen = views.raw
+    book, positions, phrases = seen.book, seen.positions, _phrases(seen.book)
+    actions, offsets = (array.tolist() for array in views.legal())
+    history = positions["history"][:, : positions["turns"].max(initial=0)].astype(np.int32)
+    turns = (history[..., 1] << 2) | history[..., 0]
+    fields = (positions[name].tolist() for name in ("turn", "turns", "shown", "counts", "to_beat"))
+    for row, (hand, seat, length, shown, counts, to_beat) in enumerate(zip(seen.held.tolist(), *fields, strict=True)):
+        line = (
+            f'{{"protocol": {PROTOCOL}, "id": {first_id + row}, "rules": {phrases.rules}, "seat": {seat}, '
+            f'"hand": "{book.text(hand)}", "shown": {json.dumps(book.text(shown)) if shown else "null"}, '
+            f'"counts": {counts[: book.rules.players]}, '
+            f'"history": [{", ".join(map(phrases.turn, turns[row, :length].tolist()))}], '
+            f'"to_beat": {"null" if to_beat == PASS else phrases.play(to_beat)}, '
+            f'"legal": [{", ".join(map(phrases.play, actions[offsets[row] : offsets[row + 1]]))}]}}'
+        )
+        has_dragon = book.rules.dragon and f"{_DRAGON}]" in line
+        yield json.dumps(json.loads(line) | position_fields(views[row])) if has_dragon else line
+
+
+def read_reply(line: bytes, request_id: int) -> Cards:
+    try:
+        reply = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        reply = None
+    if not isinstance(reply, dict) or "play" not in reply:
+        fault = 'is no JSON object with an "id" and a "play"; print anything else to standard error'
+    elif reply.get("id") not in (request_id, str(request_id)):
+        fault = f"should have the id {request_id}; give one reply to each request, in order"
+    else:
+        return reply["play"]
+    raise BigTwoError(f"replied `{printable(line.decode(errors='replace'))}`, which {fault}")
+
+
+def chosen_action(seen: Seen, row: int, play: Cards) -> int:
+    """The action of a play that was chosen for a view. An illegal one is refused with its reason."""
+    return legal_action(seen.book, seen.positions[row], int(seen.held[row]), seen.book.mask(play))

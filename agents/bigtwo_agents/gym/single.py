@@ -1,0 +1,86 @@
+"""The Gymnasium environment: one learner against agents."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from bigtwo_agents.gym.tables import Tables
+from bigtwo_agents.loading import Opponents
+from bigtwo_env import Game, IllegalPlay
+from bigtwo_env.aec import read_options
+from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode
+from bigtwo_env.rules import RulesLike
+
+_NO_ACTION = -1
+
+
+class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
+    """An episode is one deal, from a seat drawn anew each time. docs/environment.md is the manual."""
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: RulesLike = "standard",
+        opponents: Opponents = "smart",
+        actions: str = "plays",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = read_render_mode(render_mode)
+        self._tables = Tables(rules, 1, opponents, actions, illegal)
+        self.rules = self._tables.batch.rules
+        self.observation_space = self._tables.encoding.observation_space()
+        self.action_space = self._tables.encoding.action_space()
+
+    @property
+    def game(self) -> Game:
+        """A copy of the deal as it stands."""
+        return self._tables.game(0)
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options` may set `hands`, `shown` and the learner's `seat`."""
+        options = read_options(options)
+        hands, shown = (None if options.get(key) is None else [options[key]] for key in ("hands", "shown"))
+        deal = hands, shown, options.get("seat")
+        super().reset(seed=self._tables.check_reset(seed, *deal))
+        self._tables.reset(self.np_random, seed, *deal)
+        self._show()
+        return self._tables.observe()[0], self._info()
+
+    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+        tables = self._tables
+        if tables.paid[0]:
+            raise IllegalPlay("the deal is over: call reset()")
+        rewards = tables.step(np.array([self._read(action)]), self.np_random)
+        self._show()
+        return tables.observe()[0], float(rewards[0]), bool(tables.paid[0]), False, self._info()
+
+    def action_masks(self) -> np.ndarray:
+        """Bool, true for each legal action."""
+        return self._tables.masks()[0]
+
+    def render(self) -> Any:
+        return self._tables.render(self.render_mode, 0)
+
+    def close(self) -> None:
+        self._tables.close()
+
+    def _read(self, action: Any) -> int:
+        try:
+            return self._tables.encoding.read(action)
+        except IllegalPlay:
+            if self._tables.forfeits:
+                return _NO_ACTION
+            raise
+
+    def _info(self) -> dict[str, Any]:
+        return {"seat": int(self._tables.seats[0]), "forfeit": bool(self._tables.forfeited[0])}
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()

@@ -1,0 +1,156 @@
+"""Deals in which a learner holds one seat and agents hold the rest. Both Gymnasium environments run on this."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from bigtwo_agents.driver import CALLER, Driver
+from bigtwo_agents.loading import Opponents, load
+from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules
+from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.display.render import render
+from bigtwo_env.engine.scoring import forfeit
+from bigtwo_env.engine.tables import PASS
+from bigtwo_env.rules import RulesLike
+from bigtwo_env.support.ragged import owners_of
+from bigtwo_env.support.validation import whole_number
+
+
+class Tables:
+    """Between calls, each row is either at the learner's turn or `over`.
+
+    The batch deals a row anew as soon as it ends, so the position that it ended in is kept here. A row is `paid`
+    once a step has returned its score, and starts its next deal on the step after that.
+    """
+
+    def __init__(self, rules: RulesLike, size: int, opponents: Opponents, actions: str, illegal: str) -> None:
+        self.batch = Batch(Rules.load(rules), size)
+        self.encoding = encoding(actions, self.batch.raw.book)
+        self.forfeits = forfeits(illegal)
+        specs: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+        if not specs:
+            raise BigTwoError("opponents must name at least one agent")
+        self._agents = [load(spec, self.batch.rules, seed=0) for spec in specs]
+        self._owned = [self._agents[n] for n, spec in enumerate(specs) if isinstance(spec, str | os.PathLike | type)]
+        self._rows = np.arange(size)
+        self.seats, self._picked = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        self._agent_at = np.zeros((size, self.batch.rules.players), np.int64)
+        self.over, self.paid, self.forfeited = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, bool)
+        self._scores = np.zeros(size)
+        self._last = Deals.empty(self.batch.raw.book, size)
+        self._driver = Driver(self.batch, self._agents)
+        self._ready = False
+
+    def check_reset(self, seed: int | None, hands: Any, shown: Any, seat: int | None) -> int | None:
+        """Refuses bad arguments before the environment's generator is touched. Returns the seed as an int."""
+        if hands is not None or shown is not None:
+            self.batch.read_deals(hands, shown)
+        if seat is not None:
+            whole_number(seat, "seat", 0, self.batch.rules.players - 1)
+        return None if seed is None else whole_number(seed, "seed")
+
+    def reset(self, rng: np.random.Generator, seed: int | None, hands: Any, shown: Any, seat: int | None) -> None:
+        """The deals are those of a `Batch` with this seed, or with one from `rng`."""
+        self._ready = False
+        self.batch.reset(int(rng.integers(1 << 63)) if seed is None else seed, hands, shown)
+        self._seat(self._rows, rng, seat)
+        self._advance(self._rows, rng)
+
+    def step(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Returns the rewards. Rows that are `paid` ignore their action and begin the next deal."""
+        self._check_ready()
+        plays, fresh = self._options.outcomes(actions), self.paid.copy()
+        refused = ((plays == REFUSED) & ~fresh).nonzero()[0]
+        if len(refused) and not self.forfeits:
+            row = int(refused[0])
+            raise IllegalPlay(f"row {row}: " * (self.batch.size > 1) + self.refusal(row, int(actions[row])))
+        self._ready = False  # If an opponent fails, the deals are left halfway through its turn.
+        picking, playing = plays == PICKING, ((plays >= PASS) & ~self.over).nonzero()[0]
+        self._picked = np.where(picking, self._picked | (1 << (actions * picking)), 0)
+        self._forfeit(refused)
+        self._play(playing, plays[playing])
+        self._seat(fresh.nonzero()[0], rng)
+        self._advance(self._rows[~self.over], rng)
+        self.paid = self.over & ~fresh
+        return np.where(self.paid, self._scores, 0.0)
+
+    def refusal(self, row: int, action: Any) -> str:
+        allowed = self._options.actions[self._options.rows == row]
+        return self.encoding.refusal(action, self.game(row), int(self._picked[row]), allowed)
+
+    def observe(self) -> np.ndarray:
+        seen, over = self.batch.raw.observe(self._rows, self.seats), self._rows[self.over]
+        if len(over):
+            seen[over] = self._last.observe(over, self.seats[over])
+        return self.encoding.with_picks(seen, self._picked)
+
+    def masks(self) -> np.ndarray:
+        self._check_ready()
+        return self.encoding.mask(self._options, self.batch.size)
+
+    def game(self, row: int) -> Game:
+        return Game.from_raw(self._last if self.over[row] else self.batch.raw, row)
+
+    def render(self, mode: str | None, row: int) -> str | np.ndarray | None:
+        return render(mode, self.game(row).raw, int(self._picked[row]), bool(self.forfeited[row]))
+
+    def close(self) -> None:
+        """Agents that were handed over ready-made are left to their owner."""
+        while self._owned:
+            self._owned.pop().close()
+
+    def _check_ready(self) -> None:
+        if not self._ready:
+            raise BigTwoError("no deal is in progress: call reset()")
+
+    def _seat(self, rows: np.ndarray, rng: np.random.Generator, seat: int | None = None) -> None:
+        """The opponents are shuffled, and fill the seats after the learner's in that order, round again if few."""
+        if not len(rows):
+            return
+        players, choices = self.batch.rules.players, len(self._agents)
+        self.seats[rows] = rng.integers(players, size=len(rows)) if seat is None else seat
+        self._agent_at[rows] = 0
+        if choices > 1:
+            order = rng.random((len(rows), choices)).argsort(axis=1)
+            after = (np.arange(players) - self.seats[rows, None] - 1) % players
+            self._agent_at[rows] = np.take_along_axis(order, after % choices, axis=1)
+        self._agent_at[rows, self.seats[rows]] = CALLER
+        self.over[rows] = self.paid[rows] = self.forfeited[rows] = False
+        self._picked[rows] = 0
+
+    def _advance(self, rows: np.ndarray, rng: np.random.Generator) -> None:
+        for ended in self._driver.play(rows, self._agent_at, lambda live: rng.integers(1 << 63, size=len(live))):
+            self._keep(*ended)
+        self._list_options()
+        self._ready = True
+
+    def _play(self, rows: np.ndarray, plays: np.ndarray) -> None:
+        if len(rows):
+            scores, done = self.batch.step(plays, rows)
+            self._keep(rows[done], scores[done])
+
+    def _keep(self, ended: np.ndarray, scores: np.ndarray) -> None:
+        if len(ended):
+            self._last.put(*self.batch.ended())
+            self._scores[ended], self.over[ended] = scores[np.arange(len(ended)), self.seats[ended]], True
+
+    def _forfeit(self, rows: np.ndarray) -> None:
+        if not len(rows):
+            return
+        others, live = self.batch.rules.players - 1, rows[~self.over[rows]]
+        self._scores[rows] = [-others * forfeit(self.batch.raw.tables, hand) for hand in self._held[rows].tolist()]
+        self.forfeited[rows] = True
+        self._last.put(live, self.batch.raw.take(live))
+        self.over[live] = True
+        self.batch.redeal(live)
+
+    def _list_options(self) -> None:
+        """A row that is over is offered the pass, so that a policy always has something to choose."""
+        live, over = self._rows[~self.over], self._rows[self.over]
+        self._held = np.where(self.over[:, None], self._last.hands, self.batch.raw.hands)[self._rows, self.seats]
+        plays, offsets = self.batch.raw.legal(live)
+        rows = np.concatenate([live[owners_of(offsets)], over])
+        plays = np.concatenate([plays, np.full(len(over), PASS)])
+        self._options = self.encoding.options(rows, plays, self._held, self._picked)

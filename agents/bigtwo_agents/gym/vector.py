@@ -1,0 +1,84 @@
+"""The Gymnasium vector environment: many learners' seats on one `Batch`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from bigtwo_agents.gym.tables import Tables
+from bigtwo_agents.loading import Opponents
+from bigtwo_env import BigTwoError, IllegalPlay
+from bigtwo_env.aec import read_options
+from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode
+from bigtwo_env.rules import RulesLike
+from bigtwo_env.support.validation import whole_number, whole_numbers
+
+MOST_ENVS = 1 << 16
+
+
+class BigTwoVectorEnv(VectorEnv):
+    """Each row behaves as `BigTwoEnv` does. A row whose deal has ended ignores its next action and is dealt anew."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike = "standard",
+        opponents: Opponents = "smart",
+        actions: str = "plays",
+        illegal: str = "forfeit",
+        render_mode: str | None = None,
+    ) -> None:
+        self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_ENVS)
+        self.render_mode = read_render_mode(render_mode)
+        self.metadata = {
+            "render_modes": list(RENDER_MODES),
+            "render_fps": RENDER_FPS,
+            "autoreset_mode": AutoresetMode.NEXT_STEP,
+        }
+        self._tables = Tables(rules, self.num_envs, opponents, actions, illegal)
+        self.rules = self._tables.batch.rules
+        self.single_observation_space = self._tables.encoding.observation_space()
+        self.single_action_space = self._tables.encoding.action_space()
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> tuple[np.ndarray, dict[str, Any]]:
+        """`options` may set the first deals' `hands` and `shown`, as lists with an entry a row, and `seat`."""
+        options = read_options(options)
+        if "reset_mask" in options:
+            raise BigTwoError("reset_mask is not supported: each row resets itself on the step after its deal ends")
+        deal = options.get("hands"), options.get("shown"), options.get("seat")
+        super().reset(seed=self._tables.check_reset(seed, *deal))
+        self._tables.reset(self.np_random, seed, *deal)
+        self._show()
+        return self._tables.observe(), self._info()
+
+    def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        tables = self._tables
+        rewards = tables.step(whole_numbers(actions, self.num_envs, "actions", IllegalPlay), self.np_random)
+        self._show()
+        return tables.observe(), rewards, tables.paid.copy(), np.zeros(self.num_envs, bool), self._info()
+
+    def action_masks(self) -> np.ndarray:
+        """Bool, (num_envs, n_actions)."""
+        return self._tables.masks()
+
+    def render(self) -> Any:
+        return tuple(self._tables.render(self.render_mode, row) for row in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self._tables.close()
+
+    def _info(self) -> dict[str, np.ndarray]:
+        """Beside each key stands Gymnasium's note of the rows that have it."""
+        info = {"seat": self._tables.seats.copy(), "forfeit": self._tables.forfeited.copy()}
+        return info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self.render()

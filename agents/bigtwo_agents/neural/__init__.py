@@ -1,0 +1,1 @@
+"""Trained agents: their features, networks and files, and the search on top of them."""

@@ -1,0 +1,68 @@
+"""A learnt guess at the hidden hands.
+
+From what a seat knows, a network gives a weight to each thing that an opponent might hold: so many cards of a rank,
+so many of a suit. A deal's weights add up to the log of how much likelier the play so far has made it.
+"""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bigtwo_agents.neural.features import SEAT_SIZE, Choices
+from bigtwo_agents.neural.network import layers
+from bigtwo_env import Views
+from bigtwo_env.deals.arrays import Seen
+from bigtwo_env.engine.bits import LOW_SUIT, count, of_rank
+from bigtwo_env.engine.jit import Struct, inline, kernel
+from bigtwo_env.engine.position import SEATS, seat_after
+
+_GROUPS = 13 + 4  # Ranks, then suits.
+_COUNTS = np.array([5] * 13 + [8] * 4)  # The counts that each group tells apart.
+_STARTS = np.cumsum(_COUNTS) - _COUNTS
+_PER_OPPONENT = int(_COUNTS.sum())
+_TRAITS = (SEATS - 1) * _GROUPS
+
+
+class Belief(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.shape = {"width": width}
+        self.weights = layers(SEAT_SIZE + _TRAITS, width, width, (SEATS - 1) * _PER_OPPONENT)
+
+    def forward(self, clues: Tensor, traits: Tensor) -> Tensor:
+        """A log weight for each of each view's deals."""
+        return self.weights(clues).gather(1, traits.flatten(1)).view(traits.shape).sum(dim=2)
+
+
+def belief_inputs(seen: Seen, seats: np.ndarray, deals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The clues and the traits, from the policy's features of the seats and the hands of each view's deals."""
+    played = _traits(seen, seen.positions["played"][:, None].copy())[:, 0]
+    played -= (np.arange(SEATS - 1)[:, None] * _PER_OPPONENT + _STARTS).ravel()
+    return np.hstack([seats, played.astype(np.float32) / 2]), _traits(seen, deals)
+
+
+def log_weights(belief: Belief, views: Views, choices: Choices, deals: np.ndarray) -> Tensor:
+    return belief(*map(torch.from_numpy, belief_inputs(views.raw, choices.seats, deals)))
+
+
+def _traits(seen: Seen, deals: np.ndarray) -> np.ndarray:
+    traits = np.empty((*deals.shape[:2], _TRAITS), np.int64)
+    _find_traits(seen.tables, seen.positions, deals, traits)
+    return traits
+
+
+@kernel
+def _find_traits(tables: Struct, positions: np.ndarray, deals: np.ndarray, traits: np.ndarray) -> None:
+    for row in range(len(positions)):
+        for guess in range(deals.shape[1]):
+            for other in range(SEATS - 1):
+                seated = other + 1 < tables.players
+                hand = deals[row, guess, seat_after(tables, positions[row].turn, other + 1)] if seated else 0
+                for group in range(_GROUPS):
+                    traits[row, guess, other * _GROUPS + group] = other * _PER_OPPONENT + _trait(hand, group)
+
+
+@inline
+def _trait(hand: int, group: int) -> int:
+    cards = of_rank(hand, group) if group < 13 else hand & (LOW_SUIT << (group - 13))
+    return _STARTS[group] + min(count(cards), _COUNTS[group] - 1)

@@ -1,0 +1,229 @@
+"""What the policy network is told: a row for the seat, and a row for each legal play.
+
+This is feature version 1. Stored policies depend on it, so it never changes.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from bigtwo_agents.baselines.hand_plans import (
+    MIXED,
+    PAIRS,
+    SINGLES,
+    STRONG,
+    SURE,
+    WEAK,
+    control,
+    cost_of,
+    counted,
+    new_splits,
+    play_tally,
+    plays_in,
+    split_without,
+    study,
+)
+from bigtwo_env import Views
+from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_held
+from bigtwo_env.engine.jit import Struct, inline, inner, kernel
+from bigtwo_env.engine.position import has_passed, seat_after, shortest_opponent
+from bigtwo_env.engine.tables import PASS, cards_of
+from bigtwo_env.support.ragged import owners_of
+
+FEATURE_VERSION = 1
+_KIND_GROUP = np.array([0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 8])
+_COUNT_STEPS = np.array([1, 2, 3, 4, 5, 7, 10])
+
+
+def floats(**sizes: int | np.dtype | tuple[np.dtype, int]) -> np.dtype:
+    """A row of float32 whose parts have names."""
+    return np.dtype(
+        [
+            (name, (np.float32, size if size > 1 else ()) if isinstance(size, int) else size)
+            for name, size in sizes.items()
+        ]
+    )
+
+
+def as_matrix(rows: np.ndarray) -> np.ndarray:
+    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
+
+
+PLAN = floats(
+    cost=1, fewest=1, singles=1, pairs=1, mixed=1, sure=1, strong=1, weak=1, runs_out=1, near_out=1, top=3, bottom=1
+)
+STANDING = floats(cards=1, at_most=len(_COUNT_STEPS), owns_trick=1, passed=1)
+TABLE = floats(kind=9, strength=1, rank=1)
+_OPPONENT = floats(
+    standing=STANDING, passed_on=4, made=3, highest=1, lowest_single=1, last_single=1, played=5, holds_shown=1
+)
+SEAT = floats(
+    ranks=13, paired=13, loose=13, unseen=13, high=4, unseen_high=4, plan=PLAN, standing=STANDING, table=TABLE,
+    table_control=1, opponents=(_OPPONENT, 3),
+)  # fmt: skip
+PLAY = floats(
+    kind=9, ranks=13, strength=1, rank=1, control=1, sure=1, place_in_hand=1, rise=1, splits_rank=1, breaks_pack=1,
+    too_long=1, fits_shortest=1, goes_out=1, regret=1, keeps_plan=1, extra_plays=1, plan=PLAN,
+)  # fmt: skip
+SEAT_SIZE, PLAY_SIZE = SEAT.itemsize // 4, PLAY.itemsize // 4
+
+
+class Choices(NamedTuple):
+    """Seat i chooses among the rows `offsets[i]:offsets[i + 1]` of `plays` and `actions`."""
+
+    seats: np.ndarray
+    plays: np.ndarray
+    actions: np.ndarray
+    offsets: np.ndarray
+
+    def owners(self) -> np.ndarray:
+        return owners_of(self.offsets)
+
+
+def describe(views: Views) -> Choices:
+    (actions, offsets), seen = views.legal(), views.raw
+    seats, plays = np.zeros(len(views), SEAT), np.zeros(len(actions), PLAY)
+    _describe(seen.tables, seen.positions, seen.held, actions, offsets, new_splits(), seats, plays)
+    return Choices(as_matrix(seats), as_matrix(plays), actions, offsets)
+
+
+@kernel
+def _describe(
+    tables: Struct,
+    positions: np.ndarray,
+    held: np.ndarray,
+    actions: np.ndarray,
+    offsets: np.ndarray,
+    splits: Struct,
+    seats: np.ndarray,
+    plays: np.ndarray,
+) -> None:
+    for row in range(len(positions)):
+        position = positions[row]
+        study(tables, position, position.turn, held[row], splits)
+        now = split_without(splits, 0)
+        _describe_seat(tables, position, splits, now, seats[row])
+        shortest = shortest_opponent(position)
+        for place in range(offsets[row], offsets[row + 1]):
+            _describe_play(tables, position, splits, now, shortest, actions[place], plays[place])
+
+
+@inline
+def strength(tables: Struct, action: int) -> float:
+    """From 0 to 1 among the plays of its size."""
+    size = min(tables.size[action], 5)
+    start = tables.size_start[size]
+    return (action - start) / max(tables.size_start[size + 1] - start, 1)
+
+
+@inner
+def describe_plan(tables: Struct, splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
+    out.cost, out.fewest = cost_of(tally) / 2 - 1, fewest / 3 - 1
+    out.singles, out.pairs, out.mixed = counted(tally, SINGLES) / 3, counted(tally, PAIRS) / 2, counted(tally, MIXED)
+    out.sure, out.strong, out.weak = counted(tally, SURE), counted(tally, STRONG) / 2, counted(tally, WEAK) / 2
+    out.runs_out = plays_in(tally) - counted(tally, SURE) <= 1
+    out.near_out = plays_in(tally) - counted(tally, STRONG) <= 1
+    if hand:
+        out.bottom = 2 * _share_below(splits.unseen, lowest(hand))
+    for place in range(min(3, count(hand))):
+        out.top[place] = 2 * control(tables, splits, highest(hand) + 1)
+        hand ^= 1 << highest(hand)
+
+
+@inline
+def _share_below(cards: int, card: int) -> float:
+    return count(cards & ((1 << card) - 1)) / max(count(cards), 1)
+
+
+@inner
+def describe_standing(position: Struct, seat: int, out: Struct) -> None:
+    out.cards = position.counts[seat] / 6 - 1
+    for step in range(len(_COUNT_STEPS)):
+        out.at_most[step] = position.counts[seat] <= _COUNT_STEPS[step]
+    out.owns_trick = position.to_beat != PASS and position.owner == seat
+    out.passed = has_passed(position, seat)
+
+
+@inner
+def describe_table(tables: Struct, position: Struct, out: Struct) -> None:
+    out.kind[_KIND_GROUP[tables.kind[position.to_beat]]] = 1
+    out.strength = 2 * strength(tables, position.to_beat)
+    out.rank = tables.rank[position.to_beat] / 6
+
+
+@inner
+def _describe_seat(tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], out: Struct) -> None:
+    hand, (tally, fewest, packed) = splits.hand, now
+    for rank in range(13):
+        out.ranks[rank] = count(of_rank(hand, rank))
+        out.paired[rank] = count(of_rank(hand & ~packed, rank)) >= 2
+        out.loose[rank] = count(of_rank(hand & ~packed, rank)) == 1
+        out.unseen[rank] = count(of_rank(splits.unseen, rank)) / 2 - 1
+    for suit in range(4):
+        out.high[suit] = (hand >> (48 + suit)) & 1
+        out.unseen_high[suit] = (splits.unseen >> (48 + suit)) & 1
+    describe_plan(tables, splits, hand, tally, fewest, out.plan)
+    describe_standing(position, position.turn, out.standing)
+    describe_table(tables, position, out.table)
+    out.table_control = 2 * control(tables, splits, position.to_beat) if position.to_beat else 0
+    for steps in range(1, tables.players):
+        _describe_opponent(tables, position, splits, seat_after(tables, position.turn, steps), out.opponents[steps - 1])
+    _describe_history(tables, position, out)
+
+
+@inner
+def _describe_opponent(tables: Struct, position: Struct, splits: Struct, seat: int, out: Struct) -> None:
+    played = position.played[seat]
+    describe_standing(position, seat, out.standing)
+    for place, size in enumerate((1, 2, 3, 5)):
+        action = position.passed_on[seat, size - 1]
+        out.passed_on[place] = 2 - 1.5 * strength(tables, action) if action else 0
+    for place, (low, high) in enumerate(((0, 4), (4, 8), (8, 11), (11, 12), (12, 13))):
+        out.played[place] = count(played & ((1 << (4 * high)) - (1 << (4 * low)))) / (1 + (high - low > 1))
+    out.highest = (highest(played) + 1) / 26
+    if seat == position.opener and position.shown & splits.unseen:
+        out.holds_shown = 1 + lowest(position.shown) / 52
+
+
+@inner
+def _describe_history(tables: Struct, position: Struct, out: Struct) -> None:
+    for turn in range(position.turns):
+        seat, action = position.history[turn, 0], position.history[turn, 1]
+        if action == PASS or seat == position.turn:
+            continue
+        opponent = out.opponents[seat_after(tables, seat, tables.players - position.turn) - 1]
+        size = tables.size[action]
+        opponent.made[min(size, 3) - 1] += 0.4 if size == 1 else 1
+        if size == 1:
+            opponent.last_single = action / 26
+            opponent.lowest_single = max(opponent.lowest_single, 2 - action / 27)
+
+
+@inner
+def _describe_play(
+    tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], shortest: int, action: int, out: Struct
+) -> None:
+    cards = cards_of(tables, action, splits.hand)
+    tally, fewest, _ = split_without(splits, cards) if cards else now
+    out.kind[_KIND_GROUP[tables.kind[action]]] = 1
+    describe_plan(tables, splits, splits.hand ^ cards, tally, fewest, out.plan)
+    if action == PASS:
+        return
+    regret = cost_of(tally) + cost_of(play_tally(tables, splits, action)) - cost_of(now[0])
+    out.regret, out.keeps_plan, out.extra_plays = min(regret, 4), regret < 0.05, min(fewest + 1 - now[1], 4)
+    out.breaks_pack = (cards & now[2]) != 0 and count(cards) < 4
+    out.too_long, out.fits_shortest = count(cards) > shortest, count(cards) == shortest
+    out.rise = 3 * (strength(tables, action) - strength(tables, position.to_beat)) if position.to_beat else 0
+    _describe_cards(tables, splits, action, cards, out)
+
+
+@inline
+def _describe_cards(tables: Struct, splits: Struct, action: int, cards: int, out: Struct) -> None:
+    chance = control(tables, splits, action)
+    out.strength, out.rank = 2 * strength(tables, action) - 1, tables.rank[action] / 6 - 1
+    out.control, out.sure, out.goes_out = 2 * chance, chance == 1, cards == splits.hand
+    out.place_in_hand = 2 * _share_below(splits.hand, lowest(cards))
+    out.splits_rank = min(count(splits.hand & ~cards & (15 * ranks_held(cards))), 3)
+    while cards:
+        out.ranks[lowest(cards) >> 2] += 1
+        cards &= cards - 1

@@ -1,0 +1,26 @@
+"""The trained policies that come with the package."""
+
+import sys
+from pathlib import Path
+
+from bigtwo_agents.neural.policy import Policy, read_policy
+from bigtwo_env import Rules
+from bigtwo_env.rules import differences
+from bigtwo_env.rules.presets import PRESETS
+
+_FOLDER = Path(__file__).with_name("weights") / "v1"
+_TRAINED_FOR = PRESETS | {"three-players": {"players": 3}, "two-players": {"players": 2}}
+
+
+def shipped_path(rules: Rules) -> Path:
+    """The policy for these rules. For others, the one for as many players whose rules differ in the fewest options."""
+    apart = {name: differences(rules, Rules.load(options)) for name, options in _TRAINED_FOR.items()}
+    nearest = min((name for name in apart if "players" not in apart[name]), key=lambda name: len(apart[name]))
+    if apart[nearest]:
+        notice = f"no shipped policy knows these rules; using that for {nearest}, which differs in"
+        print(f"bigtwo: {notice} {', '.join(apart[nearest])}", file=sys.stderr)
+    return _FOLDER / f"{nearest}.safetensors"
+
+
+def shipped_policy(rules: Rules) -> Policy:
+    return read_policy(shipped_path(rules))

@@ -1,0 +1,1 @@
+"""Deals as arrays: what `Game`, `Batch` and the views are made of."""

@@ -1,0 +1,61 @@
+"""Deals whose hands the user chooses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.engine.dealing import begin_all
+from bigtwo_env.engine.position import POSITION, SEATS
+from bigtwo_env.errors import BigTwoError, NotationError, quoted
+from bigtwo_env.notation import Cards
+from bigtwo_env.rules.playbook import Playbook
+
+Hands = Sequence[Cards]
+
+
+def given_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | None]) -> Deals:
+    spares = np.array([read_shown(book, card) for card in shown], np.int64)
+    hands = np.array([_read_hands(book, deal, spare) for deal, spare in zip(deals, spares.tolist(), strict=True)])
+    positions = np.zeros(len(hands), POSITION)
+    begin_all(book.tables, positions, hands, spares)
+    for held, opener, spare in zip(hands, positions["opener"], spares, strict=True):
+        if spare & ~held[opener]:
+            raise BigTwoError(f"the shown card {book.text(spare)} must be in the hand of the leader, seat {opener}")
+        if (longest := int(np.bitwise_count(held).argmax())) != opener and _has_spare(book, held[longest]):
+            raise BigTwoError(f"seat {longest} holds a spare card, which goes to the leader, seat {opener}")
+    return Deals(book, positions, hands)
+
+
+def _has_spare(book: Playbook, hand: int) -> bool:
+    return int(hand).bit_count() > book.rules.hand_size
+
+
+def read_shown(book: Playbook, shown: Cards | None) -> int:
+    if shown is None:
+        return 0
+    if not book.tables["spare_card"]:
+        raise BigTwoError("these rules have no spare card to show")
+    if (spare := book.mask(shown)).bit_count() != 1:
+        raise BigTwoError(f"shown must be one card, not {quoted(shown)}")
+    return spare
+
+
+def _read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
+    players, most = book.rules.players, book.rules.hand_size
+    if not isinstance(hands, list | tuple) or len(hands) != players:
+        raise BigTwoError(f"hands must be a list of {players} hands, not {quoted(hands)}")
+    masks: list[int] = []
+    for seat, hand in enumerate(hands):
+        try:
+            mask = book.mask(hand)
+        except NotationError as error:
+            raise NotationError(f"hand of seat {seat}: {error}") from None
+        if twice := mask & sum(masks):
+            raise BigTwoError(f"two hands hold {book.text(twice)}")
+        # A record need not say which card was the spare one.
+        unnamed_spare = bool(book.tables["spare_card"]) and not spare and not any(_has_spare(book, m) for m in masks)
+        if not mask or (mask & ~spare).bit_count() > most + unnamed_spare:
+            raise BigTwoError(f"seat {seat} holds {mask.bit_count()} cards, but these rules deal 1 to {most}")
+        masks.append(mask)
+    return masks + [0] * (SEATS - players)

@@ -1,0 +1,66 @@
+"""Reads positions: their legal actions, observations and histories."""
+
+import threading
+
+import numpy as np
+
+from bigtwo_env.engine.jit import Struct
+from bigtwo_env.engine.observation import OBSERVATION_SIZE, observe_all
+from bigtwo_env.engine.plays import MOST_PLAYS
+from bigtwo_env.engine.rows import list_rows
+from bigtwo_env.errors import BigTwoError
+from bigtwo_env.notation import Play
+from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.support.ragged import owners_of
+
+FIRST_ROW = np.zeros(1, np.int64)
+
+
+class _Scratch(threading.local):
+    def __init__(self) -> None:
+        self.actions = np.empty(4 * MOST_PLAYS, np.int64)
+
+
+scratch = _Scratch()
+
+
+def legal_actions(
+    book: Playbook, positions: np.ndarray, rows: np.ndarray, held: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(len(rows) + 1, np.int64)
+    while not list_rows(book.boxed, positions, rows, held, scratch.actions, offsets[1:]):
+        scratch.actions = np.empty(4 * len(scratch.actions), np.int64)
+    return scratch.actions[: offsets[-1]].copy(), offsets
+
+
+def observations(
+    book: Playbook,
+    positions: np.ndarray,
+    rows: np.ndarray,
+    seats: np.ndarray,
+    held: np.ndarray,
+    out: np.ndarray | None = None,
+) -> np.ndarray:
+    out = zeroed(out, (len(rows), OBSERVATION_SIZE), np.int8)
+    observe_all(book.boxed, positions, rows, seats, held, out)
+    return out
+
+
+def dense_mask(book: Playbook, actions: np.ndarray, offsets: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    out = zeroed(out, (len(offsets) - 1, book.n_actions), np.bool_)
+    out[owners_of(offsets), actions] = True
+    return out
+
+
+def zeroed(out: np.ndarray | None, shape: tuple[int, int], dtype: type) -> np.ndarray:
+    if out is None:
+        return np.zeros(shape, dtype)
+    if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, dtype) or not out.flags.carray:
+        raise BigTwoError(f"out must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}")
+    out.fill(0)
+    return out
+
+
+def history_of(book: Playbook, position: Struct) -> tuple[tuple[int, Play], ...]:
+    last, turns = position["last_play"].tolist(), position["history"][: position["turns"]].tolist()
+    return tuple((seat, book.play(action, last[seat])) for seat, action in turns)

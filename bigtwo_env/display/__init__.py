@@ -1,0 +1,1 @@
+"""A deal as text, as HTML and as a picture."""

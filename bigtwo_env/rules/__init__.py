@@ -1,0 +1,117 @@
+"""A table's rules, as one frozen value."""
+
+import json
+import os
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from bigtwo_env.errors import BigTwoError, RulesError, quoted
+from bigtwo_env.notation import Cards
+from bigtwo_env.rules.explain import explain
+from bigtwo_env.rules.options import RuleOptions, usual_hand_size
+from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.rules.presets import PRESETS
+from bigtwo_env.support.files import PathLike, read_toml
+from bigtwo_env.support.markup import sections_html
+from bigtwo_env.support.validation import find_name, match_keys, match_name, suggestion, without_format
+
+FORMAT = 1
+
+
+class Rules(RuleOptions):
+    """Every option of the game. They combine freely; docs/rules.md explains each."""
+
+    @classmethod
+    def load(cls, source: "RulesLike") -> "Rules":
+        """Rules from a preset's name, a TOML file, or a mapping whose `base` names a preset."""
+        if isinstance(source, Rules):
+            return source
+        if isinstance(source, Mapping):
+            text = _short_json(source)
+            return _from_json(text) if text else cls._from_mapping(source)
+        if preset := find_name(source, PRESETS):
+            return _preset(preset)
+        if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
+            return cls._from_file(source)
+        raise RulesError(f"unknown preset {quoted(source)}; {suggestion(source, PRESETS)}")
+
+    def kind(self, cards: Cards) -> str | None:
+        """The kind of play that the cards make, or None if they make none."""
+        book = playbook(self)
+        return book.kind(book.mask(cards))
+
+    def beats(self, play: Cards, other: Cards) -> bool:
+        """Whether `play` answers `other`. False if either is no play."""
+        book = playbook(self)
+        return book.beats(book.mask(play), book.mask(other))
+
+    def options(self) -> dict[str, Any]:
+        """Every option, as JSON and TOML hold it."""
+        return self.model_dump(mode="json")
+
+    def __repr__(self) -> str:
+        changed = differences(self) | {"hand_size": self.hand_size}
+        if self.hand_size == usual_hand_size(self.players):
+            del changed["hand_size"]
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
+
+    def _repr_html_(self) -> str:
+        return sections_html(explain(self))
+
+    def __str__(self) -> str:
+        return next((name for name in PRESETS if _preset(name) == self), repr(self))
+
+    @classmethod
+    def _from_mapping(cls, source: Mapping[str, Any]) -> "Rules":
+        stored = without_format(source, FORMAT, "rules", RulesError)
+        options = match_keys(stored, [*cls.model_fields, "base"], "option", RulesError)
+        base = match_name(options.pop("base", "standard"), PRESETS, "preset", RulesError)
+        return cls(**PRESETS[base] | options)
+
+    @classmethod
+    def _from_file(cls, path: PathLike) -> "Rules":
+        try:
+            return cls._from_mapping(read_toml(path))
+        except RulesError as error:
+            raise RulesError(f"{path}: {error}") from None
+        except BigTwoError as error:
+            raise RulesError(str(error)) from None
+
+
+RulesLike = Rules | PathLike | Mapping[str, Any]
+
+
+def untrusted_rules(stored: object) -> Rules:
+    """Rules from a record or a request. Text is a preset's name and never a path, so it cannot make us open a file."""
+    return Rules.load(stored if isinstance(stored, Mapping) else {"base": stored})
+
+
+def differences(rules: Rules, base: Rules | None = None) -> dict[str, Any]:
+    """The options in which `rules` depart from `base`, or from the defaults."""
+    usual = base or _preset("standard")
+    return {name: value for name, value in rules if value != getattr(usual, name)}
+
+
+@cache
+def _preset(name: str) -> Rules:
+    return Rules(**PRESETS[name])
+
+
+@lru_cache(maxsize=256)
+def _from_json(text: str) -> Rules:
+    """Every record and every request to a bot repeats its options, and checking them costs more than a turn."""
+    return Rules._from_mapping(json.loads(text))
+
+
+def _short_json(options: Mapping[str, Any]) -> str | None:
+    try:
+        text = json.dumps(options)
+    except (TypeError, ValueError, RecursionError):
+        return None
+    return text if len(text) < 2000 else None
+
+
+def _names_a_file(text: str) -> bool:
+    return bool(Path(text).suffix) or "/" in text or os.sep in text or os.path.isfile(text)  # noqa: PTH113

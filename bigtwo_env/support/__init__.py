@@ -1,0 +1,1 @@
+"""Tools that know nothing of the rules: files, validation, seeds, threads and progress."""

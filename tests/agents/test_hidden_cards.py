@@ -1,0 +1,52 @@
+"""Agents are asked through `Batch.views`, in batches that differ only in cards that the seat to move cannot see."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from bigtwo_agents import load
+from bigtwo_agents.neural.critic_features import describe_deals
+from bigtwo_agents.neural.features import describe
+from bigtwo_env import Batch, Game
+
+SPECS = ["smart", "planner", "ucb:rollouts=50", "ismcts:rollouts=50", "ppo", "champion:samples=12,depth=2"]
+TABLES = ["taiwan-online", {"players": 3, "scoring": "places", "opening": "free"}, {"players": 2, "dragon": True}]
+
+
+def batch_of(game):
+    record, batch = game.record(), Batch(game.rules, 1)
+    batch.reset(hands=[record["hands"]], shown=[record["shown"]])
+    for play in record["plays"]:
+        batch.step([batch.view(0).action_of(play)])
+    return batch
+
+
+def twins(rules):
+    """Two batches for every third turn of a deal."""
+    game, dice = Game(rules, seed=4), load("random")
+    while not game.over:
+        view = game.view(game.turn)
+        if len(view.history) % 3 == 0:
+            yield batch_of(game), batch_of(view.sample_game(len(view.history)))
+        game.play(dice.choose(view))
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+def test_hidden_cards_change_the_critics_inputs_and_no_byte_of_the_views(rules):
+    differed = 0
+    for one, other in twins(rules):
+        differed += not np.array_equal(describe_deals(one.raw), describe_deals(other.raw))
+        ours, theirs = one.views(seeds=[1]), other.views(seeds=[1])
+        assert pickle.dumps(ours) == pickle.dumps(theirs)
+        assert all(map(np.array_equal, describe(ours), describe(theirs)))
+        assert all(array.base is None for array in vars(ours).values() if isinstance(array, np.ndarray))
+    assert differed > 5
+
+
+@pytest.mark.parametrize("rules", TABLES, ids=str)
+@pytest.mark.parametrize("spec", SPECS)
+def test_hidden_cards_change_no_choice(spec, rules):
+    agent = load(spec, rules)
+    for one, other in twins(rules):
+        assert agent.act(one.views(seeds=[1])) == agent.act(other.views(seeds=[1]))

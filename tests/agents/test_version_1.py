@@ -1,0 +1,49 @@
+"""The inputs and the choices of the version 1 agents. If one of these fails, mend the code and never the stored file.
+
+A stored choice lists, between bars, every action that was within a rounding error of the best.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from bigtwo_agents import load
+from bigtwo_agents.neural.belief import belief_inputs
+from bigtwo_agents.neural.critic_features import describe_deals
+from bigtwo_agents.neural.features import describe
+from positions import TABLES, walk
+
+STORED = json.loads((Path(__file__).parents[1] / "stored/agents-v1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_inputs_of_the_policy_the_critic_and_the_belief(table):
+    digests = {network: hashlib.sha256() for network in STORED["inputs"][table]}
+    for batch, views in walk(TABLES[table], 24, 60):
+        choices = describe(views)
+        clues, traits = belief_inputs(views.raw, choices.seats, views.raw.sample_hands(3, views.seeds))
+        digests["policy"].update(choices.seats.tobytes() + choices.plays.tobytes())
+        digests["critic"].update(describe_deals(batch.raw).tobytes())
+        digests["belief"].update(clues.tobytes() + traits.tobytes())
+    assert {network: digest.hexdigest()[:16] for network, digest in digests.items()} == STORED["inputs"][table]
+
+
+def departures(spec, table, size):
+    agent = load(spec, TABLES[table], seed=3)
+    chosen = np.concatenate([agent.act(views) for _, views in walk(TABLES[table], size, 40)])
+    return sum(
+        str(action) not in tied.split("|") for action, tied in zip(chosen, STORED[spec][table].split(), strict=True)
+    )
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_choices_of_ppo_v1(table):
+    assert departures("ppo-v1", table, 6) == 0
+
+
+def test_the_choices_of_champion_v1():
+    """A tie that falls the other way inside one of its rollouts can tip a close search, so 2 of 560 may differ."""
+    assert sum(departures("champion-v1", table, 1) for table in TABLES) <= 2
