@@ -1,9 +1,4 @@
-import os
-
 import pytest
-
-# Two test processes share the cores, and the programs that they start inherit this.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)

@@ -32,3 +32,23 @@ def half_width(samples: np.ndarray) -> float:
     if len(samples) < 2:
         return math.inf
     return t95(len(samples) - 1) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
+
+
+def crossed_half_width(scores: np.ndarray) -> float:
+    """For the mean of a table of runs by deals, in which every run played the same deals.
+
+    Runs and deals are both random, so this is a two-way random-effects model, with Satterthwaite's degrees of freedom.
+    One run or one deal sets no bound.
+    """
+    runs, deals = scores.shape
+    if min(runs, deals) < 2:
+        return math.inf
+    by_run, by_deal = scores.mean(axis=1), scores.mean(axis=0)
+    residuals = scores - by_run[:, None] - by_deal + scores.mean()
+    # The spread of the runs' means and that of the deals' means both hold this noise, which must count once.
+    noise = float((residuals**2).sum()) / ((runs - 1) * (deals - 1)) / scores.size
+    from_runs, from_deals = float(by_run.var(ddof=1)) / runs, max(float(by_deal.var(ddof=1)) / deals - noise, 0.0)
+    if not (variance := max(from_runs, noise) + from_deals):
+        return 0.0
+    freedom = variance**2 / (max(from_runs, noise) ** 2 / (runs - 1) + from_deals**2 / (deals - 1))
+    return t95(max(1, int(freedom))) * math.sqrt(variance)

@@ -33,3 +33,9 @@ def draw(stream: int, choices: int) -> tuple[int, int]:
     stream = _advance(stream)
     # 48 random bits, read as a fraction of `choices`.
     return stream, ((_scramble(stream) & 0xFFFFFFFFFFFF) * choices) >> 48
+
+
+@inline
+def fraction(stream: int) -> float:
+    """The stream's first number from 0 up to 1."""
+    return (_scramble(_advance(stream)) & 0xFFFFFFFFFFFF) / (1 << 48)

@@ -1,5 +1,6 @@
 """Shows how far a job has come, on standard error: a live bar on a terminal, and plain lines elsewhere."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from rich.console import Console
@@ -25,7 +26,8 @@ class ProgressBar:
         self._task = self._bar.add_task("", total=1)
 
     def say(self, text: str) -> None:
-        self._console.print(printable(text, 1000), soft_wrap=True)
+        with suppress(OSError):  # A terminal that has hung up must not end the job.
+            self._console.print(printable(text, 1000), soft_wrap=True)
 
     def show(self, done: float, *lines: str) -> None:
         if self.live:
@@ -36,4 +38,5 @@ class ProgressBar:
 
     def close(self) -> None:
         if self.live:
-            self._bar.stop()
+            with suppress(OSError):
+                self._bar.stop()

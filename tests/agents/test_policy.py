@@ -11,9 +11,6 @@ import bigtwo_agents
 from bigtwo_agents import advise, evaluate, load
 from bigtwo_agents.advice import rank_plays
 from bigtwo_agents.neural.belief import log_weights
-from bigtwo_agents.neural.critic_features import describe_deals
-from bigtwo_agents.neural.features import describe
-from bigtwo_agents.neural.network import values_by_seat
 from bigtwo_env import Batch, BigTwoError, Game, Rules
 from bigtwo_env.rules.presets import PRESETS
 
@@ -74,13 +71,13 @@ def test_the_shipped_belief_prefers_the_real_deal_to_a_sampled_one():
     batch, policy = self_play(16)
     views = batch.views(seeds=np.arange(batch.size))
     deals = np.hstack([batch.raw.hands[:, None], views.raw.sample_hands(1, views.seeds)])
-    real, sampled = log_weights(policy.belief, views, describe(views), deals).T
+    real, sampled = log_weights(policy.belief, views, deals).T
     assert (real > sampled).sum() > 0.7 * batch.size
 
 
 def test_the_shipped_critic_foretells_the_scores():
     batch, policy = self_play(12)
-    values = policy.reward_scale * values_by_seat(policy.critic, describe_deals(batch.raw), batch.turn, 4)
+    values = policy.values(batch)
     scores, rows = np.zeros((batch.size, 4)), np.arange(batch.size)
     while len(rows):
         scores[rows], done = batch.step(policy.act(batch.views(rows)), rows)

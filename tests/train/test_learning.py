@@ -5,13 +5,19 @@ import pytest
 import torch
 
 from bigtwo_agents import evaluate, load
-from bigtwo_agents.neural.features import describe
-from bigtwo_agents.neural.network import PolicyNetwork, log_probabilities, log_softmax
+from bigtwo_agents.neural.critic_features import DEAL_SIZE
+from bigtwo_agents.neural.encoders import encoding_by
+from bigtwo_agents.neural.features import PLAY_SIZE, SEAT_SIZE, describe
+from bigtwo_agents.neural.files import under
+from bigtwo_agents.neural.policy import Policy
+from bigtwo_agents.neural.stored import StoredPolicy
+from bigtwo_agents.neural.torch_networks import weights_of
 from bigtwo_env import Batch, BigTwoError
 from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train import Config, Run, resume, train
+from bigtwo_train import Config, Decisions, Run, resume, train
 from bigtwo_train.learners.dmc import final_rewards
 from bigtwo_train.learners.ppo import PPO, advantages, clipped_loss, from_mover
+from bigtwo_train.networks import PolicyNetwork, log_softmax
 from bigtwo_train.opponents import League
 from bigtwo_train.rollouts import Shard
 from tiny import tiny, weights
@@ -45,41 +51,41 @@ def test_seats_turn_round_to_put_the_mover_first():
     assert from_mover(np.array([[10, 11, 12, 13]]), np.array([3])).tolist() == [[13, 10, 11, 12]]
 
 
+def shard_for(config):
+    league = League(config, lambda: load("ppo"))
+    return Shard(config, 0, config.num_envs, encoding_by(None), league, lambda scores: scores)
+
+
 def test_each_seat_is_credited_with_its_own_score():
-    config = Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1)
-    network, critic = PolicyNetwork(4, 1, 4, 1), torch.nn.LazyLinear(4)
-    shard = Shard(config, 0, League(config, network), lambda scores: scores)
-    critic(torch.from_numpy(shard.critic_input()))
+    class Highest(PPO):
+        def pick(self, decisions, rng):
+            return decisions.offsets[1:] - 1, None
+
+    config, critic = Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1), torch.nn.Linear(DEAL_SIZE, 4)
     for weight in critic.parameters():
         torch.nn.init.zeros_(weight)
+    shard = shard_for(config)
     shard.batch.reset(hands=[["3D 4C 4H", "5D 6C", "7D 8C 8H 9S", "2S"]])
-
-    def highest(choices, rng):
-        return choices.offsets[1:] - 1, np.zeros(1, np.float32)
-
-    steps = shard.collect(highest)
-    minibatches, _ = PPO(config, network, critic).minibatches(steps, shard)
-    assert [step.turn[0] for step in steps[:3]] == [1, 2, 3]
-    assert [batch.returns[0].tolist() for batch in minibatches[:3]] == [
-        [-1, -3, 6, -2],
-        [-3, 6, -2, -1],
-        [6, -2, -1, -3],
-    ]
-    gains = [batch.advantages[0] for batch in minibatches[:3]]
+    with torch.no_grad():
+        minibatches = Highest(config, torch.nn.Linear(1, 1), critic).gather(shard).minibatches[:3]
+    assert [batch.step.turn[0] for batch in minibatches] == [1, 2, 3]
+    assert [batch.returns[0].tolist() for batch in minibatches] == [[-1, -3, 6, -2], [-3, 6, -2, -1], [6, -2, -1, -3]]
+    gains = [batch.advantages[0].item() for batch in minibatches]
     assert (gains[2] - gains[0]) / (gains[0] - gains[1]) == pytest.approx((6 + 1) / (-1 + 3))
 
 
-def test_all_probability_lies_on_legal_plays():
-    batch, rng = Batch("standard", 64, seed=1), np.random.default_rng(0)
-    network = PolicyNetwork(16, 1, 8, 1)
-    for _ in range(30):
-        choices = describe(batch.views())
-        log_probs = log_probabilities(network, choices)
-        dense = np.zeros((64, batch.n_actions))
-        dense[choices.owners(), choices.actions] = np.exp(log_probs)
-        np.testing.assert_allclose((dense * batch.action_mask()).sum(axis=1), 1, atol=1e-5)
-        assert not dense[~batch.action_mask()].any()
-        batch.step(choices.actions[sampled_places(log_probs, choices.offsets, rng)])
+@pytest.mark.parametrize("shape", [(96, 2, 64, 2), (7, 1, 3, 1), (33, 3, 50, 4)])
+def test_the_compiled_network_that_plays_agrees_with_the_one_in_training(shape):
+    batch, network = Batch("standard", 61, seed=1), PolicyNetwork(SEAT_SIZE, PLAY_SIZE, *shape)
+    policy = Policy(StoredPolicy(under("network", weights_of(network)), batch.rules, network.shape))
+    learner = PPO(Config(), network, None)
+    for _ in range(20):
+        views = batch.views()
+        expected = learner.log_probs(Decisions.of(describe(views), learner.device)).detach().exp()
+        chances = policy.probabilities(views)
+        np.testing.assert_allclose(chances, expected, atol=1e-6)
+        np.testing.assert_allclose(np.add.reduceat(chances, views.legal()[1][:-1]), 1)
+        batch.step(policy.act(views))
 
 
 def test_ragged_softmax_equals_the_plain_one_in_value_and_gradient():
@@ -157,7 +163,7 @@ def test_a_best_response_reports_what_it_gains():
 
 def test_the_league_prefers_the_past_selves_that_are_hard():
     config = tiny(opponents=["self", "league", "greedy"], opponent_weights=[2, 1, 1], league_size=2)
-    seating = Shard(config, 0, League(config, PolicyNetwork(4, 1, 4, 1)), lambda scores: scores).seating
+    seating = shard_for(config).seating
     assert seating.odds().tolist() == [0.5, 0.125, 0.125, 0.25]
     for _ in range(300):
         seating.opponent[0] = 1

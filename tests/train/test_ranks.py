@@ -12,7 +12,7 @@ import pytest
 RANK = """
 import hashlib, json, os, sys
 import torch.distributed as dist
-from bigtwo_agents.neural.network import PolicyNetwork
+from bigtwo_train.networks import PolicyNetwork
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, resume, train
 
@@ -21,7 +21,7 @@ dist.init_process_group("gloo", init_method=f"file://{os.getcwd()}/{stage}", ran
 made, seen = [], []
 
 def network(seat_features, play_features):
-    made.append(PolicyNetwork(64, 2, 32, 1))
+    made.append(PolicyNetwork(seat_features, play_features, 64, 2, 32, 1))
     return made[-1]
 
 def objective(scores):

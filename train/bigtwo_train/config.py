@@ -1,25 +1,36 @@
 """Every setting of a run, and the TOML file that holds them."""
 
-import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import ConfigDict, Field, field_serializer, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, field_serializer, model_validator
 
-from bigtwo_agents.loading import AGENTS, runs_code
+from bigtwo_agents.loading import runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.files import PathLike, located, read_toml
-from bigtwo_env.support.validation import Settings, find_name, match_keys, suggestion, without_format
+from bigtwo_env.support.validation import Settings, match_keys, without_format
+from bigtwo_train.config_files import (
+    LEAGUE,
+    SELF,
+    absolute,
+    agent_list,
+    anchored,
+    as_list,
+    beside,
+    find_config,
+    read_extra,
+)
 
 FORMAT = 1
-SELF, LEAGUE = "self", "league"
 _AGENT_LISTS = ("opponents", "against")
 _FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals", "belief_steps"}
+_BUDGET = ("minutes", "steps")
+_LARGEST = 1e30  # Larger numbers overflow in float32.
 _FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "warmup": 0.1}
 
 
@@ -27,6 +38,7 @@ class Config(Settings):
     """The settings of a run. docs/training.md explains each."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
+    _code_from_file: dict[str, str] = PrivateAttr(default_factory=dict)  # A spec that runs code, by its setting.
 
     rules: Rules = Rules()
     """A preset or a rules file."""
@@ -41,9 +53,9 @@ class Config(Settings):
     start_from: str = ""
     """A policy, a run or ppo to go on from, under any rules. It fixes the networks' shape."""
 
-    learner: Literal["ppo", "dmc"] = "ppo"
-    """PPO, or Deep Monte Carlo."""
-    objective: Literal["score", "win"] = "score"
+    learner: Literal["ppo", "dmc", "imitation", "custom"] = "ppo"
+    """PPO, Deep Monte Carlo, or imitation of records."""
+    objective: Literal["score", "win", "custom"] = "score"
     """Learn to raise the score, or the chance of going out first."""
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
@@ -55,6 +67,15 @@ class Config(Settings):
     """Past selves kept in the league."""
     league_interval: int = Field(default=20, ge=1)
     """Updates between additions to the league."""
+
+    records: tuple[str, ...] = ()
+    """Files of records for imitation to learn from."""
+    imitate_seats: tuple[int, ...] = ()
+    """The seats whose plays it learns; all if empty."""
+    imitate_agents: tuple[str, ...] = ()
+    """The agents whose plays it learns, by their names in the records; all if empty."""
+    held_out: float = Field(default=0.1, ge=0, lt=1)
+    """Share of the recorded deals that it never learns from, and is checked on."""
 
     width: int = Field(default=96, ge=1, le=8192)
     """Width of the layers that read the seat."""
@@ -83,11 +104,11 @@ class Config(Settings):
     """Share of the run over which the rate rises to its peak. With start_from the default is 0.1."""
     gae_lambda: float = Field(default=0.95, ge=0, le=1)
     """How far advantages trust later rewards over the critic."""
-    clip_coef: float = Field(default=0.2, gt=0)
+    clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
     """PPO's limit on the change in a play's probability."""
-    ent_coef: float = Field(default=0.07, ge=0)
+    ent_coef: float = Field(default=0.07, ge=0, le=_LARGEST)
     """Weight of the entropy bonus at the start. With start_from the default is 0.03."""
-    final_ent_coef: float = Field(default=0.02, ge=0)
+    final_ent_coef: float = Field(default=0.02, ge=0, le=_LARGEST)
     """Its weight at the end."""
     max_grad_norm: float = Field(default=1.0, gt=0)
     """Longer gradients are cut to this length."""
@@ -115,6 +136,15 @@ class Config(Settings):
     final_deals: int = Field(default=1000, ge=0, le=1_000_000)
     """Duplicate deals in the closing evaluation; 0 for none."""
 
+    extra: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """Settings of your own, as NAME=VALUE, for your learner to read."""
+    custom_network: bool = False
+    """Set by the run, if it was given the user's own network."""
+    custom_encoder: bool = False
+    """Set by the run, if it was given the user's own encoder."""
+    extended_at: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = ()
+    """Set by the run: the shares of the budget at which it had finished and was extended."""
+
     def __init__(self, /, **settings: Any) -> None:
         named = match_keys(settings, type(self).model_fields, "setting")
         implied = ({"minutes": 0} if named.get("steps") not in (None, 0, "0") else {}) | (
@@ -122,15 +152,63 @@ class Config(Settings):
         )
         super().__init__(**implied | named)
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Config) and dict(self) == dict(other)
+
+    def __hash__(self) -> int:
+        return hash((self.rules, self.seed, self.steps, self.minutes))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle may come from a release that had fewer settings."""
+        whole = Config(**state["__dict__"]).__getstate__()
+        super().__setstate__(
+            whole | {key: part for key, part in state.items() if key != "__dict__" and part is not None}
+        )
+
     @classmethod
     def load(cls, source: PathLike, /, **changes: Any) -> "Config":
         """From a TOML file or the name of a shipped one, with any settings changed."""
-        path, changes = _find(source), match_keys(changes, cls.model_fields, "setting")
-        stored = read_toml(path)
+        path = find_config(source)
+        config = cls.read(path, **changes)
         with located(path):
-            kept = _kept_settings(stored, changes, path.parent)
-            cls(**kept | {name: value for name, value in changes.items() if name in ("minutes", "steps")})
-        return cls(**kept | changes)
+            config.check_trusted()
+        return config
+
+    @classmethod
+    def read(cls, path: Path, /, **changes: Any) -> "Config":
+        """As `load`, but an agent that runs code is refused only when the config is used."""
+        stored, changes = read_toml(path), match_keys(changes, cls.model_fields, "setting")
+        with located(path):
+            written = _written_settings(stored, path.parent)
+            kept = _kept_settings(written, changes)
+            # Whatever is wrong in the file is told with the file's name.
+            cls(**kept | {name: value for name, value in changes.items() if name in (*_BUDGET, "opponents", "learner")})
+        return cls._distrusting(_merged(kept, changes), [name for name in _AGENT_LISTS if name in kept])
+
+    def changed(self, **changes: Any) -> Self:
+        changes = match_keys(changes, type(self).model_fields, "setting")
+        kept = _kept_settings({name: getattr(self, name) for name in self.model_fields_set}, changes)
+        return self._distrusting(_merged(kept, changes), [name for name in self._code_from_file if name not in changes])
+
+    @classmethod
+    def _distrusting(cls, settings: Mapping[str, Any], from_file: Iterable[str]) -> Self:
+        """`from_file` names the lists of agents that came from a file."""
+        config = cls(**settings)
+        distrusted = {name: spec for name in from_file for spec in getattr(config, name) if runs_code(spec)}
+        config._code_from_file.update(distrusted)
+        return config
+
+    def check_trusted(self) -> None:
+        for name, spec in self._code_from_file.items():
+            raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
+
+    @property
+    def stage_start(self) -> float:
+        """The share of the budget that was spent before the latest extension."""
+        return max(self.extended_at, default=0.0)
+
+    def stage_progress(self, progress: float) -> float:
+        return max(0.0, progress - self.stage_start) / (1 - self.stage_start)
 
     def fixed_opponents(self) -> list[str]:
         return [spec for spec in self.opponents if spec not in (SELF, LEAGUE)]
@@ -142,12 +220,21 @@ class Config(Settings):
         """Those that a resumed run cannot change."""
         return self.model_dump(mode="json", exclude=_FREE_ON_RESUME)
 
+    def shareable_settings(self) -> dict[str, Any]:
+        """For a policy file, which others may get, so they name no folder of its maker's."""
+        settings = self.model_dump(mode="json", exclude={"out", "rules"})
+        settings["start_from"] = Path(self.start_from).name
+        return settings | {name: [Path(spec).name for spec in settings[name]] for name in (*_AGENT_LISTS, "records")}
+
     def check_resumes(self, begun_with: Mapping[str, Any]) -> None:
         """Refuses a change to the `fixed_settings` of a run. Rules count by their value, since options may be added."""
+        extended = len(self.extended_at) > len(begun_with.get("extended_at", ()))
         for name, value in self.fixed_settings().items():
             stored = begun_with.get(name, value)
-            if untrusted_rules(stored) != self.rules if name == "rules" else stored != value:
-                raise BigTwoError(f"a resumed run keeps its {name}; to change it, begin a new run with --start-from")
+            differs = untrusted_rules(stored) != self.rules if name == "rules" else stored != value
+            if differs and not (extended and name in (*_BUDGET, "extended_at")):
+                way = "use --extend" if name in _BUDGET else "begin a new run with --start-from"
+                raise BigTwoError(f"a resumed run keeps its {name}; to change it, {way}")
 
     def as_toml(self) -> str:
         """Without `out`, so that the file can start another run."""
@@ -158,9 +245,15 @@ class Config(Settings):
         if name == "rules":
             return Rules.load(value)
         if name == "start_from":
-            return _anchored(value)
+            return anchored(value)
         if name in _AGENT_LISTS:
-            return _agent_list(value)
+            return agent_list(value)
+        if name == "records":
+            return list(map(absolute, as_list(value)))
+        if name in ("imitate_seats", "imitate_agents"):
+            return as_list(value)
+        if name == "extra":
+            return read_extra(value)
         return super()._spelled(name, value)
 
     @field_serializer("rules")
@@ -174,6 +267,8 @@ class Config(Settings):
             raise BigTwoError("minutes or steps must be above 0")
         if weights and (len(weights) != len(self.opponents) or min(weights) < 0 or not sum(weights)):
             raise BigTwoError(f"opponent_weights needs {len(self.opponents)} numbers, none negative and not all 0")
+        if self.records and self.learner in ("ppo", "dmc"):
+            raise BigTwoError(f"{self.learner} does not learn from records: add --learner imitation")
         if self.num_envs < self.threads:
             raise BigTwoError(f"num_envs ({self.num_envs}) must be at least threads ({self.threads})")
         if self.num_envs * self.num_steps > 2**24:
@@ -181,42 +276,28 @@ class Config(Settings):
         return self
 
 
-def _agent_list(value: object) -> list[object]:
-    specs = value if isinstance(value, list | tuple) else [value]
-    return [find_name(spec, (SELF, LEAGUE)) or _anchored(spec) for spec in specs]
-
-
-def _anchored(spec: object) -> object:
-    """A policy's path is made absolute, so that the run can be resumed from any folder."""
-    is_path = isinstance(spec, Path) or (isinstance(spec, str) and not find_name(spec, AGENTS) and os.path.exists(spec))  # noqa: PTH110
-    return str(Path(str(spec)).absolute()) if is_path else spec
-
-
-def shipped_configs() -> dict[str, Path]:
-    """They lie in the checkout's `configs/`, which the wheel carries inside this package."""
-    here = Path(__file__).parent
-    folder = here / "configs" if (here / "configs").is_dir() else here.parents[1] / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.toml")) if not path.stem.endswith("rules")}
-
-
-def _find(source: PathLike) -> Path:
-    shipped = shipped_configs()
-    if name := find_name(source, shipped):
-        return shipped[name]
-    if Path(source).suffix or Path(source).parent != Path() or find_name(str(source), map(str, Path().iterdir())):
-        return Path(source)
-    raise BigTwoError(f"unknown config {quoted(source)}; {suggestion(source, shipped)}")
-
-
-def _kept_settings(stored: Mapping[str, Any], changes: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def _written_settings(stored: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     settings = match_keys(without_format(stored, FORMAT, "config"), Config.model_fields, "setting")
-    replaced = {*changes, *(("minutes", "steps") if {"minutes", "steps"} & set(changes) else ())}
-    kept = {name: value for name, value in settings.items() if name not in replaced}
-    for name in _AGENT_LISTS:
-        for spec in _agent_list(kept.get(name, [])):
-            if isinstance(spec, str) and runs_code(spec):
-                raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
-    rules = kept.get("rules")
-    if isinstance(rules, str) and rules.endswith(".toml") and rules.isprintable() and (folder / rules[:200]).is_file():
-        kept["rules"] = folder / rules
-    return kept
+    if isinstance(rules := settings.get("rules"), str) and rules.endswith(".toml"):
+        settings["rules"] = beside(folder, rules)
+    if "records" in settings:
+        settings["records"] = [beside(folder, name) for name in as_list(settings["records"])]
+    return settings
+
+
+def _kept_settings(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A new budget replaces the whole of the old, and weights go with the opponents that they no longer fit."""
+    replaced = set(changes) - {"extra"}
+    if replaced.intersection(_BUDGET):
+        replaced |= {*_BUDGET, "extended_at"}
+    if "opponents" in changes and len(as_list(changes["opponents"])) != len(as_list(settings.get("opponent_weights"))):
+        replaced.add("opponent_weights")
+    return {name: value for name, value in settings.items() if name not in replaced}
+
+
+def _merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Extra settings change one by one."""
+    merged = {**settings, **changes}
+    if "extra" in settings and "extra" in changes:
+        merged["extra"] = read_extra(settings["extra"]) | read_extra(changes["extra"])
+    return merged

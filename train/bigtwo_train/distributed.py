@@ -10,29 +10,38 @@ import torch
 import torch.distributed as dist
 
 from bigtwo_env import BigTwoError
+from bigtwo_env.errors import printable
 
 Value = TypeVar("Value")
 _PATIENCE = timedelta(minutes=10)
-
-
-def find_device(name: str) -> torch.device:
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    kind = next(kind for kind in present if present[kind]) if name == "auto" else name
-    if not present[kind]:
-        raise BigTwoError(f"device {kind} is not available to torch on this machine; use cpu or auto")
-    local_rank = int(os.environ.get("LOCAL_RANK", 0))
-    return torch.device(kind, local_rank % torch.cuda.device_count()) if kind == "cuda" else torch.device(kind)
 
 
 class Ranks:
     """Uses the caller's process group if there is one, else starts that of `torchrun` if it launched us."""
 
     def __init__(self) -> None:
-        self._started = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized()
+        launched = int(os.environ.get("WORLD_SIZE", 1)) > 1
+        if launched and not dist.is_available():
+            raise BigTwoError("this build of torch cannot train on several ranks")
+        self._started = launched and not dist.is_initialized()
         if self._started:
-            dist.init_process_group("cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo", timeout=_PATIENCE)
+            has_nccl = torch.cuda.is_available() and dist.is_nccl_available()
+            with self._in_touch("the ranks could not meet"):
+                dist.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=_PATIENCE)
         joined = dist.is_available() and dist.is_initialized()
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
+
+    def check_device(self, device: torch.device) -> None:
+        if self.size == 1 or device.type == "cpu":
+            return
+        if device.type == "mps":
+            raise BigTwoError("ranks cannot share gradients on mps: use one rank, or --device cpu")
+        if self._started and not dist.is_nccl_available():
+            raise BigTwoError("ranks on GPUs need NCCL, which this build of torch lacks: use one rank, or --device cpu")
+        if self._started and (ranks := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > (
+            gpus := torch.cuda.device_count()
+        ):
+            raise BigTwoError(f"each rank needs a GPU of its own, but this machine has {gpus} for {ranks} ranks")
 
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
         if self.size > 1:
@@ -67,8 +76,9 @@ class Ranks:
             dist.destroy_process_group()
 
     @contextmanager
-    def _in_touch(self) -> Iterator[None]:
+    def _in_touch(self, trouble: str = "") -> Iterator[None]:
         try:
             yield
         except RuntimeError as error:
-            raise BigTwoError(f"rank {self.rank} lost another rank; resume from the last checkpoint") from error
+            trouble = trouble or f"rank {self.rank} lost another rank; resume from the last checkpoint"
+            raise BigTwoError(f"{trouble}. torch says: {printable(' '.join(str(error).split()))}") from error

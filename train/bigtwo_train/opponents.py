@@ -1,15 +1,16 @@
 """Who holds the seats of each training deal."""
 
-import copy
 import threading
+from collections.abc import Callable
 
 import numpy as np
-from torch import nn
 
 from bigtwo_agents import Agent, load
 from bigtwo_agents.driver import CALLER
+from bigtwo_agents.neural.files import Arrays, under, within
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_train.config import LEAGUE, SELF, Config
+from bigtwo_train.config import Config
+from bigtwo_train.config_files import LEAGUE, SELF
 
 _SELF_PLAY = CALLER
 _MEMORY = 0.002  # How much one deal moves the learner's running reward against an opponent.
@@ -19,16 +20,21 @@ _FOCUS = 5.0  # How sharply the league prefers the past selves against which tha
 class League:
     """Past selves. A newcomer takes the place of the oldest."""
 
-    def __init__(self, config: Config, network: nn.Module) -> None:
-        size = config.league_size if LEAGUE in config.opponents else 0
-        self.networks = nn.ModuleList(copy.deepcopy(network).eval() for _ in range(size))
-        self.members = [Policy(member, config.rules) for member in self.networks]
+    def __init__(self, config: Config, newcomer: Callable[[], Policy]) -> None:
+        self.members = [newcomer()] * config.league_size if LEAGUE in config.opponents else []
         self.lock = threading.Lock()  # For the opponents that are not thread-safe, which all shards may share.
 
-    def admit(self, network: nn.Module, number: int) -> int:
+    def admit(self, policy: Policy, number: int) -> int:
         place = number % len(self.members)
-        self.networks[place].load_state_dict(network.state_dict())
+        self.members[place] = policy
         return place
+
+    def state(self) -> Arrays:
+        networks = [within("network", member.stored.weights) for member in self.members]
+        return {f"{place}.{name}": array for place, weights in enumerate(networks) for name, array in weights.items()}
+
+    def restore(self, state: Arrays, playable: Callable[[Arrays], Policy]) -> None:
+        self.members = [playable(under("network", within(str(place), state))) for place in range(len(self.members))]
 
 
 class Seating:
@@ -45,6 +51,10 @@ class Seating:
     def movers(self, turn: np.ndarray) -> np.ndarray:
         """For each deal, the number of the agent to move, or CALLER for the learner."""
         return np.where(self.seat == turn, CALLER, self.opponent)
+
+    def welcome(self, league: League, place: int) -> None:
+        """Takes in a new member of the league."""
+        self.agents[place], self.running_reward[place] = league.members[place], 0
 
     def state(self) -> dict[str, np.ndarray]:
         return {"opponent": self.opponent, "seat": self.seat, "running_reward": self.running_reward}

@@ -22,7 +22,6 @@ class Optimiser(nn.Module):
 
     momentum: Tensor
     squares: Tensor
-    count: Tensor
 
     def __init__(self, networks: nn.Module, config: Config) -> None:
         super().__init__()
@@ -31,7 +30,7 @@ class Optimiser(nn.Module):
         flat = torch.cat([weight.detach().reshape(-1) for weight in self.weights])
         self.register_buffer("momentum", torch.zeros_like(flat))
         self.register_buffer("squares", torch.zeros_like(flat))
-        self.register_buffer("count", torch.tensor(0))
+        self.count = 0  # Not a buffer, since reading one would wait for the device.
         # Steps are worked out on flat vectors, since many small operations cost more than their arithmetic.
         self._direction, self._ahead = torch.zeros_like(flat), torch.zeros_like(flat)
         self._directions = self._shaped(self._direction)
@@ -40,15 +39,18 @@ class Optimiser(nn.Module):
             pair for pair in pairs if config.muon_gain and pair[0].dim() == 2 and min(pair[0].shape) >= _NARROWEST
         ]
         matrices.sort(key=lambda pair: -pair[0].numel())
-        threads = config.threads if len(flat) > _WORTH_THREADS else 1
+        threads = config.threads if len(flat) > _WORTH_THREADS and flat.device.type == "cpu" else 1
         self._shares = [matrices[thread::threads] for thread in range(threads)]
 
     def rate(self, progress: float) -> float:
-        return self._config.learning_rate * min(1 - progress, (progress + 1e-3) / (self._config.warmup + 1e-3))
+        """An extended run warms up again, to the rate that a run of its whole length would have by then."""
+        config = self._config
+        risen = (config.stage_progress(progress) + 1e-3) / (config.warmup + 1e-3)
+        return config.learning_rate * min(1 - progress, risen * (1 - config.stage_start))
 
     @torch.no_grad()
     def step(self, gradient: Tensor, progress: float) -> None:
-        count = int(self.count.add_(1))
+        self.count = count = self.count + 1
         self.momentum.lerp_(gradient, 1 - _MOMENTUM)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
         unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)

@@ -4,43 +4,75 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 
 from bigtwo_agents.driver import CALLER, Driver
-from bigtwo_agents.neural.critic_features import describe_deals
-from bigtwo_agents.neural.features import Choices, describe
+from bigtwo_agents.neural.encoders import Encoding
 from bigtwo_agents.neural.files import Arrays
 from bigtwo_env import Batch
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_train.config import Config
+from bigtwo_train.networks import Decisions, to_device
 from bigtwo_train.opponents import League, Seating
-
-# From the choices, the place of each seat's play among them and its log probability.
-Picker = Callable[[Choices, np.random.Generator], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass
 class Step:
-    """One decision in every deal of a shard. The learner made those in `rows`."""
+    """One turn in every deal. The learner decided in `rows`, and its opponents in the rest."""
 
-    turn: np.ndarray
-    critic_input: np.ndarray
+    turn: np.ndarray  # The seat that moved, in each deal.
+    hands: np.ndarray  # (deals, players), each a bit mask of card numbers.
+    critic_input: Tensor | None
     rows: np.ndarray
-    choices: Choices
-    picked: np.ndarray
-    log_probs: np.ndarray
-    rewards: np.ndarray
+    decisions: Decisions  # One for each of `rows`.
+    picked: np.ndarray  # For each decision, the place of its play in `decisions.plays`.
+    notes: Any  # What `pick` returned beside the places.
+    actions: np.ndarray
+    next_hands: np.ndarray  # After the turn and any forced turns; in a deal that ended, as it ended.
+    rewards: np.ndarray  # (deals, players)
     done: np.ndarray
 
 
-class Shard:
-    """One thread's deals. `number` counts the shards of all ranks, and gives each its own deals."""
+@dataclass
+class Rollout:
+    steps: list[Step]
+    last_turn: np.ndarray  # Where the deals stand after the last step.
+    last_critic_input: Tensor | None
+    rng: np.random.Generator  # It is saved in checkpoints, so draw any random numbers from it.
+    figures: dict[str, float] = field(default_factory=dict)  # Whatever is put here is logged.
 
-    def __init__(self, config: Config, number: int, league: League, reward: Callable[[np.ndarray], np.ndarray]) -> None:
-        size = len(range(number % config.threads, config.num_envs, config.threads))
-        self._config, self._reward = config, reward
+
+class Player(Protocol):
+    """What a rollout needs of a learner."""
+
+    critic: nn.Module | None
+
+    @property
+    def device(self) -> torch.device: ...
+
+    def checked_pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Any]: ...
+
+    def checked_rewards(self, step: Step) -> np.ndarray: ...
+
+
+class Shard:
+    """A share of the deals, played by one thread. `number` counts the shards of all ranks, and fixes their deals."""
+
+    def __init__(
+        self,
+        config: Config,
+        number: int,
+        size: int,
+        encoding: Encoding,
+        league: League,
+        reward: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        self.size, self.encoding, self._config, self._reward = size, encoding, config, reward
         key = stream_key(config.seed, Purpose.TRAINING_DEALS, number)
         self.batch = Batch.from_key(config.rules, size, key, skip_forced=True)
         self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, number))
@@ -48,35 +80,10 @@ class Shard:
         self.watch = Stopwatch()
         self._driver = Driver(self.batch, self.seating.agents, lock=league.lock)
 
-    def collect(self, pick: Picker) -> list[Step]:
-        return [self._step(pick) for _ in range(self._config.num_steps)]
-
-    def critic_input(self, choices: Choices | None = None) -> np.ndarray:
-        if self._config.learner == "dmc":
-            return np.zeros(0, np.float32)
-        if self._config.critic_sight == "all":
-            return describe_deals(self.batch.raw)
-        return (
-            choices.seats if choices and len(choices.seats) == self.batch.size else describe(self.batch.views()).seats
-        )
-
-    def _step(self, pick: Picker) -> Step:
-        turn, seeds = self.batch.turn, self.rng.integers(1 << 63, size=self.batch.size)
-        everywhere, movers = np.arange(self.batch.size), self.seating.movers(turn)
-        rows = np.flatnonzero(movers == CALLER)
+    def collect(self, learner: Player) -> Rollout:
+        steps = [self._step(learner) for _ in range(self._config.num_steps)]
         with self.watch("features"):
-            choices = describe(self.batch.views(rows, seeds[rows]))
-            critic_input = self.critic_input(choices)
-        with self.watch("networks"):
-            picked, log_probs = pick(choices, self.rng)
-        with self.watch("opponents"):
-            actions = self._driver.choose(everywhere, movers, seeds)
-            actions[rows] = choices.actions[picked]
-        with self.watch("engine"):
-            rewards, done = self._driver.step(actions, everywhere, movers)
-            rewards[done] = self._reward(rewards[done])
-            self.seating.reseat(np.flatnonzero(done), rewards[done])
-        return Step(turn, critic_input, rows, choices, picked, log_probs, rewards, done)
+            return Rollout(steps, self.batch.turn, self._critic_input(learner), self.rng)
 
     def state(self) -> Arrays:
         """All that changes as it plays, the generator aside."""
@@ -86,6 +93,50 @@ class Shard:
         self.batch.restore(state)
         for name, array in self.seating.state().items():
             array[...] = state[name]
+
+    def _step(self, learner: Player) -> Step:
+        turn, hands, seeds = self.batch.turn, self._hands(), self.rng.integers(1 << 63, size=self.size)
+        everywhere, movers = np.arange(self.size), self.seating.movers(turn)
+        rows = np.flatnonzero(movers == CALLER)
+        with self.watch("features"):
+            decisions = self._decisions(rows, seeds, learner.device)
+            critic_input = self._critic_input(learner, decisions)
+        with self.watch("networks"):
+            picked, notes = learner.checked_pick(decisions, self.rng)
+        with self.watch("opponents"):
+            actions = self._driver.choose(everywhere, movers, seeds)
+            actions[rows] = decisions.actions[picked]
+        with self.watch("engine"):
+            rewards, done = self._driver.step(actions, everywhere, movers)
+            rewards[done] = self._reward(rewards[done])
+            self.seating.reseat(np.flatnonzero(done), rewards[done])
+            next_hands = self._hands()
+            next_hands[done] = self.batch.ended()[1].hands[:, : self._config.rules.players]
+        step = Step(turn, hands, critic_input, rows, decisions, picked, notes, actions, next_hands, rewards, done)
+        step.rewards = learner.checked_rewards(step)
+        return step
+
+    def _hands(self) -> np.ndarray:
+        return self.batch.raw.hands[:, : self._config.rules.players].copy()
+
+    def _decisions(self, rows: np.ndarray, seeds: np.ndarray, device: torch.device) -> Decisions:
+        if len(rows):
+            return Decisions.of(self.encoding.choices(self.batch.views(rows, seeds[rows])), device)
+        # An encoder is never asked about no views at all.
+        return self._decisions(np.arange(1), seeds, device).take(rows)
+
+    def _critic_input(self, learner: Player, decisions: Decisions | None = None) -> Tensor | None:
+        if learner.critic is None:
+            return None
+        if self._config.critic_sight == "own" and decisions and len(decisions) == self.size:
+            return decisions.seats
+        return to_device(critic_input(self._config, self.encoding, self.batch), learner.device)
+
+
+def critic_input(config: Config, encoding: Encoding, batch: Batch) -> np.ndarray:
+    if config.critic_sight == "all":
+        return encoding.critic_input(batch)
+    return encoding.choices(batch.views(seeds=np.arange(batch.size))).seats
 
 
 class Stopwatch:

@@ -1,52 +1,58 @@
-"""Starts or resumes a run, and takes it to its end: update, measure, log and save."""
+"""Starts, resumes or extends a run."""
 
-import signal
-import threading
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from bigtwo_agents import Agent, Result, evaluate
-from bigtwo_agents.arena.evaluation import evaluate_on
 from bigtwo_agents.loading import loaded
-from bigtwo_agents.neural.network import PolicyNetwork
-from bigtwo_agents.neural.policy import POLICY_FILE, NetworkMaker, Policy, read_policy
+from bigtwo_agents.neural.encoders import EncoderLike
+from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.shipped import shipped_path
-from bigtwo_env import BigTwoError
+from bigtwo_agents.neural.stored import StoredPolicy, read_policy
+from bigtwo_agents.neural.torch_networks import torch_threads
+from bigtwo_agents.offline import placed_records
+from bigtwo_env import BigTwoError, replay
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.files import PathLike
-from bigtwo_env.support.seeds import Purpose
-from bigtwo_env.support.validation import find_name
+from bigtwo_env.support.files import PathLike, located
+from bigtwo_env.support.notices import notice
+from bigtwo_env.support.validation import find_name, match_keys
 from bigtwo_train.config import Config
+from bigtwo_train.custom import Code, Method
+from bigtwo_train.devices import check_memory, device_words, find_device, memory_errors
 from bigtwo_train.distributed import Ranks
-from bigtwo_train.learners.belief import learn_belief
+from bigtwo_train.loop import Loop
+from bigtwo_train.networks import seeded
 from bigtwo_train.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
-from bigtwo_train.runs.folder import RunFolder, check_unused
-from bigtwo_train.runs.metrics import Row
+from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
+from bigtwo_train.runs.hints import parent_hint
 from bigtwo_train.runs.progress import Display
-from bigtwo_train.runs.report import write_report
 from bigtwo_train.runs.run import CONFIG_FILE, Run
-from bigtwo_train.trainer import Trainer
+from bigtwo_train.trainer import Counters, Trainer
 
 
 def train(
-    config: Config, objective: Objective | None = None, *, network: NetworkMaker | None = None, progress: bool = True
+    config: Config,
+    objective: Objective | None = None,
+    *,
+    network: NetworkMaker | None = None,
+    encoder: EncoderLike | None = None,
+    method: Method | None = None,
+    progress: bool = True,
 ) -> Run:
     """Trains in a new folder, then evaluates.
 
     `objective` turns a deal's scores, an array by seat, into the rewards to learn from. `network` makes your own
-    policy network from the numbers of seat features and play features.
+    policy network from the numbers of seat features and play features. `encoder` makes those features, and `method`
+    is your own `Learner`.
     """
     if not isinstance(config, Config):
         raise BigTwoError(f"train needs a Config, such as Config(minutes=1), not {quoted(config)}")
     if config.out:
         check_unused(config.out.expanduser())
-    return _run(config, None, objective, network, progress)
+    code = Code(objective, network, encoder, method)
+    with closing(Ranks()) as ranks:
+        return _run(code.marked(with_rules_of_records(config)), code, ranks, None, None, progress)
 
 
 def resume(
@@ -54,169 +60,148 @@ def resume(
     objective: Objective | None = None,
     *,
     network: NetworkMaker | None = None,
+    encoder: EncoderLike | None = None,
+    method: Method | None = None,
     progress: bool = True,
     **changes: Any,
 ) -> Run:
-    """Goes on from the last checkpoint, exactly. Give the `objective` and `network` that the run began with."""
-    with closing(Ranks()) as ranks:
-        path = Path(folder).expanduser()
-        config = ranks.from_first(lambda: Config.load(Run(path).folder / CONFIG_FILE, **changes))
-        return _run(config, path, objective, network, progress)
+    """Goes on from the last checkpoint, exactly. Give the same code that the run began with."""
+    return _go_on(folder, Code(_code_only(objective, changes), network, encoder, method), changes, None, progress)
+
+
+def extend(
+    folder: PathLike,
+    objective: Objective | None = None,
+    *,
+    network: NetworkMaker | None = None,
+    encoder: EncoderLike | None = None,
+    method: Method | None = None,
+    progress: bool = True,
+    **changes: Any,
+) -> Run:
+    """Trains a finished run for so many more `minutes` or `steps`. It is otherwise as `resume`."""
+    changes = match_keys(changes, Config.model_fields, "setting")
+    budget = {name: changes.pop(name) for name in ("minutes", "steps") if name in changes}
+    if len(budget) != 1:
+        raise BigTwoError("to extend a run, give either --minutes or --steps: how much more to train")
+    more = Config(**{"minutes": 0} | budget)
+    return _go_on(folder, Code(_code_only(objective, changes), network, encoder, method), changes, more, progress)
+
+
+def with_rules_of_records(config: Config) -> Config:
+    if config.records and "rules" not in config.model_fields_set:
+        for place, record in placed_records(config.records):
+            with located(place):
+                return config.changed(rules=replay(record).rules)
+    return config
+
+
+def _go_on(given: PathLike, code: Code, changes: dict[str, Any], more: Config | None, shown: bool) -> Run:
+    with closing(Ranks()) as ranks, ExitStack() as stack:
+        folder, written = None, ranks.from_first(lambda: _written_config(given))
+        config = _with_changes(written, changes)
+        if ranks.rank == 0:
+            folder = stack.enter_context(closing(RunFolder(Path(given).expanduser())))
+        checkpoint = ranks.from_first(lambda: folder.checkpoint() if folder else None)
+        config = _as_begun(config, written, code, checkpoint, ranks)
+        return _run(_extended(config, more, checkpoint) if more else config, code, ranks, folder, checkpoint, shown)
+
+
+def _code_only(objective: Objective | str | None, changes: dict[str, Any]) -> Objective | None:
+    """The argument shares its name with a setting, so an objective's name is moved to the changes."""
+    if not isinstance(objective, str):
+        return objective
+    changes["objective"] = objective
+    return None
+
+
+def _with_changes(written: Config, changes: dict[str, Any]) -> Config:
+    """Giving the budget again, as it was, does not undo an extension."""
+    config = written.changed(**changes)
+    return config if "extended_at" in changes else config.changed(extended_at=written.extended_at)
+
+
+def _written_config(folder: PathLike) -> Config:
+    run = Run(folder)
+    check_resumable(run.folder)
+    return run.config
+
+
+def _as_begun(config: Config, written: Config, code: Code, checkpoint: State | None, ranks: Ranks) -> Config:
+    """Refuses settings and code other than those that the run began with."""
+    config.check_trusted()
+    config.check_resumes(written.fixed_settings())
+    begun_with = checkpoint[1]["settings"] if checkpoint else written.fixed_settings()
+    # The first release's configs did not say which parts were custom, but its checkpoints did.
+    config = code.marked(config.changed(**{name: begun_with[name] for name in ("objective", "custom_network")}))
+    config.check_resumes(begun_with)
+    if checkpoint and (needed := checkpoint[1]["ranks"]) != ranks.size:
+        raise BigTwoError(f"the run was made with ranks = {needed}, and must be resumed in the same way")
+    return config
+
+
+def _extended(config: Config, more: Config, checkpoint: State | None) -> Config:
+    spent = Counters(**checkpoint[1]["counters"]) if checkpoint else Counters()
+    if spent.share_of(config) < 1:
+        raise BigTwoError("the run has not finished: finish it with --resume, and then extend it")
+    budget = {"steps": spent.steps + more.steps} if more.steps else {"minutes": spent.seconds / 60 + more.minutes}
+    share = spent.share_of(longer := config.changed(**budget))
+    return longer.changed(extended_at=[*(earlier * share for earlier in config.extended_at), share])
 
 
 def _run(
-    config: Config, old: Path | None, objective: Objective | None, network: NetworkMaker | None, shown: bool
+    config: Config, code: Code, ranks: Ranks, folder: RunFolder | None, checkpoint: State | None, shown: bool
 ) -> Run:
-    """All that can be refused is tried before a new run's folder is made."""
+    """All that can be refused is tried before anything is written."""
+    config.check_trusted()
+    first, verb = ranks.rank == 0, "Resuming" if folder else "Training"
     with ExitStack() as stack:
-        stack.enter_context(_one_thread_an_operation())
-        ranks = stack.enter_context(closing(Ranks()))
-        first = ranks.rank == 0
-        folder = stack.enter_context(closing(RunFolder(old))) if old and first else None
-        checkpoint: State | None = ranks.from_first(lambda: folder.checkpoint() if folder else None)
-        start = read_policy(_start_path(config), network) if config.start_from and not checkpoint else None
-        config = _shaped_like(start, config) if start else config
-        trainer = stack.enter_context(closing(Trainer(config, ranks, objective, network, start)))
-        if checkpoint:
-            trainer.restore(*checkpoint)
+        for context in (torch_threads(1), seeded(config.seed + ranks.rank), memory_errors()):
+            stack.enter_context(context)
+        trainer = stack.enter_context(closing(_new_trainer(config, code, ranks, checkpoint)))
+        config = trainer.config
+        if not trainer.side_by_side and trainer.device.type == "cpu":
+            stack.enter_context(torch_threads(config.threads))
         against = stack.enter_context(loaded(config.measured_against() if first else [], config.rules, config.seed))
-        if first:
-            folder = folder or stack.enter_context(closing(RunFolder.create(config)))
-            folder.open_log(checkpoint)
+        if folder:
+            _correct_config(folder, config)
+        elif first:
+            folder = stack.enter_context(closing(RunFolder.create(config)))
+        if folder:
+            folder.begin(trainer.counters.updates, trainer.counters.steps)
         path = ranks.from_first(lambda: folder.path if folder else Path())
         display = stack.enter_context(closing(Display(shown and first)))
-        display.say(f"{'Resuming' if old else 'Training'} in {path}, under {config.rules} rules")
-        loop = Loop(trainer, folder, against, display)
-        loop.train(path)
-        return Run.ended(path, config, network, loop.finish())
+        display.say(f"{verb} in {path}, under {config.rules} rules, on {device_words(config.device, trainer.device)}")
+        results = Loop(trainer, folder, against, display).run(path)
+        return Run.ended(path, config, results, network=code.network, encoder=code.encoder)
+
+
+def _new_trainer(config: Config, code: Code, ranks: Ranks, checkpoint: State | None) -> Trainer:
+    start = read_policy(_start_path(config)) if config.start_from and not checkpoint else None
+    if start:
+        config = _shaped_like(start, config)
+        if ranks.rank == 0 and (hint := parent_hint(config, start)):
+            notice(hint)
+    ranks.check_device(device := find_device(config.device))
+    check_memory(config, device)
+    if not checkpoint:
+        return Trainer(config, code, ranks, start)
+    trainer = Trainer(config, code, ranks, None, shards=len(checkpoint[1]["generators"]) // ranks.size)
+    trainer.restore(*checkpoint)
+    return trainer
+
+
+def _correct_config(folder: RunFolder, config: Config) -> None:
+    """An extension begins here, with one whole write. What may change on each resume stays as it was written."""
+    written = Config.read(folder.path / CONFIG_FILE)
+    if written.fixed_settings() != config.fixed_settings():
+        folder.write_config(written.changed(**{name: getattr(config, name) for name in config.fixed_settings()}))
 
 
 def _start_path(config: Config) -> Path:
     return shipped_path(config.rules) if find_name(config.start_from, ("ppo", "ppo-v1")) else Path(config.start_from)
 
 
-def _shaped_like(start: Policy, config: Config) -> Config:
-    shape = start.network.shape if type(start.network) is PolicyNetwork else {}
-    shape = shape | ({"critic_width": start.critic.shape["width"]} if start.critic else {})
-    return config.model_copy(update=shape)
-
-
-@contextmanager
-def _one_thread_an_operation() -> Iterator[None]:
-    """Whole shards run side by side, which beats splitting each small operation."""
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
-
-
-class Loop:
-    """Every rank runs it. Only rank 0 has a folder, and opponents to measure against."""
-
-    def __init__(self, trainer: Trainer, folder: RunFolder | None, against: Sequence[Agent], display: Display) -> None:
-        self._trainer, self._folder, self._against, self._display = trainer, folder, against, display
-        self._config, self._ranks, self._counters = trainer.config, trainer.ranks, trainer.counters
-
-    def train(self, path: Path) -> None:
-        self._trainer.warm_up()
-        self._measure(deals=1)
-        self._origin = time.perf_counter() - self._counters.seconds
-        saved_at, stop = self._counters.seconds, False
-        with stop_requests() as asked:
-            while self._trainer.progress < 1 and not stop:
-                stop = self._update(asked.is_set())
-                due = self._counters.seconds - saved_at >= self._config.checkpoint_seconds
-                if due and self._trainer.progress < 1 and not stop:
-                    self._save()
-                    saved_at = self._counters.seconds
-            self._save()
-        self._display.close()
-        if stop:
-            self._report([])
-            self._display.say(f"Saved. Go on with: bigtwo train --resume {path}")
-            raise KeyboardInterrupt
-
-    def finish(self) -> list[Result]:
-        config, policy = self._config, self._trainer.policy()
-        policy.name = str(self._folder.path) if self._folder else ""
-        if self._folder and config.belief_steps:
-            self._display.say("Learning to guess the hidden hands")
-            policy.belief, nats = learn_belief(policy.network, config)
-            policy.training["belief_nats"] = nats
-            policy.save(self._folder.path / POLICY_FILE)
-        opponents = self._against if config.final_deals else []
-        results = [evaluate(policy, agent, config.rules, config.final_deals, config.seed) for agent in opponents]
-        self._report(results)
-        return results
-
-    def _update(self, stop: bool) -> bool:
-        """Returns whether any rank was asked to stop."""
-        counters, steps_before, start = self._counters, self._counters.steps, time.perf_counter()
-        row = self._trainer.update()
-        seconds = time.perf_counter() - start
-        # All ranks go by rank 0's clock, so that their schedules agree.
-        clock = (time.perf_counter() - self._origin) * (self._ranks.rank == 0)
-        counters.seconds, stops = self._ranks.sum(torch.tensor([clock, stop], dtype=torch.float64)).tolist()
-        row |= {f"time/{job}": spent / seconds for job, spent in self._trainer.seconds_by_job().items()}
-        row["charts/steps_per_second"] = (counters.steps - steps_before) / seconds
-        if (due := 1 + int(self._trainer.progress * self._config.evaluations)) > counters.evaluations:
-            counters.evaluations = due
-            row |= self._measure(self._config.eval_deals)
-        where = {"update": counters.updates, "steps": counters.steps, "seconds": counters.seconds}
-        self._log(where | {"progress": max(self._trainer.progress, 1e-9)} | row)
-        return stops > 0
-
-    def _measure(self, deals: int) -> Row:
-        config = self._config
-        row: Row = {}
-        for agent in self._against if config.evaluations else []:
-            result = evaluate_on(
-                Purpose.MONITORING_DEALS,
-                self._trainer.policy(),
-                agent,
-                config.rules,
-                deals,
-                config.seed,
-                config.threads,
-            )
-            row |= {
-                f"score/{agent.name}": result.mean,
-                f"ci95/{agent.name}": result.ci95,
-                f"win_rate/{agent.name}": result.win_rate,
-            }
-        return row
-
-    def _log(self, row: Row) -> None:
-        if self._folder:
-            self._folder.log.add(row)
-            self._display.show_row(row)
-
-    def _save(self) -> None:
-        state = self._trainer.state()
-        if self._folder:
-            self._folder.save(state, self._trainer.policy(), self._config.keep_checkpoints)
-
-    def _report(self, results: list[Result]) -> None:
-        if self._folder:
-            write_report(self._folder.path, self._config, results)
-
-
-@contextmanager
-def stop_requests() -> Iterator[threading.Event]:
-    """The first signal sets the event. A second Ctrl-C interrupts at once."""
-    asked = threading.Event()
-
-    def note(number: int, frame: object) -> None:
-        if asked.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        asked.set()
-
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    usual = {number: signal.signal(number, note) for number in signals}
-    try:
-        yield asked
-    finally:
-        for number, handler in usual.items():
-            signal.signal(number, handler)
+def _shaped_like(start: StoredPolicy, config: Config) -> Config:
+    shape = start.network if isinstance(start.network, dict) else {}
+    return config.changed(**shape | ({"critic_width": start.critic["width"]} if start.critic else {}))

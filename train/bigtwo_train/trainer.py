@@ -1,32 +1,39 @@
-"""All that a run holds in memory on one rank: the learner, the deals in play, the league and the counters."""
+"""All that a run holds in memory on one rank, and one update of it."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+import copy
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.critic_features import DEAL_SIZE
-from bigtwo_agents.neural.features import PLAY_SIZE, SEAT_SIZE, describe
+from bigtwo_agents.neural.encoders import CUSTOM, encoding_by, name_of
 from bigtwo_agents.neural.files import Arrays, under, within
-from bigtwo_agents.neural.network import Critic, PolicyNetwork
-from bigtwo_agents.neural.policy import NetworkMaker, Policy, set_weights, weights_of
-from bigtwo_env import BigTwoError
-from bigtwo_env.support.ragged import best_places
+from bigtwo_agents.neural.policy import Policy, check_encoder_version
+from bigtwo_agents.neural.stored import StoredPolicy
+from bigtwo_agents.neural.torch_networks import set_weights, weights_of
 from bigtwo_env.support.threads import side_by_side
+from bigtwo_train.assembly import is_stateless, new_learner
 from bigtwo_train.config import Config
-from bigtwo_train.distributed import Ranks, find_device
-from bigtwo_train.learners.dmc import DeepMonteCarlo
-from bigtwo_train.learners.ppo import PPO
-from bigtwo_train.objectives import OBJECTIVES, Objective, reward_scale, rewards_for
+from bigtwo_train.custom import Code
+from bigtwo_train.devices import find_device
+from bigtwo_train.distributed import Ranks
+from bigtwo_train.learners.learner import Figures, Learner, Lesson
+from bigtwo_train.learners.state import pack, unpack
+from bigtwo_train.networks import Critic, PolicyNetwork, seeded
+from bigtwo_train.objectives import OBJECTIVES, reward_scale, rewards_for
 from bigtwo_train.opponents import League
 from bigtwo_train.optimiser import Optimiser
 from bigtwo_train.rollouts import Shard, Stopwatch
+from bigtwo_train.runs.checkpoints import State
 
 _JOBS = ("networks", "features", "engine", "opponents")
+Part = TypeVar("Part")
+Outcome = TypeVar("Outcome")
 
 
 @dataclass
@@ -36,97 +43,180 @@ class Counters:
     seconds: float = 0.0
     evaluations: int = 0
 
+    def share_of(self, config: Config) -> float:
+        """How much of the budget is spent, from 0 to 1, by whichever limit is nearer."""
+        return min(1.0, max(self.steps / (config.steps or np.inf), self.seconds / (60 * config.minutes or np.inf)))
+
 
 class Trainer:
+    """Where all its parts allow it, each thread plays and learns from its own shard of the deals.
+
+    Otherwise, as on a GPU, there is one shard, and the threads share the work of each operation.
+    """
+
     def __init__(
-        self,
-        config: Config,
-        ranks: Ranks,
-        objective: Objective | None,
-        network: NetworkMaker | None,
-        start: Policy | None,
+        self, config: Config, code: Code, ranks: Ranks, start: StoredPolicy | None, shards: int | None = None
     ) -> None:
-        self.config, self.ranks, self.counters = config, ranks, Counters()
-        self._setup = {"ranks": ranks.size, "custom_objective": bool(objective), "custom_network": bool(network)}
+        self.config, self.code, self.ranks, self.counters = config, code, ranks, Counters()
         self._parent = start.training if start else None
-        self._objective = objective or OBJECTIVES[config.objective]
-        self._scale = reward_scale(self._objective, config.rules)
-        self._network, self._critic = _new_networks(config, network)
-        if start:
-            self._start_from(start)
-        networks = nn.ModuleList(filter(None, [self._network, self._critic])).to(find_device(config.device))
-        self._learner = (
-            PPO(config, self._network, self._critic) if self._critic else DeepMonteCarlo(config, self._network)
-        )
-        self._optimiser, self._watch = Optimiser(networks, config), Stopwatch()
-        self._league = League(config, self._network)
-        self._modules = nn.ModuleDict(
-            {"networks": networks, "optimiser": self._optimiser, "league": self._league.networks}
-        )
-        numbers = range(ranks.rank * config.threads, (ranks.rank + 1) * config.threads)
-        self._shards = {f"shard{number}": Shard(config, number, self._league, self._rewards) for number in numbers}
+        self._objective = code.objective or OBJECTIVES[config.objective]
+        self._scale, self._encoding = reward_scale(self._objective, config.rules), encoding_by(code.encoder)
+        self.device = find_device(config.device)
+        with seeded(config.seed):
+            self.learner, self._inputs = new_learner(config, code, self._encoding, start)
+            self.side_by_side = self._can_share()
+        self.learner.to(self.device).eval()
+        self._optimiser, self._watch = Optimiser(self.learner, config), Stopwatch()
+        self._modules = nn.ModuleDict({"learner": self.learner, "optimiser": self._optimiser})
+        self._league = League(config, self._past_self)
+        self._shards = self._new_shards(shards or (config.threads if self.side_by_side else 1))
 
     @property
     def progress(self) -> float:
-        """From 0 to 1, by whichever limit is nearer."""
-        by_steps = self.counters.steps / (self.config.steps or np.inf)
-        return min(1.0, max(by_steps, self.counters.seconds / (60 * self.config.minutes or np.inf)))
-
-    def warm_up(self) -> None:
-        """Compiles or loads the kernels, which is no part of the time spent training."""
-        shard = next(iter(self._shards.values()))
-        choices = describe(shard.batch.views())
-        best_places(choices.plays[:, 0].copy(), choices.offsets)
-        shard.critic_input(choices)
+        return self.counters.share_of(self.config)
 
     def update(self) -> dict[str, float]:
-        decisions, losses = self._play_and_learn(list(self._shards.values()), self.progress)
-        rate = self._optimiser.rate(self.progress)
+        """Plays a rollout and learns from it. Returns the figures to log."""
+        progress, lessons = self.progress, self.gather()
+        figures = [self.learner.checked_figures(lesson.figures) for lesson in lessons] + self.learn(lessons, progress)
+        with torch.no_grad():
+            figures.append(self.learner.checked_figures(self.learner.after_update(progress) or {}))
+        losses = _means(figures)
+        self._check_finite(losses)
         self.counters.updates += 1
-        self.counters.steps += int(self.ranks.sum(torch.tensor(decisions)))
-        if self._league.members and self.counters.updates % self.config.league_interval == 0:
-            place = self._league.admit(self._network, self.counters.updates // self.config.league_interval)
+        self.counters.steps += int(self.ranks.sum(torch.tensor(sum(lesson.decisions for lesson in lessons))))
+        self._grow_league()
+        return {"charts/learning_rate": self._optimiser.rate(progress)} | losses
+
+    def gather(self) -> list[Lesson]:
+        return self._each(torch.no_grad()(self.learner.gather), list(self._shards.values()))
+
+    def learn(self, lessons: Sequence[Lesson], progress: float) -> list[Figures]:
+        """Takes a step of the optimiser for each minibatch. Nothing here waits for the device."""
+        shards, count = list(self._shards.values()), self._count_minibatches(lessons)
+        figures: list[Figures] = []
+        self.learner.train()
+        for _ in range(self.config.update_epochs):
+            for place in shards[0].rng.permutation(count):
+                parts = [(shard, lesson.minibatches[place]) for shard, lesson in zip(shards, lessons, strict=True)]
+                gradients, losses = zip(
+                    *self._each(lambda part: self._gradient(part[0], part[1], progress), parts), strict=True
+                )
+                figures += losses
+                self._step(self.ranks.sum(sum(gradients[1:], gradients[0])) / (len(parts) * self.ranks.size), progress)
+        self.learner.eval()
+        return figures
+
+    def _gradient(self, shard: Shard, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
+        with shard.watch("networks"), torch.enable_grad():
+            loss, figures = self.learner.checked_loss(minibatch, progress)
+            gradients = torch.autograd.grad(loss, self._optimiser.weights, materialize_grads=True)
+            return torch.cat([part.reshape(-1) for part in gradients]), figures
+
+    def _step(self, gradient: Tensor, progress: float) -> None:
+        with self._watch("optimiser"):
+            shrinking = (self.config.max_grad_norm / (gradient.norm() + 1e-8)).clamp(max=1)
+            self._optimiser.step(gradient * shrinking, progress)
+
+    def _each(self, work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:
+        return side_by_side(work, parts) if self.side_by_side else list(map(work, parts))
+
+    def _count_minibatches(self, lessons: Sequence[Lesson]) -> int:
+        counts = [len(lesson.minibatches) for lesson in lessons]
+        if self.config.learner == CUSTOM:
+            counts = [count for on_rank in self.ranks.gather(counts) for count in on_rank]
+        if len(set(counts)) > 1:
+            raise self.learner.fault(f"must make as many minibatches on every thread and rank, not {counts}")
+        return counts[0]
+
+    def _check_finite(self, losses: dict[str, float]) -> None:
+        """Before anything is logged or saved."""
+        weights = torch.cat([weight.detach().reshape(-1) for weight in self._optimiser.weights])
+        culprits = [name for name, loss in losses.items() if not math.isfinite(loss)]
+        if culprits or not weights.isfinite().all():
+            network = f"with the network {name_of(self.learner.network)}"
+            what = culprits[0] if culprits else "a gradient"
+            raise self.learner.fault(f"{network} made {what} NaN or infinite; the last checkpoint is unharmed")
+
+    def _grow_league(self) -> None:
+        number, late = divmod(self.counters.updates, self.config.league_interval)
+        if self._league.members and not late:
+            place = self._league.admit(self._past_self(), number)
             for shard in self._shards.values():
-                shard.seating.running_reward[place] = 0
-        return {"charts/learning_rate": rate} | {f"losses/{name}": value for name, value in losses.items()}
+                shard.seating.welcome(self._league, place)
 
     def seconds_by_job(self) -> dict[str, float]:
         """Since it was last asked, as a mean over this rank's threads."""
         watches = [shard.watch.take() for shard in self._shards.values()]
-        return {job: sum(watch[job] for watch in watches) / len(watches) for job in _JOBS} | self._watch.take()
+        threads = len(watches) if self.side_by_side else 1
+        return {job: sum(watch[job] for watch in watches) / threads for job in _JOBS} | self._watch.take()
 
     def policy(self) -> Policy:
-        """It shares the weights in training."""
-        settings = self.config.model_dump(mode="json", exclude={"out", "rules"})
-        # Policies are shared, so they name no folder of their maker's.
-        settings["start_from"] = Path(self.config.start_from).name
-        settings |= {name: [Path(spec).name for spec in settings[name]] for name in ("opponents", "against")}
-        training = {"config": settings, **asdict(self.counters), **self._setup, "parent": self._parent}
-        return Policy(self._network, self.config.rules, self._critic, self._scale, training)
+        """As it stands, until the next update."""
+        return Policy(self.stored_policy(), network=lambda *sizes: self.learner.network, encoder=self.code.encoder)
 
-    def state(self) -> tuple[Arrays, dict[str, Any]]:
+    def stored_policy(self) -> StoredPolicy:
+        network, critic, custom = self.learner.network, self.learner.critic, self._encoding.is_custom
+        ours = isinstance(critic, Critic)  # A learner may have put a critic of its own in its place.
+        training = {"config": self.config.shareable_settings(), **asdict(self.counters), "ranks": self.ranks.size}
+        shaped = type(self.learner).shape_rewards is not Learner.shape_rewards
+        return StoredPolicy(
+            under("network", weights_of(network)) | (under("critic", weights_of(critic)) if critic and ours else {}),
+            self.config.rules,
+            network.shape if isinstance(network, PolicyNetwork) and not self.code.network else CUSTOM,
+            critic.shape if isinstance(critic, Critic) else None,
+            features=CUSTOM if custom else self._encoding.version,
+            encoder_version=self._encoding.version if custom else None,
+            inputs=self._inputs,
+            reward_scale=self._scale,
+            training=training | {"code": self.code.names(), "shaped_rewards": shaped, "parent": self._parent},
+        )
+
+    def state(self) -> State:
         """Of the whole run. Every rank must ask at once."""
-        own = {name: (shard.state(), shard.rng.bit_generator.state) for name, shard in self._shards.items()}
-        arrays, generators = under("modules", weights_of(self._modules)), {}
-        for shards in self.ranks.gather(own):
-            for name, (live, generators[name]) in shards.items():
-                arrays |= under(name, live)
-        return arrays, {
+        arrays = under("modules", weights_of(self._modules) | under("league", self._league.state()))
+        facts: dict[str, Any] = {"generators": {}, "learner_states": []}
+        for own, generators, outline in self.ranks.gather(self._own_state()):
+            arrays |= own
+            facts["generators"] |= generators
+            facts["learner_states"].append(outline)
+        return arrays, facts | {
             "counters": asdict(self.counters),
-            "generators": generators,
-            "setup": self._setup,
+            "optimiser_steps": self._optimiser.count,
+            "ranks": self.ranks.size,
             "parent": self._parent,
             "settings": self.config.fixed_settings(),
+            "policy": self.stored_policy().facts(),
         }
 
-    def restore(self, arrays: Arrays, facts: dict[str, Any]) -> None:
-        for name, needed in facts["setup"].items():
-            if self._setup[name] != needed:
-                raise BigTwoError(f"the run was made with {name} = {needed}, and must be resumed in the same way")
-        self.config.check_resumes(facts["settings"])
-        set_weights(self._modules, within("modules", arrays))
-        self.counters, self._parent = Counters(**facts["counters"]), facts.get("parent")
+    def _own_state(self) -> tuple[Arrays, dict[str, Any], Any]:
+        packed: Arrays = {}
+        try:
+            outline = pack(self.learner.state, packed)
+        except TypeError as error:
+            holds = "numbers, text, arrays, tensors and Decisions, in lists, tuples, deques and dicts"
+            raise self.learner.fault(f"has a {error} in its state, which can hold only {holds}") from None
+        arrays = under(f"rank{self.ranks.rank}", under("state", packed) | {"torch": torch.get_rng_state().numpy()})
         for name, shard in self._shards.items():
+            arrays |= under(name, shard.state())
+        return arrays, {name: shard.rng.bit_generator.state for name, shard in self._shards.items()}, outline
+
+    def restore(self, arrays: Arrays, facts: dict[str, Any]) -> None:
+        if self._encoding.is_custom:
+            check_encoder_version(facts["policy"]["encoder_version"], "the run", self._encoding)
+        modules, own = within("modules", arrays), within(f"rank{self.ranks.rank}", arrays)
+        set_weights(self._modules, {name: array for name, array in modules.items() if not name.startswith("league.")})
+        self.counters, self._parent = Counters(**facts["counters"]), facts.get("parent")
+        self._optimiser.count = facts["optimiser_steps"]
+        if len(self.config.extended_at) > len(facts["settings"].get("extended_at", ())):
+            self.counters.evaluations = 1  # The extension has measurements of its own.
+        if own:
+            self.learner.state = unpack(facts["learner_states"][self.ranks.rank], within("state", own), self.device)
+            torch.set_rng_state(torch.tensor(own["torch"]))
+        self._league.restore(within("league", modules), self._past_self)
+        for name, shard in self._shards.items():
+            for place in range(len(self._league.members)):
+                shard.seating.welcome(self._league, place)
             shard.restore(within(name, arrays))
             shard.rng.bit_generator.state = facts["generators"][name]
 
@@ -134,63 +224,30 @@ class Trainer:
         for shard in self._shards.values():
             shard.seating.close()
 
-    def _play_and_learn(self, shards: Sequence[Shard], progress: float) -> tuple[int, dict[str, float]]:
-        """Plays a rollout and learns from it. Returns the learner's decisions on this rank, and the losses."""
-        decisions, rollouts, figures = zip(*side_by_side(self._play, shards), strict=True)
-        losses: list[dict[str, float]] = []
-        for _ in range(self.config.update_epochs):
-            for place in shards[0].rng.permutation(self.config.num_steps):
-                losses += self._learn(
-                    [(shard, rollout[place]) for shard, rollout in zip(shards, rollouts, strict=True)], progress
-                )
-        return sum(decisions), _means(losses) | _means(figures)
+    def _can_share(self) -> bool:
+        stateless = not self.code.network or is_stateless(self.learner.network, self.config, self._encoding)
+        return stateless and self.device.type == "cpu" and self.learner.thread_safe and self._encoding.thread_safe
 
-    def _play(self, shard: Shard) -> tuple[int, list[Any], dict[str, float]]:
-        steps = shard.collect(self._precision()(self._learner.pick))  # Opponents keep their own precision.
-        with self._precision():
-            minibatches, figures = self._learner.minibatches(steps, shard)
-        return sum(len(step.rows) for step in steps), minibatches, figures
+    def _new_shards(self, count: int) -> dict[str, Shard]:
+        shards = {}
+        for place in range(count):
+            number, size = self.ranks.rank * count + place, len(range(place, self.config.num_envs, count))
+            shards[f"shard{number}"] = Shard(self.config, number, size, self._encoding, self._league, self._rewards)
+        return shards
 
-    def _learn(self, parts: list[tuple[Shard, Any]], progress: float) -> Sequence[dict[str, float]]:
-        gradients, losses = zip(*side_by_side(lambda part: self._gradient(*part, progress), parts), strict=True)
-        gradient = self.ranks.sum(sum(gradients[1:], gradients[0])) / (len(parts) * self.ranks.size)
-        length = float(gradient.norm())
-        if not np.isfinite(length):
-            raise BigTwoError("the gradient became NaN or infinite; the last checkpoint is unharmed")
-        with self._watch("optimiser"):
-            self._optimiser.step(gradient * min(1, self.config.max_grad_norm / (length + 1e-8)), progress)
-        return losses
-
-    def _gradient(self, shard: Shard, minibatch: Any, progress: float) -> tuple[Tensor, dict[str, float]]:
-        with shard.watch("networks"), torch.enable_grad():
-            with self._precision():
-                loss, figures = self._learner.loss(minibatch, progress)
-            gradients = torch.autograd.grad(loss, self._optimiser.weights, materialize_grads=True)
-        return torch.cat([part.reshape(-1) for part in gradients]), {
-            name: figure.item() for name, figure in figures.items()
-        }
-
-    def _precision(self) -> torch.autocast:
-        device = self._optimiser.weights[0].device.type
-        return torch.autocast(device, torch.bfloat16, enabled=self.config.precision == "bfloat16")
-
-    def _start_from(self, start: Policy) -> None:
-        self._network.load_state_dict(start.network.state_dict())
-        if self._critic and start.critic and self._critic.shape == start.critic.shape:
-            self._critic.load_state_dict(start.critic.state_dict())
+    def _past_self(self, weights: Arrays | None = None) -> Policy:
+        stored = replace(self.stored_policy(), critic=None)
+        stored.weights = weights or stored.weights
+        return Policy(stored, network=lambda *sizes: copy.deepcopy(self.learner.network), encoder=self.code.encoder)
 
     def _rewards(self, scores: np.ndarray) -> np.ndarray:
         return rewards_for(self._objective, scores) / self._scale
 
 
-def _new_networks(config: Config, network: NetworkMaker | None) -> tuple[nn.Module, Critic | None]:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(config.seed)
-        shape = config.width, config.depth, config.play_width, config.play_depth
-        actor = network(SEAT_SIZE, PLAY_SIZE) if network else PolicyNetwork(*shape)
-        inputs = DEAL_SIZE if config.critic_sight == "all" else SEAT_SIZE
-        return actor, Critic(inputs, config.critic_width, config.depth) if config.learner == "ppo" else None
-
-
-def _means(rows: Sequence[dict[str, float]]) -> dict[str, float]:
-    return {name: sum(row[name] for row in rows) / len(rows) for name in rows[0]}
+def _means(rows: Sequence[Figures]) -> dict[str, float]:
+    """Each figure's mean over the rows that have it."""
+    columns: dict[str, list[Any]] = defaultdict(list)
+    for row in rows:
+        for name, figure in row.items():
+            columns[f"losses/{name}"].append(figure.reshape(()) if isinstance(figure, Tensor) else figure)
+    return {name: float(sum(column)) / len(column) for name, column in columns.items()}

@@ -5,11 +5,9 @@ so many of a suit. A deal's weights add up to the log of how much likelier the p
 """
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
-from bigtwo_agents.neural.features import SEAT_SIZE, Choices
-from bigtwo_agents.neural.network import layers
+from bigtwo_agents.neural.dense import Layers
+from bigtwo_agents.neural.features import SEAT_SIZE, describe
 from bigtwo_env import Views
 from bigtwo_env.deals.arrays import Seen
 from bigtwo_env.engine.bits import LOW_SUIT, count, of_rank
@@ -21,17 +19,7 @@ _COUNTS = np.array([5] * 13 + [8] * 4)  # The counts that each group tells apart
 _STARTS = np.cumsum(_COUNTS) - _COUNTS
 _PER_OPPONENT = int(_COUNTS.sum())
 _TRAITS = (SEATS - 1) * _GROUPS
-
-
-class Belief(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.shape = {"width": width}
-        self.weights = layers(SEAT_SIZE + _TRAITS, width, width, (SEATS - 1) * _PER_OPPONENT)
-
-    def forward(self, clues: Tensor, traits: Tensor) -> Tensor:
-        """A log weight for each of each view's deals."""
-        return self.weights(clues).gather(1, traits.flatten(1)).view(traits.shape).sum(dim=2)
+CLUES, WEIGHTS = SEAT_SIZE + _TRAITS, (SEATS - 1) * _PER_OPPONENT  # The sizes of the network's input and output.
 
 
 def belief_inputs(seen: Seen, seats: np.ndarray, deals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -41,8 +29,10 @@ def belief_inputs(seen: Seen, seats: np.ndarray, deals: np.ndarray) -> tuple[np.
     return np.hstack([seats, played.astype(np.float32) / 2]), _traits(seen, deals)
 
 
-def log_weights(belief: Belief, views: Views, choices: Choices, deals: np.ndarray) -> Tensor:
-    return belief(*map(torch.from_numpy, belief_inputs(views.raw, choices.seats, deals)))
+def log_weights(belief: Layers, views: Views, deals: np.ndarray) -> np.ndarray:
+    """A log weight for each of each view's deals."""
+    clues, traits = belief_inputs(views.raw, describe(views).seats, deals)
+    return np.take_along_axis(belief(clues)[:, None], traits, axis=2).sum(axis=2)
 
 
 def _traits(seen: Seen, deals: np.ndarray) -> np.ndarray:

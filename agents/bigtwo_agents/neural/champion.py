@@ -4,18 +4,15 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from bigtwo_agents.agent import Agent, Verdict
 from bigtwo_agents.driver import Driver
 from bigtwo_agents.neural.belief import log_weights
-from bigtwo_agents.neural.critic_features import DEAL_SIZE, describe_deals
-from bigtwo_agents.neural.features import Choices, describe
-from bigtwo_agents.neural.network import log_probabilities, values_by_seat
 from bigtwo_agents.neural.policy import load_policy
 from bigtwo_agents.neural.shipped import shipped_policy
-from bigtwo_env import Batch, BigTwoError, Rules, Views
+from bigtwo_env import Batch, Rules, Views
 from bigtwo_env.engine.position import MOST_TURNS
+from bigtwo_env.support.ragged import log_softmax
 from bigtwo_env.support.validation import whole_number
 
 MOST_SAMPLES = 10_000
@@ -29,7 +26,8 @@ _GUESSES_A_SAMPLE = 24
 class Champion(Agent):
     """Plays each candidate on for `depth` decisions in up to `samples` deals, then asks the critic.
 
-    Endgames are played to their end, so their scores are exact, and with more candidates.
+    Endgames are played to their end, so their scores are exact, and with more candidates. So is every deal, if the
+    policy has no critic that knows the scores.
     """
 
     name = "champion"
@@ -41,42 +39,36 @@ class Champion(Agent):
         self._samples = whole_number(samples, "samples", 2 * _ROUNDS, MOST_SAMPLES)
         self._depth = whole_number(depth, "depth", 0, MOST_TURNS)
         self._policy = load_policy(Path(policy).expanduser(), rules) if policy else shipped_policy(rules)
-        critic, training = self._policy.critic, self._policy.training
-        if not critic or critic.shape["inputs"] != DEAL_SIZE:
-            raise BigTwoError(
-                f"champion needs a policy trained by PPO with a critic that sees all, which {policy} is not"
-            )
-        if training["custom_objective"] or training["config"]["objective"] != "score":
-            raise BigTwoError(f"champion needs a policy trained for the score, which {policy} is not")
-        self._critic = critic
+        self.thread_safe = self._policy.thread_safe
+        if not self._policy.stored.predicts_scores:
+            self._depth = MOST_TURNS
 
     def act(self, views: Views) -> np.ndarray:
         verdicts = (self._weigh(views.take([row]), score_anyway=False) for row in range(len(views)))
         return np.array([verdict.actions[verdict.probabilities.argmax()] for verdict in verdicts], np.int64)
 
     def _weigh(self, view: Views, score_anyway: bool = True) -> Verdict:
-        choices = describe(view)
-        priors = log_probabilities(self._policy.network, choices).astype(np.float64)
+        actions, priors = view.legal()[0], self._policy.log_probabilities(view)
         endgame = view.raw.positions[0]["counts"].sum() <= _ENDGAME_CARDS * view.rules.players
         most, odds = (_ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS) if endgame else (_CANDIDATES, _LOG_ODDS)
         tried = np.argsort(-priors, kind="stable")[: min(most, (priors > priors.max() - odds).sum())]
         values = np.full(len(priors), np.nan)
         if len(tried) == 1 and not score_anyway:
-            return Verdict(choices.actions, np.exp(priors), values)
-        deals = self._likely_deals(view, choices)
+            return Verdict(actions, np.exp(priors), values)
+        deals = self._likely_deals(view)
         depth = MOST_TURNS if endgame else self._depth
-        values[tried] = self._race(view, deals, choices.actions[tried], _TRUST * priors[tried], depth)
+        values[tried] = self._race(view, deals, actions[tried], _TRUST * priors[tried], depth)
         merit = np.nan_to_num(priors + values / _TRUST, nan=-np.inf)
         chances = np.exp(merit - merit.max())
-        return Verdict(choices.actions, chances / chances.sum(), values * self._policy.reward_scale)
+        return Verdict(actions, chances / chances.sum(), values * self._policy.reward_scale)
 
-    def _likely_deals(self, view: Views, choices: Choices) -> np.ndarray:
+    def _likely_deals(self, view: Views) -> np.ndarray:
         streams = self._streams(view)
         if not self._policy.belief:
             return view.raw.sample_hands(self._samples, streams)[0]
         deals = view.raw.sample_hands(_GUESSES_A_SAMPLE * self._samples, streams)
-        with torch.no_grad():
-            shares = log_weights(self._policy.belief, view, choices, deals)[0].double().softmax(0).numpy()
+        weights = log_weights(self._policy.belief, view, deals)[0].astype(np.float64)
+        shares = np.exp(log_softmax(weights, np.array([0, len(weights)])))
         # Evenly spaced picks follow the weights more closely than independent ones.
         picks = np.searchsorted(shares.cumsum(), (np.arange(self._samples) + 0.5) / self._samples)
         return deals[0, np.random.default_rng(streams.view(np.uint64)).permutation(picks)]
@@ -110,8 +102,6 @@ class Champion(Agent):
         steps = Driver(batch, [self._policy]).play(np.flatnonzero(~over), policy_alone, lambda rows: rows)
         for ended, paid in islice(steps, depth):
             scores[ended], over[ended] = paid, True
-        values = scores / self._policy.reward_scale
         if len(live := np.flatnonzero(~over)):
-            inputs = describe_deals(batch.raw.take(live))
-            values[live] = values_by_seat(self._critic, inputs, batch.turn[live], players)
-        return values[:, seen.seats[0]].reshape(len(actions), len(deals)).astype(np.float64)
+            scores[live] = self._policy.values(Batch.from_raw(batch.raw.take(live)))
+        return scores[:, seen.seats[0]].reshape(len(actions), len(deals)).astype(np.float64) / self._policy.reward_scale

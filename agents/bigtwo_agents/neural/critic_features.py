@@ -25,12 +25,12 @@ from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, beats, look_up
 
 _HAND = floats(loose=13, plan=PLAN, standing=STANDING, best=4, can_answer=1, has_top_card=1, penalty=1)
-_DEAL = floats(table=TABLE, hands=(_HAND, SEATS))
-DEAL_SIZE = _DEAL.itemsize // 4
+DEAL = floats(table=TABLE, hands=(_HAND, SEATS))
+DEAL_SIZE = DEAL.itemsize // 4
 
 
 def describe_deals(deals: Deals) -> np.ndarray:
-    rows = np.zeros(len(deals), _DEAL)
+    rows = np.zeros(len(deals), DEAL)
     _describe_deals(deals.tables, deals.positions, deals.hands, new_splits(), rows)
     return as_matrix(rows)
 

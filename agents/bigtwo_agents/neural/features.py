@@ -68,6 +68,17 @@ PLAY = floats(
 SEAT_SIZE, PLAY_SIZE = SEAT.itemsize // 4, PLAY.itemsize // 4
 
 
+def column_names(row: np.dtype) -> tuple[str, ...]:
+    """Such as `opponents[0].standing.cards`."""
+    return tuple(name.removeprefix(".") for name in _column_names(row))
+
+
+def _column_names(part: np.dtype) -> list[str]:
+    if part.subdtype:
+        return [f"[{place}]{name}" for place in range(part.shape[0]) for name in _column_names(part.base)]
+    return [f".{field}{name}" for field in part.names for name in _column_names(part[field])] if part.names else [""]
+
+
 class Choices(NamedTuple):
     """Seat i chooses among the rows `offsets[i]:offsets[i + 1]` of `plays` and `actions`."""
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,27 +28,29 @@ def write_arrays(path: Path, kind: str, version: int, arrays: Arrays, facts: dic
     write_whole(path, safetensors.numpy.save(arrays, metadata | {"sha256": _checksum(arrays, metadata)}))
 
 
-def read_arrays(path: Path, kind: str, version: int) -> tuple[Arrays, dict[str, Any]]:
-    """Of this `version` or an earlier one."""
+def read_arrays(path: Path, versions: Mapping[str, int]) -> tuple[Arrays, dict[str, Any]]:
+    """`versions` gives the kinds of file that will do, each with its newest format."""
     with file_errors(path, "read"):
         path.open("rb").close()
     try:
         with safetensors.safe_open(path, "np") as file:
             metadata = dict(file.metadata() or {})
-            _check_kind(path, metadata, kind, version)
+            _check_kind(path, metadata, versions)
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
     except (safetensors.SafetensorError, OSError, TypeError) as error:
-        raise DamagedFile(f"{path} is damaged, or is no {kind} file: {str(error)[:100]}") from None
+        raise DamagedFile(f"{path} is damaged, or is no {next(iter(versions))} file: {str(error)[:100]}") from None
     if metadata.pop("sha256", None) != _checksum(arrays, metadata):
         raise DamagedFile(f"{path} is damaged: its checksum is wrong")
     return arrays, {name: json.loads(fact) for name, fact in metadata.items()}
 
 
-def _check_kind(path: Path, metadata: dict[str, str], kind: str, version: int) -> None:
-    if metadata.get("kind") != json.dumps(kind):
-        raise DamagedFile(f"{path} is no bigtwo {kind} file")
-    if metadata.get("format") not in [str(known) for known in range(1, version + 1)]:
-        raise BigTwoError(f"{path} has {kind} format {quoted(metadata.get('format'))}; this release reads {version}")
+def _check_kind(path: Path, metadata: dict[str, str], versions: Mapping[str, int]) -> None:
+    kind = next((kind for kind in versions if metadata.get("kind") == json.dumps(kind)), None)
+    if kind is None:
+        raise DamagedFile(f"{path} is no bigtwo {next(iter(versions))} file")
+    if metadata.get("format") not in [str(known) for known in range(1, versions[kind] + 1)]:
+        found = quoted(metadata.get("format"))
+        raise BigTwoError(f"{path} has {kind} format {found}; this release reads up to {versions[kind]}")
 
 
 def _checksum(arrays: Arrays, metadata: dict[str, str]) -> str:

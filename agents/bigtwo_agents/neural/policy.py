@@ -1,103 +1,149 @@
-"""A trained policy: the agent and its file."""
+"""A trained policy as an agent."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from torch import nn
 
 from bigtwo_agents.agent import Agent, Verdict
-from bigtwo_agents.neural.belief import Belief
-from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY_SIZE, SEAT_SIZE, describe
-from bigtwo_agents.neural.files import Arrays, read_arrays, write_arrays
-from bigtwo_agents.neural.network import Critic, PolicyNetwork, log_probabilities
-from bigtwo_env import BigTwoError, Rules, Views
-from bigtwo_env.rules import RulesLike
+from bigtwo_agents.errors import AgentError
+from bigtwo_agents.neural.dense import Layers
+from bigtwo_agents.neural.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
+from bigtwo_agents.neural.features import Choices
+from bigtwo_agents.neural.files import within
+from bigtwo_agents.neural.network import NetworkMaker, PolicyLayers, values_by_seat
+from bigtwo_agents.neural.stored import StoredPolicy, damage_named, read_policy
+from bigtwo_env import Batch, BigTwoError, Rules, Views
+from bigtwo_env.errors import quoted
+from bigtwo_env.rules import RulesLike, differences
 from bigtwo_env.support.files import PathLike
-from bigtwo_env.support.ragged import best_places
+from bigtwo_env.support.notices import notice
+from bigtwo_env.support.ragged import best_places, drawn_places, log_softmax
 
-FORMAT = 1
-POLICY_FILE = "policy.safetensors"
-NetworkMaker = Callable[[int, int], nn.Module]  # From the numbers of seat features and play features.
+_COLDEST, _HOTTEST = 1e-6, 1e6
 
 
-@dataclass(eq=False, repr=False)
 class Policy(Agent):
-    """Makes the network's most likely play. The critic and the belief ride along, for search."""
+    """Makes the network's likeliest play, or with a `temperature` above 0 draws one.
 
-    network: nn.Module
-    trained_for: Rules
-    critic: Critic | None = None
-    reward_scale: float = 1.0
-    training: dict[str, Any] = field(default_factory=dict)
-    belief: Belief | None = None
-    name: str = "policy"
-    thread_safe = True
+    One that was trained with the user's own `network` or `encoder` needs the same again.
+    """
+
+    def __init__(
+        self,
+        stored: StoredPolicy,
+        name: str = "policy",
+        *,
+        network: NetworkMaker | None = None,
+        encoder: EncoderLike | None = None,
+        temperature: float = 0.0,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(seed)
+        if not 0 <= temperature <= _HOTTEST:
+            raise BigTwoError(f"temperature must be a number from 0 to {_HOTTEST:,.0f}, not {quoted(temperature)}")
+        self.name, self.stored, self._temperature = name, stored, temperature
+        self.trained_for, self.training, self.reward_scale = stored.rules, stored.training, stored.reward_scale
+        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None)
+        check_code(stored, name, network, self.encoding)
+        self.thread_safe = self.encoding.thread_safe
+        self.network, self._logits = _playable(stored, name, network)
+        with damage_named(name):
+            self.critic = Layers(within("critic.values", stored.weights)) if stored.critic else None
+            self.belief = Layers(within("belief.weights", stored.weights)) if stored.belief else None
 
     def act(self, views: Views) -> np.ndarray:
-        choices = describe(views)
-        return choices.actions[best_places(log_probabilities(self.network, choices), choices.offsets)]
+        choices, logits = self._score(views)
+        if not self._temperature:
+            return choices.actions[best_places(logits, choices.offsets)]
+        chances = np.exp(self._log_chances(logits, choices.offsets))
+        return choices.actions[drawn_places(chances, choices.offsets, self._streams(views))]
+
+    def probabilities(self, views: Views) -> np.ndarray:
+        """At temperature 0 these are the network's own, of which it plays the largest."""
+        return np.exp(self.log_probabilities(views))
+
+    def log_probabilities(self, views: Views) -> np.ndarray:
+        choices, logits = self._score(views)
+        return self._log_chances(logits, choices.offsets)
+
+    def values(self, batch: Batch) -> np.ndarray:
+        if not (self.critic and self.stored.predicts_scores):
+            raise BigTwoError(
+                f"{self.name} has no values: that needs a critic that saw all hands and learnt the scores"
+            )
+        self.check_table(batch.rules)
+        from_mover = self.critic(self.encoding.critic_input(batch))
+        return self.reward_scale * values_by_seat(from_mover, batch.turn, batch.rules.players)
+
+    def check_table(self, rules: Rules) -> None:
+        if rules.players != self.trained_for.players:
+            raise BigTwoError(
+                f"{self.name} was trained for {self.trained_for.players} players and cannot play with {rules.players}; "
+                "give its own rules, or fine-tune it with `bigtwo train --start-from`"
+            )
 
     def _weigh(self, view: Views) -> Verdict:
-        choices = describe(view)
-        chances = np.exp(log_probabilities(self.network, choices))
-        return Verdict(choices.actions, chances, np.full(len(chances), np.nan))
+        chances = self.probabilities(view)
+        return Verdict(view.legal()[0], chances, np.full(len(chances), np.nan))
 
-    def save(self, path: Path) -> None:
-        facts = {
-            "rules": self.trained_for.options(),
-            "features": FEATURE_VERSION,
-            "network": self.network.shape if type(self.network) is PolicyNetwork else "custom",
-            "critic": self.critic.shape if self.critic else None,
-            "belief": self.belief.shape if self.belief else None,
-            "reward_scale": self.reward_scale,
-            "training": self.training,
-        }
-        write_arrays(path, "policy", FORMAT, weights_of(self.networks()), facts)
+    def _score(self, views: Views) -> tuple[Choices, np.ndarray]:
+        self.check_table(views.rules)
+        choices = self.encoding.choices(views)
+        logits = self._logits(choices)
+        if np.isnan(logits).any():
+            raise AgentError(f"the network of {self.name} gave NaN")
+        return choices, logits
 
-    def networks(self) -> nn.Module:
-        named = {"network": self.network, "critic": self.critic, "belief": self.belief}
-        return nn.ModuleDict({name: network for name, network in named.items() if network is not None})
+    def _log_chances(self, logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+        return log_softmax(logits.astype(np.float64) / max(self._temperature or 1.0, _COLDEST), offsets)
 
 
-def load_policy(path: PathLike, rules: RulesLike | None = None, network: NetworkMaker | None = None) -> Policy:
-    """From a file or a run's folder, to play under `rules`."""
-    policy = read_policy(Path(path), network)
-    if rules is not None and (players := Rules.load(rules).players) != policy.trained_for.players:
+def check_code(stored: StoredPolicy, name: str, network: NetworkMaker | None, encoding: Encoding) -> None:
+    needs = {"network": stored.network == CUSTOM and not network, "encoder": stored.features == CUSTOM}
+    needs["encoder"] &= not encoding.is_custom
+    if missing := [part for part, needed in needs.items() if needed]:
+        arguments = ", ".join(f"{part}=..." for part in missing)
         raise BigTwoError(
-            f"{path} was trained for {policy.trained_for.players} players and cannot play with {players}; "
-            "give its own rules, or fine-tune it with `bigtwo train --start-from`"
+            f"{name} was trained with a custom {' and '.join(missing)}, and files hold no code. Name the module that "
+            f"defines it, as in {name}:code=my_idea.py, or in Python use Run(folder, {arguments}).agent"
         )
+    if stored.features == CUSTOM:
+        check_encoder_version(stored.encoder_version, name, encoding)
+
+
+def check_encoder_version(needed: object, name: str, encoding: Encoding) -> None:
+    if encoding.version != needed:
+        raise BigTwoError(
+            f"{name} was trained with version {quoted(needed)} of its encoder, "
+            f"but {encoding.name} has version {quoted(encoding.version)}"
+        )
+
+
+def _playable(
+    stored: StoredPolicy, name: str, maker: NetworkMaker | None
+) -> tuple[Any, Callable[[Choices], np.ndarray]]:
+    weights = within("network", stored.weights)
+    if stored.network == CUSTOM and maker:
+        from bigtwo_agents.neural.torch_networks import logits_of, made_from
+
+        module = made_from(maker, stored.inputs, weights)
+        return module, partial(logits_of, module)
+    with damage_named(name):
+        layers = PolicyLayers(weights)
+    return layers, layers.logits
+
+
+def load_policy(path: PathLike, rules: RulesLike | None = None, **options: Any) -> Policy:
+    """From a file, a checkpoint or a run's folder, to play under `rules`. The options are those of `Policy`."""
+    policy = Policy(read_policy(Path(path)), str(path), **options)
+    if rules is not None:
+        policy.check_table(rules := Rules.load(rules))
+        if changed := differences(rules, policy.trained_for):
+            notice(
+                f"{path} was trained under {policy.trained_for} rules, but will play under {rules} rules, "
+                f"which differ in {', '.join(changed)}"
+            )
     return policy
-
-
-def read_policy(path: Path, network: NetworkMaker | None = None) -> Policy:
-    """A policy that was trained with the user's own network needs the same `network` again."""
-    file = path / POLICY_FILE if path.is_dir() else path
-    weights, facts = read_arrays(file, "policy", FORMAT)
-    if facts["features"] != FEATURE_VERSION:
-        raise BigTwoError(f"{file} needs feature version {facts['features']}; this release has {FEATURE_VERSION}")
-    trained_for = Rules.load(facts["rules"])
-    if facts["network"] == "custom" and network is None:
-        raise BigTwoError(f"{path} holds a custom network: open it with `Run(folder, network=...).agent`")
-    with torch.random.fork_rng(devices=[]):
-        actor = network(SEAT_SIZE, PLAY_SIZE) if network else PolicyNetwork(**facts["network"])
-        critic = Critic(**facts["critic"]) if facts["critic"] else None
-        belief = Belief(**facts["belief"]) if facts.get("belief") else None
-    policy = Policy(actor, trained_for, critic, facts["reward_scale"], facts["training"], belief, str(path))
-    set_weights(policy.networks().eval(), weights)
-    return policy
-
-
-def weights_of(network: nn.Module) -> Arrays:
-    return {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
-
-
-def set_weights(network: nn.Module, weights: Arrays) -> None:
-    try:
-        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-    except RuntimeError as error:
-        raise BigTwoError(f"the stored weights do not fit the network: {' '.join(str(error).split())[:200]}") from None

@@ -1,54 +1,40 @@
 """Deep Monte Carlo, the method of DouZero: the network's number for a play is the reward that it expects."""
 
-from dataclasses import dataclass
-
 import numpy as np
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from bigtwo_agents.neural.features import Choices
-from bigtwo_agents.neural.network import logits_of, tensors_for
 from bigtwo_env.support.ragged import best_places
-from bigtwo_train.config import Config
-from bigtwo_train.rollouts import Shard, Step
+from bigtwo_train.learners.learner import Figures, Learner
+from bigtwo_train.networks import Decisions
+from bigtwo_train.rollouts import Rollout, Step
 
 
-@dataclass
-class Minibatch:
-    """The plays made in deals that ended within the rollout, and what they earned."""
+class DeepMonteCarlo(Learner):
+    """A minibatch is the plays of one step whose deals ended within the rollout, and what those plays earned."""
 
-    played: Choices
-    rewards: np.ndarray
+    thread_safe = True
 
+    def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, None]:
+        offsets, n = decisions.offsets, len(decisions)
+        best = best_places(self.logits(decisions).cpu().numpy(), offsets)
+        return np.where(rng.random(n) < self.config.epsilon, rng.integers(offsets[:-1], offsets[1:]), best), None
 
-@dataclass
-class DeepMonteCarlo:
-    config: Config
-    network: nn.Module
-
-    @torch.no_grad()
-    def pick(self, choices: Choices, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        offsets, n = choices.offsets, len(choices.seats)
-        best = best_places(logits_of(self.network, choices)[0].cpu().numpy(), offsets)
-        picked = np.where(rng.random(n) < self.config.epsilon, rng.integers(offsets[:-1], offsets[1:]), best)
-        return picked, np.zeros(n, np.float32)
-
-    def minibatches(self, steps: list[Step], shard: Shard) -> tuple[list[Minibatch], dict[str, float]]:
+    def minibatches(self, rollout: Rollout) -> list[tuple[Decisions, Tensor, int]]:
+        steps = rollout.steps
         paid, ended = final_rewards(np.stack([step.rewards for step in steps]), np.stack([step.done for step in steps]))
-        return list(map(_minibatch, steps, paid, ended)), {"share_used": float(ended.mean())}
+        rollout.figures["share_used"] = float(ended.mean())
+        return list(map(self._minibatch, steps, paid, ended))
 
-    def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
-        errors = logits_of(self.network, minibatch.played)[0] - tensors_for(self.network, minibatch.rewards)[0]
+    def loss(self, minibatch: tuple[Decisions, Tensor, int], progress: float) -> tuple[Tensor, Figures]:
+        played, rewards, deals = minibatch
         # Late steps hold few ended deals. A fixed divisor keeps those few from counting for more.
-        loss = errors.square().sum() * self.config.threads / self.config.num_envs
+        loss = (self.logits(played) - rewards).square().sum() / deals
         return loss, {"value_loss": loss}
 
-
-def _minibatch(step: Step, paid: np.ndarray, ended: np.ndarray) -> Minibatch:
-    known = ended[step.rows]
-    rows, picked, choices = step.rows[known], step.picked[known], step.choices
-    played = Choices(choices.seats[known], choices.plays[picked], choices.actions[picked], np.arange(len(rows) + 1))
-    return Minibatch(played, paid[rows, step.turn[rows]])
+    def _minibatch(self, step: Step, paid: np.ndarray, ended: np.ndarray) -> tuple[Decisions, Tensor, int]:
+        known = ended[step.rows]
+        rows = step.rows[known]
+        return step.decisions.only(step.picked[known]), self.tensor(paid[rows, step.turn[rows]]), len(ended)
 
 
 def final_rewards(rewards: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,56 +6,74 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.features import Choices
-from bigtwo_agents.neural.network import log_probabilities, log_softmax, logits_of, tensors_for, values_by_seat
-from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.config import Config
-from bigtwo_train.rollouts import Shard, Step
+from bigtwo_agents.neural.network import values_by_seat
+from bigtwo_train.learners.learner import Figures, Learner
+from bigtwo_train.networks import Decisions
+from bigtwo_train.rollouts import Rollout, Step
 
 
 @dataclass
 class Minibatch:
+    """One step of all deals."""
+
+    decisions: Decisions
+    picked: Tensor  # For each decision, the place of its play.
+    old_log_probs: Tensor  # For every play, by the policy that played.
+    advantages: Tensor  # For each decision.
     step: Step
-    advantages: np.ndarray  # For the learner's decisions.
-    returns: np.ndarray  # For every deal and seat, from the mover onward.
+    returns: Tensor  # For every deal and seat, from the mover onward.
 
 
-@dataclass
-class PPO:
-    config: Config
-    network: nn.Module
+class PPO(Learner):
+    """To add a term to its loss, subclass it and define `extra_losses`."""
+
+    uses_critic = True
+    thread_safe = True
     critic: nn.Module
 
-    def pick(self, choices: Choices, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        log_probs = log_probabilities(self.network, choices)
-        picked = sampled_places(log_probs, choices.offsets, rng)
-        return picked, log_probs[picked]
-
-    def minibatches(self, steps: list[Step], shard: Shard) -> tuple[list[Minibatch], dict[str, float]]:
-        inputs = [(step.critic_input, step.turn) for step in steps] + [(shard.critic_input(), shard.batch.turn)]
-        with shard.watch("networks"):
-            values = np.stack([values_by_seat(self.critic, *given, self.config.rules.players) for given in inputs])
-        rewards, done, turn = (
-            np.stack(column) for column in zip(*((s.rewards, s.done, s.turn) for s in steps), strict=True)
-        )
-        gains = advantages(rewards, values, done, self.config.gae_lambda)
+    def minibatches(self, rollout: Rollout) -> list[Minibatch]:
+        steps = rollout.steps
+        turn, values = np.stack([step.turn for step in steps]), self.values(rollout)
+        gains = self.advantages(rollout, values)
         returns = from_mover(gains + values[:-1], turn)
         own = normalised([gain[step.rows, step.turn[step.rows]] for gain, step in zip(gains, steps, strict=True)])
-        explained = 1 - gains.var() / (returns.var() + 1e-8)
-        return list(map(Minibatch, steps, own, returns)), {"explained_variance": float(explained)}
+        rollout.figures["explained_variance"] = float(1 - gains.var() / (returns.var() + 1e-8))
+        return list(map(self._minibatch, steps, own, self.tensor(returns)))
 
-    def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
-        step, n = minibatch.step, len(minibatch.step.rows)
-        picked, old, gains = tensors_for(self.network, step.picked, step.log_probs, minibatch.advantages)
-        logits, owners = logits_of(self.network, step.choices)
-        log_probs = log_softmax(logits, owners, n)
-        policy_loss, drift = clipped_loss(log_probs.index_select(0, picked) - old, gains, self.config.clip_coef)
-        entropy = -(log_probs.exp() * log_probs).sum() / max(n, 1)
-        deals, returns = tensors_for(self.critic, step.critic_input, minibatch.returns)
-        value_loss = nn.functional.mse_loss(self.critic(deals)[:, : returns.shape[1]], returns)
-        ent_coef = self.config.ent_coef + progress * (self.config.final_ent_coef - self.config.ent_coef)
-        loss = policy_loss - ent_coef * entropy + value_loss
-        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, **drift}
+    def values(self, rollout: Rollout) -> np.ndarray:
+        """By step, deal and seat, with one more step for where the rollout stops."""
+        inputs = [*(step.critic_input for step in rollout.steps), rollout.last_critic_input]
+        turn = np.stack([*(step.turn for step in rollout.steps), rollout.last_turn])
+        values = torch.stack([self.critic(deals) for deals in inputs]).cpu().numpy()
+        return values_by_seat(values, turn, self.config.rules.players)
+
+    def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
+        """By step, deal and seat. Each decision takes its mover's, and the critic learns from all."""
+        rewards, done = (
+            np.stack([step.rewards for step in rollout.steps]),
+            np.stack([step.done for step in rollout.steps]),
+        )
+        return advantages(rewards, values, done, self.config.gae_lambda)
+
+    def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:
+        config, log_probs = self.config, self.log_probs(minibatch.decisions)
+        log_ratio = (log_probs - minibatch.old_log_probs).index_select(0, minibatch.picked)
+        policy_loss, drift = clipped_loss(log_ratio, minibatch.advantages, config.clip_coef)
+        entropy = -(log_probs.exp() * log_probs).sum() / max(len(minibatch.decisions), 1)
+        values = self.critic(minibatch.step.critic_input)[:, : config.rules.players]
+        value_loss = nn.functional.mse_loss(values, minibatch.returns)
+        ent_coef = config.ent_coef + progress * (config.final_ent_coef - config.ent_coef)
+        extra = self.extra_losses(minibatch, log_probs, progress)
+        self.checked_figures(extra)
+        loss = sum(extra.values(), policy_loss - ent_coef * entropy + value_loss)
+        return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, **drift, **extra}
+
+    def extra_losses(self, minibatch: Minibatch, log_probs: Tensor, progress: float) -> dict[str, Tensor]:
+        """Terms to add to the loss, each logged under its name. `log_probs` has one for every legal play."""
+        return {}
+
+    def _minibatch(self, step: Step, gains: np.ndarray, returns: Tensor) -> Minibatch:
+        return Minibatch(step.decisions, self.tensor(step.picked), step.notes, self.tensor(gains), step, returns)
 
 
 def normalised(parts: list[np.ndarray]) -> list[np.ndarray]:

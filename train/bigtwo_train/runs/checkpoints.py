@@ -1,18 +1,17 @@
 """A run's checkpoints: each one file, written whole or not at all."""
 
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, write_arrays
+from bigtwo_agents.neural.stored import CHECKPOINT_FORMAT
 from bigtwo_env import BigTwoError
 from bigtwo_env.deals.arrays import as_plays
 from bigtwo_env.support.files import file_errors
 
-FORMAT = 2
 State = tuple[Arrays, dict[str, Any]]
 
 # Format 1 held the engine's positions as bytes. These are the fields that tell the deal, where they lay then.
@@ -30,20 +29,20 @@ def save_checkpoint(run: Path, updates: int, state: State, keep: int) -> None:
     path = run / "checkpoints" / f"{updates:09}.safetensors"
     with file_errors(path.parent, "write in"):
         path.parent.mkdir(exist_ok=True)
-        write_arrays(path, "checkpoint", FORMAT, *state)
-        for old in [*_newest_first(run)[keep:], *path.parent.glob(".*.part")]:
+        write_arrays(path, "checkpoint", CHECKPOINT_FORMAT, *state)
+        for old in [*newest_first(run)[keep:], *path.parent.glob(".*.part")]:
             old.unlink()
 
 
 def read_checkpoint(path: Path) -> State:
-    arrays, facts = read_arrays(path, "checkpoint", FORMAT)
-    return (_with_deals_as_plays(arrays, facts["generators"]) if facts["format"] == 1 else arrays), facts
+    arrays, facts = read_arrays(path, {"checkpoint": CHECKPOINT_FORMAT})
+    return _from_format_1(arrays, facts) if facts["format"] == 1 else (arrays, facts)
 
 
 def latest_checkpoint(run: Path) -> State | None:
     """The newest that is whole. Damaged ones after it are set aside, so that they never count among those kept."""
     damaged: list[tuple[Path, DamagedFile]] = []
-    for path in _newest_first(run):
+    for path in newest_first(run):
         try:
             state = read_checkpoint(path)
         except DamagedFile as error:
@@ -59,12 +58,19 @@ def latest_checkpoint(run: Path) -> State | None:
     return None
 
 
-def _newest_first(run: Path) -> list[Path]:
+def newest_first(run: Path) -> list[Path]:
     return sorted(run.glob("checkpoints/[0-9]*.safetensors"), reverse=True)
 
 
-def _with_deals_as_plays(arrays: Arrays, shards: Iterable[str]) -> Arrays:
-    for shard in shards:
+def _from_format_1(arrays: Arrays, facts: dict[str, Any]) -> State:
+    for shard in facts["generators"]:
         positions = arrays.pop(f"{shard}.positions").view(_POSITION_1)
         arrays |= under(shard, as_plays(positions, arrays[f"{shard}.hands"]))
-    return arrays
+    for old, new in (("networks.0", "learner.network"), ("networks.1", "learner.critic")):
+        arrays = {name.replace(f"modules.{old}.", f"modules.{new}.", 1): array for name, array in arrays.items()}
+    setup, steps = facts["setup"], int(arrays.pop("modules.optimiser.count"))
+    custom = {"custom_network": setup["custom_network"]} | (
+        {"objective": "custom"} if setup["custom_objective"] else {}
+    )
+    settings = facts["settings"] | custom | {"custom_encoder": False}
+    return arrays, facts | {"ranks": setup["ranks"], "optimiser_steps": steps, "settings": settings}

@@ -2,26 +2,33 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
-from bigtwo_agents.neural.policy import POLICY_FILE, Policy
+from bigtwo_agents.neural.files import DamagedFile
+from bigtwo_agents.neural.stored import POLICY_FILE, StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.files import file_errors, new_run_folder, write_whole
+from bigtwo_env.support.notices import notice
 from bigtwo_train.config import Config
-from bigtwo_train.runs.checkpoints import State, latest_checkpoint, save_checkpoint
+from bigtwo_train.runs.checkpoints import State, latest_checkpoint, newest_first, save_checkpoint
 from bigtwo_train.runs.metrics import MetricsLog
+from bigtwo_train.runs.report import REPORT_FILE
+from bigtwo_train.runs.results import RESULTS_FILE
 from bigtwo_train.runs.run import CONFIG_FILE
 
 _LOCK_FILE = ".lock"
+# Besides our own, what file managers leave in any folder that they show.
+_LITTER = {_LOCK_FILE, f".{CONFIG_FILE}.part", ".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"}
 
 
 class RunFolder:
     log: MetricsLog
+    found: StoredPolicy | None = None  # The policy that a resumed run had.
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -41,22 +48,40 @@ class RunFolder:
         folder = cls(path)
         try:
             check_unused(path)
-            write_whole(path / CONFIG_FILE, config.as_toml().encode())
+            folder.write_config(config)
         except BaseException:
             folder.close()
             raise
         return folder
 
+    def write_config(self, config: Config) -> None:
+        write_whole(self.path / CONFIG_FILE, config.as_toml().encode())
+
     def checkpoint(self) -> State | None:
+        check_resumable(self.path)
         return latest_checkpoint(self.path)
 
-    def open_log(self, checkpoint: State | None) -> None:
-        self.log = MetricsLog(self.path, checkpoint[1]["log_lengths"] if checkpoint else [0, 0])
+    def begin(self, updates: int, steps: int) -> None:
+        """Gets ready to go on after so many updates. A policy from later on, whose checkpoint is gone, is kept too."""
+        if (path := self.path / POLICY_FILE).exists():
+            with suppress(DamagedFile):
+                self.found = read_policy(path)
+        if self.found and (later := self.found.training["updates"]) > updates:
+            self.found.save(kept := path.with_stem(f"policy-{later:09}"))
+            notice(f"the newest checkpoint is older than the policy, which is kept as {kept}")
+        self.log = MetricsLog(self.path, updates, steps)
 
-    def save(self, state: State, policy: Policy, keep: int) -> None:
-        facts: dict[str, Any] = state[1] | {"log_lengths": self.log.lengths()}
-        save_checkpoint(self.path, facts["counters"]["updates"], (state[0], facts), keep)
+    def save(self, state: State, policy: StoredPolicy, keep: int) -> None:
+        self.log.sync()
+        save_checkpoint(self.path, policy.training["updates"], state, keep)
+        self.save_policy(policy)
+
+    def save_policy(self, policy: StoredPolicy) -> None:
+        """A belief that the run has learnt stays until it learns another."""
+        if self.found and self.found.belief and not policy.belief:
+            policy = policy.with_belief_of(self.found)
         policy.save(self.path / POLICY_FILE)
+        self.found = policy
 
     def close(self) -> None:
         try:
@@ -70,10 +95,20 @@ def check_unused(path: Path) -> None:
     with file_errors(path, "use the folder"):
         if (path / CONFIG_FILE).exists():
             raise BigTwoError(f"{path} already holds a run: go on with --resume, or choose another --out")
-        if path.exists() and {entry.name for entry in path.iterdir()} - {_LOCK_FILE, f".{CONFIG_FILE}.part"}:
+        if path.exists() and not is_empty(path):
             raise BigTwoError(f"{path} is not empty: choose another --out")
 
 
 def _names(config: Config) -> Iterator[str]:
     name = f"{config.rules if str(config.rules) in PRESETS else 'house'}-{time.strftime('%Y%m%d-%H%M%S')}"
     return (name if number == 1 else f"{name}-{number}" for number in count(1))
+
+
+def is_empty(folder: Path) -> bool:
+    return all(entry.name in _LITTER or entry.name.startswith("._") for entry in folder.iterdir())
+
+
+def check_resumable(path: Path) -> None:
+    """Without a checkpoint a run begins again, which must cost it nothing."""
+    if not newest_first(path) and any((path / name).exists() for name in (POLICY_FILE, RESULTS_FILE, REPORT_FILE)):
+        raise BigTwoError(f"{path} has no checkpoint to go on from; begin a new run from its policy with --start-from")

@@ -1,18 +1,20 @@
-"""A run's figures, a row an update, in `metrics.jsonl` and as TensorBoard events."""
+"""A run's figures, a row for each update, in `metrics.jsonl` and as TensorBoard events."""
 
 import json
 import os
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from tensorboard.compat.proto.event_pb2 import Event
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from bigtwo_env import BigTwoError
 from bigtwo_env.support.files import file_errors
+from bigtwo_env.support.notices import notice
 
 FORMAT = 1
 METRICS_FILE, EVENTS_FILE = "metrics.jsonl", "events.out.tfevents.bigtwo"
@@ -20,55 +22,83 @@ Row = dict[str, float]
 
 
 class MetricsLog:
-    """Appends to both files, first cutting them back to the `lengths` that they had at the last checkpoint."""
+    """Goes on after the checkpoint's update. Rows of later updates are dropped, since those are made again.
 
-    def __init__(self, folder: Path, lengths: list[int]) -> None:
-        self._folder = folder
-        with file_errors(folder, "write the metrics in"):
-            self._lines, self._events = map(_reopen, (folder / METRICS_FILE, folder / EVENTS_FILE), lengths)
-            if not self._events.tell():
-                self._write_event(Event(wall_time=time.time(), file_version="brain.Event:2"))
+    TensorBoard stops following a file that is cut, so each resume begins a new one, which tells it what to forget.
+    """
+
+    def __init__(self, folder: Path, updates: int, steps: int) -> None:
+        self._folder, self._steps = folder, steps
+        self._events: BinaryIO | None = None
+        with self._writing():
+            self._lines = _reopened(folder / METRICS_FILE, updates)
 
     def add(self, row: Row) -> None:
         scalars = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if "/" in name]
-        with file_errors(self._folder, "write the metrics in"):
+        with self._writing():
             self._lines.write(json.dumps({"format": FORMAT, **row}).encode() + b"\n")
             self._lines.flush()
-            self._write_event(Event(wall_time=time.time(), step=int(row["steps"]), summary=Summary(value=scalars)))
+            self._events = self._events or self._new_events()
+            _write_event(self._events, step=int(row["steps"]), summary=Summary(value=scalars))
 
-    def lengths(self) -> list[int]:
-        """Of what is safely on disk."""
-        with file_errors(self._folder, "write the metrics in"):
-            for file in (self._lines, self._events):
+    def sync(self) -> None:
+        with self._writing():
+            for file in filter(None, (self._lines, self._events)):
                 os.fsync(file.fileno())
-        return [self._lines.tell(), self._events.tell()]
 
     def close(self) -> None:
-        with file_errors(self._folder, "write the metrics in"), self._lines, self._events:
+        with self._writing(), self._lines, self._events or nullcontext():
             pass
 
-    def _write_event(self, event: Event) -> None:
-        RecordWriter(self._events).write(event.SerializeToString())
-        self._events.flush()
+    def _new_events(self) -> BinaryIO:
+        """TensorBoard reads a folder's files in the order of their names."""
+        numbers = [int(path.suffix[1:]) for path in self._folder.glob(f"{EVENTS_FILE}.{'[0-9]' * 6}")]
+        first = not numbers and not (self._folder / EVENTS_FILE).exists()
+        events = (self._folder / (EVENTS_FILE if first else f"{EVENTS_FILE}.{max(numbers, default=1) + 1:06}")).open(
+            "xb"
+        )
+        _write_event(events, file_version="brain.Event:2")
+        _write_event(events, step=self._steps + 1, session_log=SessionLog(status=SessionLog.START))
+        return events
+
+    def _writing(self) -> AbstractContextManager[None]:
+        return file_errors(self._folder, "write the metrics in")
 
 
-def _reopen(path: Path, length: int) -> BinaryIO:
-    file = path.open("ab")
-    file.truncate(min(length, file.tell()))
+def _write_event(file: BinaryIO, **fields: Any) -> None:
+    RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+    file.flush()
+
+
+def _reopened(path: Path, updates: int) -> BinaryIO:
+    """Cut after the last whole row of these updates, whatever its line ends have become."""
+    file, length, last = path.open("a+b"), 0, b"\n"
+    file.seek(0)
+    for line in file:
+        if (row := _row(line)) and row.get("update", 0) <= updates:
+            length, last = file.tell(), line
+    file.truncate(length)
     file.seek(0, os.SEEK_END)
+    file.write(b"" if last.endswith(b"\n") else b"\n")
     return file
 
 
+def _row(line: bytes) -> Row | None:
+    try:
+        row = json.loads(line)
+    except ValueError:
+        return None
+    return row if isinstance(row, dict) else None
+
+
 def read_metrics(folder: Path) -> Iterator[Row]:
-    """Leaves out a last line that is still being written."""
+    """Leaves out a last line that is still being written. Any other that is damaged gets a notice."""
     path = folder / METRICS_FILE
     with file_errors(path, "read"), path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            try:
-                row = json.loads(line) if line.endswith(b"\n") and line.strip() else {}
-            except ValueError:
-                raise BigTwoError(f"{path} is damaged at line {number}") from None
-            if row.pop("format", FORMAT) != FORMAT:
-                raise BigTwoError(f"{path} was written by a later release")
-            if row:
+            if row := _row(line):
+                if row.pop("format", FORMAT) != FORMAT:
+                    raise BigTwoError(f"{path} was written by a later release")
                 yield row
+            elif line.strip() and line.endswith(b"\n"):
+                notice(f"{path} is damaged at line {number}, which is left out")

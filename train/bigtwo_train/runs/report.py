@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+REPORT_FILE = "report.html"
+
+
 def write_report(folder: Path, config: Config, results: Sequence[Result]) -> None:
     from bigtwo_train.runs.plots import diagnostics, is_measured, learning_curve, series_of
 
@@ -30,7 +33,7 @@ def write_report(folder: Path, config: Config, results: Sequence[Result]) -> Non
         curve=_embedded(learning_curve(series)) if is_measured(series) else None,
         diagnostics=_embedded(diagnostics(series)),
     )
-    write_whole(folder / "report.html", html.encode(errors="replace"))
+    write_whole(folder / REPORT_FILE, html.encode(errors="replace"))
 
 
 def _embedded(figure: "Figure") -> str:

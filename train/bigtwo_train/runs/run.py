@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bigtwo_agents import Agent, Result
-from bigtwo_agents.neural.policy import NetworkMaker, load_policy
+from bigtwo_agents.neural.encoders import EncoderLike
+from bigtwo_agents.neural.network import NetworkMaker
+from bigtwo_agents.neural.policy import load_policy
+from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.support.files import PathLike, file_errors
 from bigtwo_train.config import Config
 from bigtwo_train.runs.metrics import Row, read_metrics
+from bigtwo_train.runs.results import RESULTS_FILE, read_results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,26 +24,22 @@ CONFIG_FILE = "config.toml"
 
 
 class Run:
-    """A finished, stopped or running run. One that trained your own network needs the same `network` to play."""
+    """A finished, stopped or running run. One that trained your own network or encoder needs the same to play."""
 
-    # On the run that `train` or `resume` returns: the closing evaluation, and in a best-response run the part of it
-    # against the one opponent.
-    results: Sequence[Result] = ()
-    exploited: Result | None = None
-
-    def __init__(self, folder: PathLike, *, network: NetworkMaker | None = None) -> None:
+    def __init__(
+        self, folder: PathLike, *, network: NetworkMaker | None = None, encoder: EncoderLike | None = None
+    ) -> None:
         self.folder = Path(folder).expanduser()
-        self._network = network
+        self._code: dict[str, Any] = {"network": network, "encoder": encoder}
         with file_errors(folder, "read"):
             if not (self.folder / CONFIG_FILE).is_file():
                 raise BigTwoError(f"{folder} is no run: it has no {CONFIG_FILE}")
 
     @classmethod
-    def ended(cls, folder: Path, config: Config, network: NetworkMaker | None, results: Sequence[Result]) -> "Run":
+    def ended(cls, folder: Path, config: Config, results: Sequence[Result], **code: Any) -> "Run":
         """Unchecked, since a rank on another machine may not see the folder."""
         run = cls.__new__(cls)
-        run.folder, run._network, run.results = folder, network, results  # noqa: SLF001
-        run.exploited = next((result for result in results if (result.against,) == config.opponents), None)
+        vars(run).update(folder=folder, _code=code, results=results, exploited=_exploited(config, results))
         return run
 
     def __repr__(self) -> str:
@@ -47,12 +47,24 @@ class Run:
 
     @property
     def config(self) -> Config:
-        return Config.load(self.folder / CONFIG_FILE)
+        return Config.read(self.folder / CONFIG_FILE)
 
     @property
     def metrics(self) -> list[Row]:
         """A row for each update."""
         return list(read_metrics(self.folder))
+
+    @cached_property
+    def results(self) -> Sequence[Result]:
+        """The closing evaluation of the policy as it now is."""
+        if not (self.folder / RESULTS_FILE).exists():
+            return []
+        return read_results(self.folder, read_policy(self.folder).training["updates"])
+
+    @cached_property
+    def exploited(self) -> Result | None:
+        """In a best-response run, the result against its one opponent."""
+        return _exploited(self.config, self.results)
 
     def to_frame(self) -> "DataFrame":
         """The metrics. Scores are NaN in the rows that did not measure them."""
@@ -70,4 +82,8 @@ class Run:
 
     @cached_property
     def agent(self) -> Agent:
-        return load_policy(self.folder, network=self._network)
+        return load_policy(self.folder, **self._code)
+
+
+def _exploited(config: Config, results: Sequence[Result]) -> Result | None:
+    return next((result for result in results if (result.against,) == config.opponents), None)

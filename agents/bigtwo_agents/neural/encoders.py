@@ -1,0 +1,116 @@
+"""Encoders turn positions into the arrays that networks read. docs/research.md is the manual."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bigtwo_agents.neural.critic_features import DEAL, describe_deals
+from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY, SEAT, Choices, column_names, describe
+from bigtwo_env import Batch, BigTwoError, Views
+from bigtwo_env.errors import printable, quoted
+
+CUSTOM = "custom"
+
+
+class Encoder:
+    """Subclasses define `encode`, and may define `encode_for_critic`."""
+
+    version: int | str = 0  # Change it when the columns change, and policies trained on the old ones are refused.
+    thread_safe = False  # True if several threads may call it at once. A subclass does not inherit this.
+
+    def __init_subclass__(cls) -> None:
+        cls.thread_safe = vars(cls).get("thread_safe", False)
+
+    def encode(self, views: Views) -> tuple[ArrayLike, ArrayLike]:
+        """`seats`, with a row for each view, and `plays`, with a row for each action in `views.legal()[0]`."""
+        raise NotImplementedError
+
+    def encode_for_critic(self, batch: Batch) -> ArrayLike:
+        """A row of numbers for each deal, from the side of the seat to move. It may use every hand."""
+        return describe_deals(batch.raw)
+
+
+class FeaturesV1(Encoder):
+    """Version 1 of our hand-made features. It never changes."""
+
+    version = FEATURE_VERSION
+    thread_safe = True
+    seat_columns, play_columns, critic_columns = map(column_names, (SEAT, PLAY, DEAL))
+
+    def encode(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
+        return describe(views)[:2]
+
+
+EncoderLike = Encoder | Callable[[], Encoder] | Callable[[Views], tuple[ArrayLike, ArrayLike]]
+
+
+class Encoding:
+    """Runs our own features, which need no checks."""
+
+    name, thread_safe, is_custom = "FeaturesV1", True, False
+    version: int | str = FEATURE_VERSION
+
+    def choices(self, views: Views) -> Choices:
+        return describe(views)
+
+    def critic_input(self, batch: Batch) -> np.ndarray:
+        return describe_deals(batch.raw)
+
+
+class _CheckedEncoding(Encoding):
+    """Runs a user's encoder, and names it if what it returns is wrong."""
+
+    is_custom = True
+
+    def __init__(self, encoder: Any) -> None:
+        self.name = name_of(encoder)
+        self._encode = getattr(encoder, "encode", encoder)
+        if isinstance(encoder, str) or not callable(self._encode):
+            raise BigTwoError(f"{quoted(encoder)} is not an encoder: give an Encoder, or a function of Views")
+        self.version, self.thread_safe = getattr(encoder, "version", 0), getattr(encoder, "thread_safe", False)
+        # The critic gets a copy, so that no attribute set while all hands are seen reaches the policy's side.
+        self._for_critic = copy.copy(encoder) if hasattr(encoder, "encode_for_critic") else Encoder()
+
+    def choices(self, views: Views) -> Choices:
+        actions, offsets = views.legal()
+        arrays = self._encode(views)
+        if not isinstance(arrays, tuple | list) or len(arrays) != 2:
+            raise BigTwoError(f"the encoder {self.name} must return two arrays, seats and plays, not {quoted(arrays)}")
+        seats = self._checked(arrays[0], "seats", len(views), "views")
+        return Choices(seats, self._checked(arrays[1], "plays", len(actions), "legal plays"), actions, offsets)
+
+    def critic_input(self, batch: Batch) -> np.ndarray:
+        given = self._for_critic.encode_for_critic(Batch.from_raw(batch.raw.copy()))
+        return self._checked(given, "the critic's input", batch.size, "deals").astype(np.float32, copy=False)
+
+    def _checked(self, given: Any, what: str, rows: int, things: str) -> np.ndarray:
+        """A copy, since an encoder may use its arrays again. Whole numbers keep their type."""
+        try:
+            array = np.array(given, order="C")
+        except (TypeError, ValueError):
+            array = np.array(None)
+        if array.ndim < 2 or len(array) != rows or array.dtype.kind not in "biuf":
+            raise BigTwoError(
+                f"the encoder {self.name} must give {what} as a row of numbers for each of {rows} {things}, "
+                f"not {array.dtype} of shape {array.shape}"
+            )
+        with np.errstate(over="ignore"):
+            array = array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
+        if not np.isfinite(array).all():
+            raise BigTwoError(f"the encoder {self.name} gave NaN or infinity in {what}")
+        return array
+
+
+def encoding_by(encoder: EncoderLike | None) -> Encoding:
+    made = encoder() if isinstance(encoder, type) else encoder
+    return Encoding() if made is None or type(made) is FeaturesV1 else _CheckedEncoding(made)
+
+
+def name_of(code: object) -> str:
+    """Of a function, a class or an object, for messages."""
+    code = code.func if isinstance(code, partial) else code
+    return printable(getattr(code, "__name__", type(code).__name__))

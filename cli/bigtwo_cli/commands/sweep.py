@@ -1,0 +1,53 @@
+"""`bigtwo sweep`."""
+
+from contextlib import redirect_stdout
+from typing import Annotated, get_origin
+
+import tyro
+
+from bigtwo_cli.settings import new_config, option, read_flags
+from bigtwo_train import sweep
+from bigtwo_agents.external.imports import custom_parts
+
+_VARY = "A setting and its values, such as learning-rate=0.001,0.004. Repeat it to try every combination."
+
+
+def run(args: list[str]) -> None:
+    vary = tyro.conf.arg(metavar="NAME=A,B ...", help=_VARY, help_behavior_hint="")
+    flags = read_flags(
+        args,
+        "bigtwo sweep",
+        "Trains settings × seeds in --out, and scores all runs on the same deals. Run it again to go on after a stop.",
+        vary=Annotated[tuple[list[str], ...], tyro.conf.UseAppendAction, vary],
+        seeds=option(int, "N", "Runs for each choice of settings, with seeds from --seed upward.", "3"),
+        json=Annotated[bool, tyro.conf.arg(help="Print JSON in place of the table.", help_behavior_hint="")],
+    )
+    if "out" not in flags:
+        raise BigTwoError("a sweep needs --out DIR, where it keeps its runs")
+    varied = _read_vary([word for words in flags.pop("vary") for word in words])
+    out, seeds, as_json = flags.pop("out"), flags.pop("seeds", 3), flags.pop("json")
+    with redirect_stdout(sys.stderr):
+        code = custom_parts(flags.pop("code")) if "code" in flags else {}
+        done = sweep(new_config(flags), varied, seeds, out=out, **code)
+    notice(f"plot: {done.folder / PLOT_FILE}")
+    if as_json:
+        print(json.dumps(done.results, indent=2))
+    else:
+        print_sweep(done.results)
+
+
+def _read_vary(words: list[str]) -> dict[str, list[Any]]:
+    varied: dict[str, list[Any]] = {}
+    for word in words:
+        name, equals, text = map(str.strip, word.partition("="))
+        values = [value.strip() for value in re.split("[,，]", text.removesuffix(","))]
+        if not (equals and all(values)):
+            raise BigTwoError(f"write --vary as NAME=A,B, not {quoted(word)}")
+        if any(re.fullmatch(r"0\d\d", value) for value in values[1:]):
+            raise BigTwoError(f"{quoted(word)} has two readings: commas separate values, so write 1000 or 1e3, not 1,000")
+        if name in varied:
+            raise BigTwoError(f"{quoted(name)} is varied twice")
+        setting = find_name(name, Config.model_fields)
+        is_list = setting and get_origin(Config.model_fields[setting].annotation) is tuple
+        varied[name] = [re.split(r"[+\s]+", value) if is_list else value for value in values]
+    return varied

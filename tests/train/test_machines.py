@@ -1,0 +1,118 @@
+"""Machines that cannot be had in a test stand in as mocks, or as torch's `meta` device."""
+
+import threading
+from unittest.mock import Mock
+
+import pytest
+import torch
+import torch.distributed as dist
+
+from bigtwo_cli.main import main
+from bigtwo_env import BigTwoError
+from bigtwo_train import Config, train
+from bigtwo_train.custom import Code
+from bigtwo_train.devices import device_words
+from bigtwo_train.distributed import Ranks
+from bigtwo_train.trainer import Trainer
+from tiny import tiny
+
+
+@pytest.fixture
+def mac(monkeypatch):
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+
+
+@pytest.fixture
+def torchrun(monkeypatch):
+    """Rank 0 of two, on a machine with one GPU."""
+    for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE"):
+        monkeypatch.setenv(name, "2")
+    started = Mock()
+    mocks = {"init_process_group": started, "is_initialized": lambda: started.called, "destroy_process_group": Mock()}
+    for name, mock in (mocks | {"get_rank": lambda: 0, "get_world_size": lambda: 2}).items():
+        monkeypatch.setattr(dist, name, mock)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    return started
+
+
+def test_auto_skips_mps_and_says_which_device_it_took(mac, capsys):
+    train(tiny(device="auto", steps=1))
+    assert "on the CPU, since torch finds no CUDA device" in capsys.readouterr().err
+
+
+def test_mps_is_called_from_one_thread(mac, monkeypatch):
+    class Noting(torch.nn.Linear):
+        def forward(self, seats, plays, owners):
+            threads.add(threading.get_ident())
+            return super().forward(plays).squeeze(1)
+
+    threads = set()
+    monkeypatch.setattr(torch.nn.Module, "to", lambda module, device: module)
+    train(tiny(device="mps", steps=1, final_deals=600), network=lambda _, size: Noting(size, 1))
+    assert threads == {threading.get_ident()}
+
+
+@pytest.mark.parametrize(
+    ("device", "nccl", "cause"),
+    [("cuda", True, "has 1 for 2 ranks"), ("cuda", False, "need NCCL"), ("mps", True, "cannot share gradients on mps")],
+)
+def test_ranks_that_cannot_work_are_refused_at_the_start(torchrun, monkeypatch, tmp_path, device, nccl, cause):
+    monkeypatch.setattr(dist, "is_nccl_available", lambda: nccl)
+    with pytest.raises(BigTwoError, match=cause):
+        train(tiny(device=device))
+    assert ("nccl" in torchrun.call_args.args[0]) == nccl
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_failure_between_ranks_shows_its_cause(torchrun, monkeypatch):
+    monkeypatch.setattr(dist, "broadcast_object_list", Mock(side_effect=RuntimeError("Duplicate GPU detected")))
+    with pytest.raises(BigTwoError, match="Duplicate GPU detected"):
+        train(tiny())
+
+
+def test_training_leaves_the_callers_generators_alone(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "manual_seed_all", reseeded := Mock())
+    before = torch.get_rng_state()
+    train(tiny(steps=1, belief_steps=1))
+    assert not reseeded.called
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_gpu_is_said_not_to_repeat():
+    assert "does not repeat" in device_words("auto", torch.device("cuda", 0))
+
+
+@pytest.mark.parametrize("learner", ["ppo", "dmc"])
+def test_on_a_gpu_one_pass_serves_all_deals_and_no_minibatch_waits_for_it(learner, monkeypatch):
+    """`meta` tensors hold no numbers, so reading one fails. The rollout is let off, and gets zeros."""
+    monkeypatch.setattr("bigtwo_train.trainer.find_device", lambda name: torch.device("meta"))
+    config, sizes = tiny(learner=learner, threads=4), []
+    with monkeypatch.context() as patched:
+        patched.setattr(torch.Tensor, "cpu", lambda tensor: torch.zeros(tensor.shape))
+        trainer = Trainer(config, Code(), Ranks(), None)
+        trainer.learner.network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
+        lessons = trainer.gather()
+    assert sizes == [config.num_envs] * config.num_steps
+    monkeypatch.setattr(torch, "from_numpy", Mock(side_effect=AssertionError("the rollout left the device")))
+    figures = trainer.learn(lessons, 0.5)
+    assert len(figures) == config.num_steps
+    assert all(figure.is_meta for row in figures for figure in row.values())
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [("--play-width 2048 --num-envs 262144", "needs at least 43 GB of memory"), ("--clip-coef 1e39", "clip_coef")],
+)
+def test_a_run_that_cannot_work_is_refused_at_once(args, cause, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(total=24e9))
+    assert main(["train", *args.split()]) == 2
+    assert cause in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_running_out_of_memory_gives_a_short_message():
+    with pytest.raises(BigTwoError, match="ran out of memory"):
+        train(Config(), network=lambda *_: torch.nn.Linear(1 << 28, 1 << 28))

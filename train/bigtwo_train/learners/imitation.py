@@ -1,0 +1,70 @@
+"""Behaviour cloning: learns to make the plays in records."""
+
+import hashlib
+import math
+
+import numpy as np
+from torch import Tensor, nn
+
+from bigtwo_agents.neural.encoders import Encoding
+from bigtwo_agents.offline import transitions
+from bigtwo_env import BigTwoError
+from bigtwo_env.rules import differences
+from bigtwo_env.support.ragged import best_places
+from bigtwo_train.config import Config
+from bigtwo_train.learners.learner import Figures, Learner, Lesson
+from bigtwo_train.networks import Decisions
+from bigtwo_train.rollouts import Shard
+
+_MOST_CHECKED = 4096  # Held-out decisions that are scored after each update.
+Minibatch = tuple[Decisions, Tensor]  # Decisions, and the place of each one's recorded play.
+
+
+class Imitation(Learner):
+    """It plays no deals. A minibatch is `num_envs` recorded decisions, drawn at random."""
+
+    thread_safe = True
+
+    def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
+        super().__init__(config, network, critic)
+        if not config.records:
+            raise BigTwoError("imitation needs records: give their files with --records")
+        self._data = transitions(config.records, seats=config.imitate_seats, agents=config.imitate_agents)
+        if changed := differences(config.rules, self._data.views.rules):
+            raise BigTwoError(f"the records are not under {config.rules} rules: they differ in {', '.join(changed)}")
+        self._taught, self._held_out = _split(self._data.deal, config.held_out)
+        self._check: Minibatch | None = None
+        self._digest = self.state["records"] = hashlib.sha256(self._data.actions.tobytes()).hexdigest()
+
+    def gather(self, shard: Shard) -> Lesson:
+        if self.state["records"] != self._digest:
+            raise BigTwoError("the records have changed since the run began; begin a new run with --start-from")
+        with shard.watch("features"):
+            if self._check is None and len(self._held_out):
+                self._check = self._minibatch(shard.encoding, self._held_out[:_MOST_CHECKED])
+            draws = shard.rng.choice(self._taught, (self.config.num_steps, shard.size))
+            return Lesson(draws.size, [self._minibatch(shard.encoding, rows) for rows in draws], {})
+
+    def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:
+        loss = -self.log_probs(minibatch[0]).index_select(0, minibatch[1]).mean()
+        return loss, {"cross_entropy": loss}
+
+    def after_update(self, progress: float) -> Figures | None:
+        if self._check is None:
+            return None
+        log_probs, made = self.log_probs(self._check[0]).cpu().numpy(), self._check[1].cpu().numpy()
+        agreed = best_places(log_probs, self._check[0].offsets) == made
+        return {"held_out_cross_entropy": float(-log_probs[made].mean()), "held_out_accuracy": float(agreed.mean())}
+
+    def _minibatch(self, encoding: Encoding, rows: np.ndarray) -> Minibatch:
+        choices = encoding.choices(self._data.views.take(rows))
+        made = np.flatnonzero(choices.actions == self._data.actions[rows][choices.owners()])
+        return Decisions.of(choices, self.device), self.tensor(made)
+
+
+def _split(deal: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """The rows to learn from, and those held out, shuffled. It is the same for every seed, so that runs compare."""
+    rng = np.random.default_rng(0)
+    deals = rng.permutation(np.unique(deal))
+    held_out = np.isin(deal, deals[: min(math.ceil(share * len(deals)), len(deals) - 1)])
+    return np.flatnonzero(~held_out), rng.permutation(np.flatnonzero(held_out))

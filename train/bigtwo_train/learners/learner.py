@@ -1,0 +1,157 @@
+"""The protocol that every learner follows, ours and users' alike. docs/research.md is the manual."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from bigtwo_agents.neural.encoders import name_of
+from bigtwo_agents.neural.torch_networks import checked_logits
+from bigtwo_env import BigTwoError
+from bigtwo_env.errors import quoted
+from bigtwo_env.support.ragged import sampled_places
+from bigtwo_train.config import Config
+from bigtwo_train.networks import Decisions, log_softmax, to_device
+from bigtwo_train.rollouts import Rollout, Shard, Step
+
+Figures = Mapping[str, Tensor | float]
+
+
+class Lesson(NamedTuple):
+    """What one shard brings to an update."""
+
+    decisions: int
+    minibatches: Sequence[Any]
+    figures: Figures
+
+
+class Learner(nn.Module):
+    """Subclasses define `minibatches` and `loss`, and may define `pick`, `shape_rewards` and `after_update`.
+
+    Its parameters that require a gradient are trained. Its modules, its buffers and `state` are kept in checkpoints.
+    """
+
+    uses_critic = False
+    thread_safe = False  # True if several threads may call it at once. A subclass does not inherit this.
+
+    def __init_subclass__(cls) -> None:
+        cls.thread_safe = vars(cls).get("thread_safe", False)
+
+    def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
+        super().__init__()
+        self.config, self.network = config, network
+        self.critic = critic if self.uses_critic else None
+        self.state: dict[str, Any] = {}
+
+    def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[ArrayLike, Any]:
+        """The place in `decisions.plays` of each decision's play, and any notes to keep in the step.
+
+        This one draws from the policy, and notes the log probability of every play.
+        """
+        log_probs = self.log_probs(decisions)
+        return sampled_places(log_probs.cpu().numpy(), decisions.offsets, rng), log_probs
+
+    def shape_rewards(self, step: Step) -> ArrayLike:
+        """The rewards to learn from at this step, by deal and seat."""
+        return step.rewards
+
+    def minibatches(self, rollout: Rollout) -> Sequence[Any]:
+        """Whatever `loss` needs. Each gets one step of the optimiser in each epoch, in a random order."""
+        raise NotImplementedError
+
+    def loss(self, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
+        """The number to minimise, and figures to log. `progress` runs from 0 to 1 over the run."""
+        raise NotImplementedError
+
+    def after_update(self, progress: float) -> Figures | None:
+        """Runs on one thread, after the last minibatch of each update. It may return figures to log."""
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return to_device(array, self.device)
+
+    def logits(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
+        """One for each play, by the network in training or by another."""
+        network = self.network if network is None else network
+        logits = network(decisions.seats, decisions.plays, decisions.owners)
+        return checked_logits(network, logits, len(decisions.actions))
+
+    def log_probs(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
+        return log_softmax(self.logits(decisions, network), decisions.owners, len(decisions))
+
+    # The trainer calls the rest. They check what the methods above return.
+
+    def gather(self, shard: Shard) -> Lesson:
+        rollout = shard.collect(self)
+        with shard.watch("networks"), self._precision():
+            minibatches = self.minibatches(rollout)
+            if not isinstance(minibatches, Iterable):
+                raise self.fault(f"must return a list from `minibatches`, not {quoted(minibatches)}")
+            return Lesson(sum(len(step.rows) for step in rollout.steps), list(minibatches), rollout.figures)
+
+    def checked_pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Any]:
+        with self._precision():  # Opponents keep their own precision.
+            picked, notes = self._pair(self.pick(decisions, rng), "`pick`", "the places and the notes")
+        picked, offsets = _as_array(picked), decisions.offsets
+        if picked.shape != (len(decisions),) or (len(picked) and picked.dtype.kind not in "iu"):
+            found = f"{picked.dtype} of shape {picked.shape}"
+            raise self.fault(f"must pick a whole number for each of {len(decisions)} decisions, not {found}")
+        if len(wrong := np.flatnonzero((picked < offsets[:-1]) | (picked >= offsets[1:]))):
+            row = wrong[0]
+            own = f"{offsets[row]} to {offsets[row + 1] - 1}"
+            raise self.fault(f"picked an illegal play: place {picked[row]} for decision {row}, whose places are {own}")
+        return picked.astype(np.int64), notes
+
+    def checked_rewards(self, step: Step) -> np.ndarray:
+        shape, rewards = step.rewards.shape, _as_array(self.shape_rewards(step))
+        if rewards.shape != shape or rewards.dtype.kind not in "biuf":
+            raise self.fault(f"must give rewards of shape {shape}, not {rewards.dtype} of shape {rewards.shape}")
+        if not np.isfinite(rewards).all():
+            raise self.fault("gave a reward that is NaN or infinite")
+        return rewards.astype(np.float32)
+
+    def checked_loss(self, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
+        with self._precision():
+            loss, figures = self._pair(self.loss(minibatch, progress), "`loss`", "the loss and a dict of figures")
+        if not isinstance(loss, Tensor) or loss.numel() != 1:
+            found = f"the shape {tuple(loss.shape)}" if isinstance(loss, Tensor) else quoted(loss)
+            raise self.fault(f"must give a loss that is a tensor of one number, not {found}")
+        if not loss.requires_grad:
+            raise self.fault("gave a loss that does not depend on any weight")
+        return loss, self.checked_figures(figures)
+
+    def checked_figures(self, figures: object) -> Figures:
+        if not isinstance(figures, Mapping) or not all(map(_is_number, figures.values())):
+            raise self.fault(f"must give its figures as a dict with one number for each name, not {quoted(figures)}")
+        return {name: figure.detach() if isinstance(figure, Tensor) else figure for name, figure in figures.items()}
+
+    def fault(self, what: str) -> BigTwoError:
+        return BigTwoError(f"the learner {name_of(self)} {what}")
+
+    def _pair(self, returned: object, method: str, what: str) -> tuple[Any, Any]:
+        if not isinstance(returned, tuple) or len(returned) != 2:
+            raise self.fault(f"must return two things from {method}, {what}, not {quoted(returned)}")
+        return returned[0], returned[1]
+
+    def _precision(self) -> AbstractContextManager[Any]:
+        return (
+            torch.autocast(self.device.type, torch.bfloat16) if self.config.precision == "bfloat16" else nullcontext()
+        )
+
+
+def _as_array(given: Any) -> np.ndarray:
+    try:
+        return given.detach().cpu().numpy() if isinstance(given, Tensor) else np.asarray(given)
+    except ValueError:
+        return np.array(None)
+
+
+def _is_number(figure: object) -> bool:
+    return figure.numel() == 1 if isinstance(figure, Tensor) else isinstance(figure, int | float | np.number)

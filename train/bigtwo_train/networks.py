@@ -1,0 +1,124 @@
+"""Our own networks in torch, for training, and what every network is asked about."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bigtwo_agents.neural.belief import CLUES, WEIGHTS
+from bigtwo_agents.neural.features import Choices
+from bigtwo_env.engine.position import SEATS
+from bigtwo_env.support.ragged import owners_of, places_of
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Decision i has the row `seats[i]`, and chooses among the rows `offsets[i]:offsets[i + 1]` of `plays`.
+
+    The tensors are on the networks' device. `owners` gives each play's decision, and `actions` its action number.
+    """
+
+    seats: Tensor
+    plays: Tensor
+    owners: Tensor
+    actions: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, choices: Choices, device: torch.device) -> "Decisions":
+        seats, plays, owners = (to_device(array, device) for array in (*choices[:2], choices.owners()))
+        return cls(seats, plays, owners, choices.actions, choices.offsets)
+
+    @classmethod
+    def join(cls, parts: Sequence["Decisions"]) -> "Decisions":
+        offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
+        seats, plays = torch.cat([part.seats for part in parts]), torch.cat([part.plays for part in parts])
+        actions = np.concatenate([part.actions for part in parts])
+        return cls(seats, plays, to_device(owners_of(offsets), seats.device), actions, offsets)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def take(self, rows: np.ndarray) -> "Decisions":
+        """Some of the decisions, each with all of its plays."""
+        return self._part(rows, *places_of(self.offsets, rows))
+
+    def only(self, places: np.ndarray) -> "Decisions":
+        """A decision for each of these plays, with that play alone."""
+        return self._part(self.offsets.searchsorted(places, "right") - 1, places, np.arange(len(places) + 1))
+
+    def _part(self, rows: np.ndarray, places: np.ndarray, offsets: np.ndarray) -> "Decisions":
+        kept, chosen, owners = (to_device(array, self.seats.device) for array in (rows, places, owners_of(offsets)))
+        seats, plays = self.seats.index_select(0, kept), self.plays.index_select(0, chosen)
+        return Decisions(seats, plays, owners, self.actions[places], offsets)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """On the CPU it shares the array's memory."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+
+
+def layers(*sizes: int) -> nn.Sequential:
+    stack: list[nn.Module] = []
+    for inputs, outputs in pairwise(sizes):
+        stack += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
+    return nn.Sequential(*stack[:-1])
+
+
+class PolicyNetwork(nn.Module):
+    def __init__(
+        self, seat_features: int, play_features: int, width: int, depth: int, play_width: int, play_depth: int
+    ) -> None:
+        super().__init__()
+        self.shape = {"width": width, "depth": depth, "play_width": play_width, "play_depth": play_depth}
+        self.seat = layers(seat_features, *[width] * depth, play_width)
+        self.play = nn.Linear(play_features, play_width, bias=False)
+        self.logit = layers(play_width, *[play_width // 2] * (play_depth - 1), 1)
+
+    def forward(self, seats: Tensor, plays: Tensor, owners: Tensor) -> Tensor:
+        """A logit for each play. `owners` gives each play's row of `seats`."""
+        joint = self.seat(seats.float()).index_select(0, owners)
+        joint.addmm_(plays.to(joint.dtype), self.play.weight.T.to(joint.dtype))  # Autocast skips in-place operations.
+        return self.logit(joint.relu_()).squeeze(1)
+
+
+class Critic(nn.Module):
+    """Predicts every seat's reward, from the seat to move onward."""
+
+    def __init__(self, inputs: int, width: int, depth: int) -> None:
+        super().__init__()
+        self.shape = {"inputs": inputs, "width": width, "depth": depth}
+        self.values = layers(inputs, *[width] * depth, SEATS)
+
+    def forward(self, deals: Tensor) -> Tensor:
+        return self.values(deals.float()).float()
+
+
+class Belief(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.shape = {"width": width}
+        self.weights = layers(CLUES, width, width, WEIGHTS)
+
+    def forward(self, clues: Tensor, traits: Tensor) -> Tensor:
+        """A log weight for each of each view's deals."""
+        return self.weights(clues).gather(1, traits.flatten(1)).view(traits.shape).sum(dim=2)
+
+
+def log_softmax(logits: Tensor, owners: Tensor, n: int) -> Tensor:
+    """Over each of the `n` owners' own plays."""
+    tops = logits.new_zeros(n).scatter_reduce_(0, owners, logits.detach(), "amax", include_self=False)
+    shifted = logits - tops.index_select(0, owners)
+    return shifted - logits.new_zeros(n).index_add(0, owners, shifted.exp()).log().index_select(0, owners)
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Seeds torch's CPU generator, and puts it back afterwards. Those of GPUs are left alone."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield

@@ -1,0 +1,1 @@
+"""Sweeps: settings × seeds, all scored on the same deals."""
