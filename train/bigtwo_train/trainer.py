@@ -83,6 +83,8 @@ class Trainer:
             figures.append(self.learner.checked_figures(self.learner.after_update(progress) or {}))
         losses = _means(figures)
         self._check_finite(losses)
+        if not self.counters.updates:
+            self._packed_state()  # State that cannot be saved is found now, and not at the first checkpoint.
         self.counters.updates += 1
         self.counters.steps += int(self.ranks.sum(torch.tensor(sum(lesson.decisions for lesson in lessons))))
         self._grow_league()
@@ -189,13 +191,16 @@ class Trainer:
             "policy": self.stored_policy().facts(),
         }
 
-    def _own_state(self) -> tuple[Arrays, dict[str, Any], Any]:
+    def _packed_state(self) -> tuple[Any, Arrays]:
         packed: Arrays = {}
         try:
-            outline = pack(self.learner.state, packed)
+            return pack(self.learner.state, packed), packed
         except TypeError as error:
             holds = "numbers, text, arrays, tensors and Decisions, in lists, tuples, deques and dicts"
             raise self.learner.fault(f"has a {error} in its state, which can hold only {holds}") from None
+
+    def _own_state(self) -> tuple[Arrays, dict[str, Any], Any]:
+        outline, packed = self._packed_state()
         arrays = under(f"rank{self.ranks.rank}", under("state", packed) | {"torch": torch.get_rng_state().numpy()})
         for name, shard in self._shards.items():
             arrays |= under(name, shard.state())

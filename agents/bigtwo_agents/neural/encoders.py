@@ -68,6 +68,7 @@ class _CheckedEncoding(Encoding):
 
     def __init__(self, encoder: Any) -> None:
         self.name = name_of(encoder)
+        self._sizes: dict[str, int] = {}
         self._encode = getattr(encoder, "encode", encoder)
         if isinstance(encoder, str) or not callable(self._encode):
             raise BigTwoError(f"{quoted(encoder)} is not an encoder: give an Encoder, or a function of Views")
@@ -100,6 +101,8 @@ class _CheckedEncoding(Encoding):
             )
         with np.errstate(over="ignore"):
             array = array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array
+        if (size := self._sizes.setdefault(what, array.shape[-1])) != array.shape[-1]:
+            raise BigTwoError(f"the encoder {self.name} changed the size of {what} from {size} to {array.shape[-1]}")
         if not np.isfinite(array).all():
             raise BigTwoError(f"the encoder {self.name} gave NaN or infinity in {what}")
         return array
