@@ -1,24 +1,41 @@
-"""Keeps compiled kernels between runs. It is only a cache: whatever goes wrong with it, the kernel is compiled."""
+"""Keeps compiled kernels between runs. It is only a cache: whatever goes wrong with it, the kernel is compiled.
+
+An entry is a `.nbc` file of code and a `.nbi` file with its checksum. Nothing is unpickled until the two agree,
+since a damaged pickle can ask for any amount of memory.
+"""
 
 import hashlib
 import pickle
 import sys
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core.caching import IndexDataCacheFile, NullCache
+from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from bigtwo_env.engine.fingerprint import UnknownValue, fingerprint
+from bigtwo_env.engine.fingerprint import fingerprint
 
-_FOLDER = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("bigtwo"))
+
+def _find_folder() -> Path | None:
+    with suppress(OSError, RuntimeError, KeyError):
+        if numba.config.CACHE_DIR:
+            return Path(numba.config.CACHE_DIR).absolute()
+        # For a user with no home folder, platformdirs raises an error or leaves the `~` in the path.
+        if (folder := platformdirs.user_cache_path("bigtwo")).is_absolute():
+            return folder
+    return None
+
+
+_FOLDER = _find_folder()
 
 
 class KernelCache(NullCache):
@@ -29,10 +46,10 @@ class KernelCache(NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        with suppress(Exception):  # Damaged pickles raise errors of every kind.
-            key = self._key(signature, context.codegen())
-            checksum, payload = self._entry(key).load(key)
-            if checksum == _checksum(key, payload):
+        with suppress(Exception):
+            index, data = self._files(signature, context.codegen())
+            payload = data.read_bytes()
+            if index.read_bytes() == _checksum(data, payload):
                 return CompileResult._rebuild(context, *pickle.loads(payload))
         _announce_compiling()
         return None
@@ -40,26 +57,37 @@ class KernelCache(NullCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # It holds addresses of this process.
             return
-        with suppress(OSError, UnknownValue):
-            key, payload = self._key(signature, compiled.codegen), dumps(compiled._reduce())
-            _FOLDER.mkdir(parents=True, exist_ok=True)
-            entry = self._entry(key)
-            entry.flush()  # The old index may be damaged.
-            entry.save(key, (_checksum(key, payload), payload))
+        with suppress(Exception):
+            (index, data), payload = self._files(signature, compiled.codegen), dumps(compiled._reduce())
+            data.parent.mkdir(parents=True, exist_ok=True)
+            _replace(data, payload)
+            _replace(index, _checksum(data, payload))
 
-    def _key(self, signature: Any, codegen: Any) -> str:
-        versions = sys.version, numba.__version__, np.__version__
+    def _files(self, signature: Any, codegen: Any) -> tuple[Path, Path]:
+        if _FOLDER is None:
+            raise FileNotFoundError("there is no cache folder")
+        versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         settings = self._options, numba.config.BOUNDSCHECK, numba.config.OPT, codegen.magic_tuple()
-        return hashlib.sha256(repr((fingerprint(self._function), signature, versions, settings)).encode()).hexdigest()
+        key = hashlib.sha256(repr((fingerprint(self._function), signature, versions, settings)).encode()).hexdigest()
+        name = f"{self._function.__name__}-{key[:32]}"
+        return _FOLDER / f"{name}.nbi", _FOLDER / f"{name}.nbc"
 
-    def _entry(self, key: str) -> IndexDataCacheFile:
-        return IndexDataCacheFile(str(_FOLDER), f"{self._function.__name__}-{key[:20]}", source_stamp=key)
+
+def _checksum(file: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + payload).digest()
 
 
-def _checksum(key: str, payload: bytes) -> bytes:
-    return hashlib.sha256(key.encode() + payload).digest()
+def _replace(file: Path, content: bytes) -> None:
+    draft = file.with_name(f"{uuid.uuid4().hex}.part")  # Other processes may be writing the same entry.
+    try:
+        draft.write_bytes(content)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @cache
 def _announce_compiling() -> None:
-    print("bigtwo: compiling kernels, once; later runs load them from the cache", file=sys.stderr)
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):
+            print("bigtwo: compiling kernels, once; later runs load them from the cache", file=sys.stderr)

@@ -1,10 +1,15 @@
-"""Runs parts of a job side by side. Kernels and torch release the GIL, so threads use every core."""
+"""Runs parts of a job side by side, and keeps threads apart. Kernels release the GIL, so threads use every core."""
 
+import copy
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from bigtwo_env.engine.jit import GLANCE, give_up_compiling_on
 
 Part = TypeVar("Part")
 Outcome = TypeVar("Outcome")
@@ -24,8 +29,43 @@ def _pool(process: int) -> ThreadPoolExecutor:
 def side_by_side(work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:
     if len(parts) == 1:
         return [work(parts[0])]
-    others = [_pool(os.getpid()).submit(work, part) for part in parts[1:]]
+    failed = threading.Event()
+
+    def work_aside(part: Part) -> Outcome:
+        give_up_compiling_on(failed)
+        return work(part)
+
+    others = [_pool(os.getpid()).submit(work_aside, part) for part in parts[1:]]
     try:
-        return [work(parts[0]), *(other.result() for other in others)]
-    finally:
-        wait(others)
+        first = work(parts[0])
+        wait_for(others)
+    except BaseException:
+        failed.set()
+        wait_for(others)
+        raise
+    return [first, *(other.result() for other in others)]
+
+
+def wait_for(futures: Iterable[Future[Any]]) -> None:
+    """In short waits, so that Ctrl-C works on Windows."""
+    for future in futures:
+        while not future.done():
+            with suppress(TimeoutError):
+                future.exception(GLANCE)
+
+
+class Guarded:
+    """Its methods hold `lock` while they use its arrays, since kernels trust what was checked a moment before.
+
+    A copy or a pickle gets the arrays as they stood between two calls, and a lock of its own.
+    """
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self.lock:
+            return {name: copy.copy(value) for name, value in vars(self).items() if name != "lock"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=threading.RLock())

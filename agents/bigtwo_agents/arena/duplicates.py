@@ -13,11 +13,13 @@ from bigtwo_agents.driver import Driver, seeds_by_move
 from bigtwo_agents.external.client import Bot
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.engine.jit import GLANCE, give_up_compiling_on
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.threads import wait_for
 
 FORCED, LEAD, ANSWER = range(3)
 
@@ -90,7 +92,7 @@ def play_blocks(pairing: Pairing, workers: int) -> Generator[Block, None, None]:
         yield from map(play, _cut(pairing))
         return
     ahead: deque[Future[Block]] = deque()
-    with ThreadPoolExecutor(workers, thread_name_prefix="arena") as pool:
+    with ThreadPoolExecutor(workers, "arena", give_up_compiling_on, (stop,)) as pool:
         try:
             for deals in _cut(pairing):
                 ahead.append(pool.submit(play, deals))
@@ -118,13 +120,13 @@ def _cut(pairing: Pairing) -> Iterator[range]:
 
 def _next_block(ahead: deque[Future[Block]]) -> Block:
     """It stays in the queue while it is awaited, so that Ctrl-C stops it too."""
-    wait([ahead[0]])
+    wait_for([ahead[0]])
     return ahead.popleft().result()
 
 
 def _abandon(ahead: Sequence[Future[Block]], lineup: Sequence[Agent]) -> None:
     running = [future for future in ahead if not future.cancel()]
-    while wait(running, timeout=0.1).not_done:
+    while wait(running, timeout=GLANCE).not_done:
         for agent in lineup:
             if isinstance(agent, Bot):
                 agent.interrupt()
