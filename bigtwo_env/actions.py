@@ -1,5 +1,6 @@
 """How the environments number their actions: a play at a time, or a card at a time."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,3 +128,13 @@ def encoding(name: str, book: Playbook) -> Encoding:
 
 def forfeits(illegal: str) -> bool:
     return match_name(illegal, ["raise", "forfeit"], "illegal value") == "forfeit"
+
+
+def warn_of_forfeit() -> None:
+    """Each environment calls this at its first forfeit, before it changes anything."""
+    warnings.warn(
+        "an illegal action has forfeited a deal, so the score shows a penalty and not the agent's strength. "
+        "Choose actions from the mask (with sb3-contrib, use its maskable `evaluate_policy`), "
+        "or set illegal='raise' to see the reason. This environment will not warn again",
+        stacklevel=2,
+    )

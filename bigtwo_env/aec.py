@@ -8,7 +8,7 @@ import numpy as np
 import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete
 
-from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
+from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_forfeit
 from bigtwo_env.deals.listing import FIRST_ROW, legal_actions, observations
 from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
@@ -17,6 +17,7 @@ from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
+from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 
 _NO_PICKS = np.zeros(1, np.int64)
@@ -29,7 +30,7 @@ def env(
     return BigTwoAEC(rules, actions, illegal, render_mode)
 
 
-class BigTwoAEC(pettingzoo.AECEnv):
+class BigTwoAEC(Guarded, pettingzoo.AECEnv):
     """An episode is one deal, and `game` is that deal. docs/environment.md is the manual."""
 
     metadata: ClassVar[dict[str, Any]] = {
@@ -38,9 +39,13 @@ class BigTwoAEC(pettingzoo.AECEnv):
         "render_fps": RENDER_FPS,
         "is_parallelizable": False,
     }
+    # Pickles of the first release lack these two.
+    _warned = False
+    _listed_for: tuple[object, ...] | None = None
 
     def __init__(self, rules: RulesLike, actions: str, illegal: str, render_mode: str | None) -> None:
-        super().__init__()
+        Guarded.__init__(self)
+        pettingzoo.AECEnv.__init__(self)
         self.rules = Rules.load(rules)
         self.render_mode = read_render_mode(render_mode)
         self._encoding = encoding(actions, playbook(self.rules))
@@ -65,42 +70,39 @@ class BigTwoAEC(pettingzoo.AECEnv):
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Deals `Game(rules, seed)`, or the `hands` and `shown` in `options`. Later deals follow from the seed."""
         options = read_options(options)
-        seeds = copy.deepcopy(self._seeds) if seed is None else np.random.default_rng(whole_number(seed, "seed"))
-        seed = int(seeds.integers(1 << 63)) if seed is None else seed
-        self._begin(Game(self.rules, seed, hands=options.get("hands"), shown=options.get("shown")))
-        self._seeds = seeds
-        self._show()
+        with self.lock:
+            seeds = copy.deepcopy(self._seeds) if seed is None else np.random.default_rng(whole_number(seed, "seed"))
+            seed = int(seeds.integers(1 << 63)) if seed is None else seed
+            self._begin(Game(self.rules, seed, hands=options.get("hands"), shown=options.get("shown")))
+            self._seeds = seeds
+            self._show()
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         seat = self._seat_of(agent)
         mask = np.zeros(self._encoding.n_actions, np.int8)
         picked = _NO_PICKS
-        if seat == self._mover and not self._over:
-            mask[self._options.actions] = 1
-            picked = self._picked
-        return {"observation": self._encoding.with_picks(self._observation(seat), picked)[0], "action_mask": mask}
+        with self.lock:
+            if seat == self._mover and not self._over:
+                mask[self._options.actions] = 1
+                picked = self._picked
+            return {"observation": self._encoding.with_picks(self._observation(seat), picked)[0], "action_mask": mask}
 
     def state(self) -> np.ndarray:
         """What the seat to move (or that moved last) knows, then the other hands, then any picks."""
-        return self._encoding.with_picks(self.game.raw.state(np.array([self._mover])), self._picked)[0]
+        with self.lock:
+            return self._encoding.with_picks(self.game.raw.state(np.array([self._mover])), self._picked)[0]
 
     def step(self, action: Any) -> None:
-        if self._over:
-            self._retire(action)
-            return
-        play = self._outcome(action)
-        if play == REFUSED:
-            self._refuse(action)
-        elif play == PICKING:
-            self._picked |= 1 << int(action)
-            self._list_options()
-        else:
-            self.game._take_turn(play)
-            self._pass_turn()
-        self._show()
+        with self.lock, self.game.lock:
+            if self._over:
+                self._retire(action)
+            else:
+                self._take(action)
+                self._show()
 
     def render(self) -> str | np.ndarray | None:
-        return render(self.render_mode, self.game.raw, int(self._picked[0]), self._forfeited)
+        with self.lock:
+            return render(self.render_mode, self.game.raw, int(self._picked[0]), self._forfeited)
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -138,7 +140,11 @@ class BigTwoAEC(pettingzoo.AECEnv):
             return
         self._mover, self.agent_selection = turn, self.possible_agents[turn]
         self._plays = legal_actions(self.game._book, self.game._positions, FIRST_ROW, self._held())[0]
+        self._listed_for = self._deal_now()
         self._list_options()
+
+    def _deal_now(self) -> tuple[object, ...]:
+        return self.game._book, self.game._positions.tobytes(), self.game._hands.tobytes()
 
     def _held(self) -> np.ndarray:
         return self.game._hands[:, self._mover]
@@ -146,6 +152,19 @@ class BigTwoAEC(pettingzoo.AECEnv):
     def _list_options(self) -> None:
         rows = np.zeros(len(self._plays), np.int64)
         self._options = self._encoding.options(rows, self._plays, self._held(), self._picked)
+
+    def _take(self, action: Any) -> None:
+        if self._listed_for not in (None, self._deal_now()):
+            raise BigTwoError("env.game has changed outside step(): call reset(), and play only on env.game.copy()")
+        play = self._outcome(action)
+        if play == REFUSED:
+            self._refuse(action)
+        elif play == PICKING:
+            self._picked |= 1 << int(action)
+            self._list_options()
+        else:
+            self.game._take_turn(play)
+            self._pass_turn()
 
     def _outcome(self, action: Any) -> int:
         try:
@@ -157,6 +176,9 @@ class BigTwoAEC(pettingzoo.AECEnv):
     def _refuse(self, action: Any) -> None:
         if not self._forfeits:
             raise IllegalPlay(self._encoding.refusal(action, self.game, int(self._picked[0]), self._options.actions))
+        if not self._warned:
+            warn_of_forfeit()
+            self._warned = True
         owed = forfeit(self.game._book.tables, int(self._held()[0]))
         scores = [owed] * self.rules.players
         scores[self._mover] = -owed * (self.rules.players - 1)

@@ -1,6 +1,6 @@
 """Many deals at once, with numpy arrays in and out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -9,22 +9,23 @@ from numpy.typing import ArrayLike
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.deals.given import Hands, given_deals
 from bigtwo_env.deals.listing import dense_mask, observations, scratch
+from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.engine.rows import deal_rows, play_rows, rise_below, skip_rows
-from bigtwo_env.errors import BigTwoError, IllegalPlay
+from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game, Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.support.seeds import Purpose, stream_key
-from bigtwo_env.support.threads import MOST_THREADS, side_by_side
+from bigtwo_env.support.threads import MOST_THREADS, Guarded, side_by_side
 from bigtwo_env.support.validation import whole_number, whole_numbers
-from bigtwo_env.view import View, Views
+from bigtwo_env.view import View, Views, read_seeds
 
 MOST_ROWS = 1 << 22
 _Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
 
 
-class Batch:
+class Batch(Guarded):
     """`size` deals, a row each. A finished deal is dealt anew.
 
     With `skip_forced`, turns that have one legal play are taken at once. `threads` changes the speed alone.
@@ -42,7 +43,7 @@ class Batch:
         book, size = playbook(Rules.load(rules)), whole_number(size, "size", 1, MOST_ROWS)
         threads, key = whole_number(threads, "threads", 1, MOST_THREADS), stream_key(seed, Purpose.DEALS)
         self._hold(Deals.empty(book, size), key, skip_forced, threads)
-        self.redeal(self._rows)
+        self._redeal(self._rows)
 
     @classmethod
     def from_raw(cls, deals: Deals, *, key: int = 0, skip_forced: bool = False) -> "Batch":
@@ -55,10 +56,11 @@ class Batch:
     def from_key(cls, rules: Rules, size: int, key: int, *, skip_forced: bool = False) -> "Batch":
         """Deals from a stream of its own, such as that of training, which no seed's deals overlap."""
         batch = cls.from_raw(Deals.empty(playbook(rules), size), key=key, skip_forced=skip_forced)
-        batch.redeal(batch._rows)
+        batch._redeal(batch._rows)
         return batch
 
     def _hold(self, deals: Deals, key: int, skip_forced: bool, threads: int) -> None:
+        super().__init__()
         self._book, self._positions, self._hands = deals.book, deals.positions, deals.hands
         self._key, self._skip_forced, self._threads = key, skip_forced, threads
         self._rows, self._numbers = np.arange(len(deals)), np.zeros(len(deals), np.int64)
@@ -86,7 +88,8 @@ class Batch:
 
     @property
     def turn(self) -> np.ndarray:
-        return self._positions["turn"].copy()
+        with self.lock:
+            return self._positions["turn"].copy()
 
     def reset(
         self, seed: int | None = None, hands: Sequence[Hands] | None = None, shown: Sequence[Cards | None] | None = None
@@ -94,30 +97,32 @@ class Batch:
         """Deals every row anew: from the start of a seed, or the hands given for each row, or else its next deal."""
         key = None if seed is None else stream_key(seed, Purpose.DEALS)
         chosen = None if hands is None and shown is None else self.read_deals(hands, shown)
-        self._ended = []
-        if key is not None:
-            self._key, self._numbers = key, np.zeros(self.size, np.int64)
-        self.redeal(self._rows)
-        if chosen:
-            self.raw.put(self._rows, chosen)
-            if self._skip_forced:
-                self.raw.skip_openings(self._rows)
+        with self.lock:
+            self._ended = []
+            if key is not None:
+                self._key, self._numbers = key, np.zeros(self.size, np.int64)
+            self._redeal(self._rows)
+            if chosen:
+                self.raw.put(self._rows, chosen)
+                if self._skip_forced:
+                    self.raw.skip_openings(self._rows)
 
     def legal(self, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Deal i, of all or of those given, may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
         rows = self._read_rows(rows)
-        if self._threads == 1:
-            return self.raw.legal(rows)
-        lists, offsets = zip(
-            *side_by_side(self.raw.legal, [rows[part] for part in self._parts(len(rows))]), strict=True
-        )
+        with self.lock:
+            if self._threads == 1:
+                return self.raw.legal(rows)
+            parts = side_by_side(self.raw.legal, [rows[part] for part in self._parts(len(rows))])
+        lists, offsets = zip(*parts, strict=True)
         starts = accumulate(map(len, lists))
         shifted = [later[1:] + start for later, start in zip(offsets[1:], starts, strict=False)]
         return np.concatenate(lists), np.concatenate([offsets[0], *shifted])
 
     def observe(self, out: np.ndarray | None = None) -> np.ndarray:
         """For the seats to move: int8, (size, features)."""
-        return observations(self._book, self._positions, self._rows, *self.raw.movers(self._rows), out)
+        with self.lock:
+            return observations(self._book, self._positions, self._rows, *self.raw.movers(self._rows), out)
 
     def action_mask(self, out: np.ndarray | None = None) -> np.ndarray:
         """Bool, (size, n_actions). `legal` says the same at far less cost."""
@@ -125,33 +130,37 @@ class Batch:
 
     def state(self, out: np.ndarray | None = None) -> np.ndarray:
         """For critics: the observations, followed by the other seats' hands."""
-        return self.raw.state(self.turn, out)
+        with self.lock:
+            return self.raw.state(self.turn, out)
 
     def view(self, row: int) -> View:
         """What the seat to move in this row knows."""
         row = whole_number(row, "a row", 0, self.size - 1)
-        seat = self._positions[row]["turn"]
-        return View(self._book, self._positions, row, seat, self._hands[row, seat])
+        with self.lock:
+            seat = self._positions[row]["turn"]
+            return View._unchecked(self._book, self._positions, row, seat, self._hands[row, seat])
 
     def views(self, rows: ArrayLike | None = None, seeds: ArrayLike | None = None) -> Views:
         """What the seats to move know, for an agent. It draws its luck from `seeds`, which are fresh if not given."""
         rows = self._read_rows(rows)
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
-        luck = whole_numbers(seeds, len(rows), "seeds", BigTwoError)
-        return Views(self._book, self._positions.take(rows), self.raw.movers(rows)[1], luck)
+        luck = read_seeds(seeds, len(rows))
+        with self.lock:
+            return Views._unchecked(self._book, self._positions.take(rows), self.raw.movers(rows)[1], luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
         rows, deals = self._read_rows(rows), self.raw
-        actions = whole_numbers(actions, len(rows), "actions", IllegalPlay)
+        actions = whole_numbers(actions, len(rows), "actions", IllegalPlay).copy()  # As for `rows`.
         rewards, done = np.zeros((len(rows), self.rules.players), np.float32), np.zeros(len(rows), np.bool_)
-        if self._threads == 1:
-            deals.check(rows, actions)
-            self._ended = [self._play(rows, actions, rewards, done)]
-        else:
-            parts = [(rows[part], actions[part], rewards[part], done[part]) for part in self._parts(len(rows))]
-            side_by_side(lambda part: deals.check(*part[:2]), parts)
-            self._ended = side_by_side(lambda part: self._play(*part), parts)
+        with self.lock:
+            if self._threads == 1:
+                deals.check(rows, actions)
+                self._ended = [self._play(rows, actions, rewards, done)]
+            else:
+                parts = [(rows[part], actions[part], rewards[part], done[part]) for part in self._parts(len(rows))]
+                side_by_side(lambda part: deals.check(*part[:2]), parts)
+                self._ended = side_by_side(lambda part: self._play(*part), parts)
         return rewards, done
 
     def records(self) -> dict[int, Record]:
@@ -165,24 +174,31 @@ class Batch:
         rows, positions, hands = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
         return rows, Deals(self._book, positions, hands)
 
-    def redeal(self, rows: np.ndarray) -> None:
+    def redeal(self, rows: ArrayLike) -> None:
         """Gives each of these rows its next deal."""
+        with self.lock:
+            self._redeal(self._read_rows(rows))
+
+    def _redeal(self, rows: np.ndarray) -> None:
         deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, 0, self._numbers)
         if self._skip_forced:
             self.raw.skip_openings(rows)
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """All that changes as it plays, in a form that later releases can `restore`."""
-        return self.raw.as_plays() | {"deal_numbers": self._numbers.copy()}
+        with self.lock:
+            return self.raw.as_plays() | {"deal_numbers": self._numbers.copy()}
 
     def restore(self, snapshot: Mapping[str, np.ndarray]) -> None:
-        self.raw.put(self._rows, Deals.from_plays(self._book, snapshot))
-        self._numbers, self._ended = snapshot["deal_numbers"].copy(), []
+        numbers = whole_numbers(snapshot["deal_numbers"], self.size, "deal numbers", BigTwoError).copy()
+        with self.lock:
+            self.raw.put(self._rows, Deals.from_plays(self._book, snapshot))
+            self._numbers, self._ended = numbers, []
 
     def read_deals(self, hands: Sequence[Hands] | None, shown: Sequence[Cards | None] | None) -> Deals:
         """The deals that `reset` would set up."""
         shown = [None] * self.size if shown is None else shown
-        if not isinstance(hands, list | tuple) or len(hands) != self.size or len(shown) != self.size:
+        if not (isinstance(hands, list | tuple) and isinstance(shown, Sized) and len(hands) == len(shown) == self.size):
             raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
         return given_deals(self._book, hands, shown)
 
@@ -190,19 +206,30 @@ class Batch:
         return [slice(*ends) for ends in pairwise(n * part // self._threads for part in range(self._threads + 1))]
 
     def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> _Ended:
-        play_rows(self._book.boxed, self._positions, self._hands, rows, actions, rewards, done)
-        if self._skip_forced:
-            skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, True, rewards, done)
-        if not len(over := rows[done]):
-            return over, self._positions[:0], self._hands[:0]
-        ended = over, self._positions.take(over), self._hands.take(over, axis=0)
-        self.redeal(over)
+        try:
+            play_rows(self._book.boxed, self._positions, self._hands, rows, actions, rewards, done)
+            if self._skip_forced:
+                skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, True, rewards, done)
+            if not len(over := rows[done]):
+                return over, self._positions[:0], self._hands[:0]
+            ended = over, self._positions.take(over), self._hands.take(over, axis=0)
+            self._redeal(over)
+        except BaseException:
+            # After Ctrl-C in a notebook the batch is used again, and kernels trust that no row's deal is over.
+            if len(over := rows[self._positions["turn"][rows] == NOBODY]):
+                self._redeal(over)
+            raise
         return ended
 
     def _read_rows(self, rows: ArrayLike | None) -> np.ndarray:
         if rows is None:
             return self._rows
-        rows = whole_numbers(rows, rows.size if isinstance(rows, np.ndarray) else np.size(rows), "rows", BigTwoError)
+        try:
+            n = len(rows)  # type: ignore[arg-type]
+        except TypeError:
+            raise BigTwoError(f"rows must be a list of row numbers, not {quoted(rows)}") from None
+        # Another thread could change the caller's array between its check and its use.
+        rows = whole_numbers(rows, n, "rows", BigTwoError).copy()
         if not rise_below(rows, len(self._rows)):
             raise BigTwoError(f"rows must rise, from 0 to at most {self.size - 1}")
         return rows

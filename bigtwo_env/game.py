@@ -15,6 +15,7 @@ from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.rules.refusals import check_action, legal_action
 from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 from bigtwo_env.view import View
 
@@ -33,7 +34,7 @@ class Record(TypedDict):
     agents: NotRequired[list[str] | None]
 
 
-class Game:
+class Game(Guarded):
     """A deal from a seed, or from the hands given. It sees every hand; `view` gives what one seat sees."""
 
     def __init__(
@@ -60,6 +61,7 @@ class Game:
         return game
 
     def _hold(self, deal: Deals) -> None:
+        super().__init__()
         self._book, self._positions, self._hands = deal.book, deal.positions, deal.hands
 
     @property
@@ -71,7 +73,7 @@ class Game:
         return f"<Game of {self.rules}, after {self._positions[0]['turns']} turns: {state}>"
 
     def _repr_html_(self) -> str:
-        return game_html(self.raw)
+        return game_html(self.copy().raw)
 
     @property
     def rules(self) -> Rules:
@@ -89,18 +91,23 @@ class Game:
 
     @property
     def scores(self) -> tuple[int, ...] | None:
-        return self.raw.scores(0)
+        with self.lock:
+            return self.raw.scores(0)
 
     def view(self, seat: int) -> View:
         seat = whole_number(seat, "a seat", 0, self.rules.players - 1)
-        return View(self._book, self._positions, 0, seat, self._hands[0, seat])
+        with self.lock:
+            return View._unchecked(self._book, self._positions, 0, seat, self._hands[0, seat])
 
     def legal_plays(self) -> list[Play]:
-        return [] if self.turn is None else list(self.view(self.turn).legal)
+        with self.lock:
+            return [] if (turn := self.turn) is None else list(self.view(turn).legal)
 
     def play(self, play: Cards) -> None:
         """Takes the turn. An illegal play is refused with its reason, and changes nothing."""
-        self._take_turn(legal_action(self._book, self._positions[0], self._mover_hand(), self._book.mask(play)))
+        cards = self._book.mask(play)
+        with self.lock:
+            self._take_turn(legal_action(self._book, self._positions[0], self._mover_hand(), cards))
 
     def _play_action(self, action: int) -> None:
         check_action(self._book, self._positions[0], self._mover_hand(), action)
@@ -115,14 +122,16 @@ class Game:
         self.raw.play(FIRST_ROW, np.array([action]))
 
     def copy(self) -> "Game":
-        return self.from_raw(self.raw)
+        with self.lock:
+            return self.from_raw(self.raw)
 
     __copy__ = copy
 
     def record(self) -> Record:
         """The deal so far, with the hands as they were dealt."""
-        view, scores = self.view(0), self.scores
-        dealt = self._hands[0] | self._positions[0]["played"]
+        with self.lock:
+            view, scores = self.view(0), self.scores
+            dealt = self._hands[0] | self._positions[0]["played"]
         return Record(
             format=RECORD_FORMAT,
             rules=self.rules.options(),

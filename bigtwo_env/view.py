@@ -1,22 +1,26 @@
 """What a seat knows: in one position, or in many at once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bigtwo_env.deals.arrays import Deals, Rows, Seen
 from bigtwo_env.deals.listing import FIRST_ROW, dense_mask, history_of, legal_actions, observations
 from bigtwo_env.display.rows import view_html
+from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.jit import Struct
-from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.position import NOBODY, POSITION
 from bigtwo_env.engine.tables import NO_PLAY, PASS
-from bigtwo_env.errors import BigTwoError, IllegalPlay
+from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.notation import Cards, Hand, Play
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
-from bigtwo_env.support.validation import whole_number
+from bigtwo_env.support.validation import whole_number, whole_numbers
+
+_LARGEST_SEED = (1 << 63) - 1
 
 
 class View:
@@ -32,10 +36,29 @@ class View:
     seat: int
 
     def __init__(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
+        """For pickles and for the package's own use."""
+        if not (isinstance(book, Playbook) and type(positions) is np.ndarray and positions.dtype == POSITION):
+            raise BigTwoError("a View comes from game.view(seat) or batch.view(row)")
+        row = whole_number(row, "a row", 0, positions.size - 1)
+        seat, hand = whole_number(seat, "a seat", 0, book.rules.players - 1), whole_number(hand, "a hand", 0, DECK)
+        self._hold(book, positions, row, seat, hand)
+        if hand.bit_count() != self.counts[seat]:
+            raise BigTwoError(f"seat {seat} holds {self.counts[seat]} cards, not {hand.bit_count()}")
+
+    @classmethod
+    def _unchecked(cls, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> "View":
+        view = cls.__new__(cls)
+        view._hold(book, positions, row, seat, hand)
+        return view
+
+    def _hold(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
         own = positions.take([row])
         self.__dict__.update(_book=book, _positions=own, _position=own[0], seat=int(seat), _hand=int(hand))
 
     def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("a View cannot be changed")
+
+    def __delattr__(self, name: str) -> None:
         raise AttributeError("a View cannot be changed")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -125,44 +148,88 @@ class View:
 
     def sample_game(self, rng: np.random.Generator | int | None = None) -> Any:
         """A `Game` in this position, whose hidden cards are dealt at random in agreement with the view."""
-        seen, stream = self.raw, np.random.default_rng(rng).integers(1 << 63)
+        try:
+            seen, stream = self.raw, np.random.default_rng(rng).integers(1 << 63)
+        except (TypeError, ValueError):
+            raise BigTwoError(f"rng must be a numpy Generator or a seed of 0 or more, not {quoted(rng)}") from None
         return View._game_from_raw(seen.with_hands(seen.sample_hands(1, np.array([stream]))))
 
 
-class Views:
+class NoSuchView(BigTwoError, IndexError):
+    """An index of `Views` is out of range, or is not an index."""
+
+
+class Views(Sequence[View]):
     """Public positions, each with the hand of the seat to move and no other.
 
     `seeds` holds a random number for each, unrelated to the cards. An agent that draws its luck from these is
     repeatable however the positions are shared out between batches and threads.
     """
 
-    def __init__(self, book: Playbook[Rules], positions: np.ndarray, held: np.ndarray, seeds: np.ndarray) -> None:
-        self._book, self._positions, self._held = book, positions, held
-        self._luck = seeds  # All 64 bits, for kernels. numpy takes no negative seed.
-        self.seeds = seeds & np.iinfo(np.int64).max
+    _book: Playbook[Rules]
+    _positions: np.ndarray
+    _held: np.ndarray
+    _luck: np.ndarray  # All 64 bits of the seeds, for kernels.
+
+    def __init__(self, *arguments: object, **options: object) -> None:
+        raise BigTwoError("Views come from batch.views() or Views.of(views, seeds)")
 
     @classmethod
-    def of(cls, views: Sequence[View], seeds: Sequence[int] | np.ndarray) -> "Views":
-        for view in views:
-            if view.turn != view.seat:
-                raise BigTwoError(f"seat {view.seat} has no play to choose: it is not its turn")
-        positions = np.frombuffer(
-            bytearray().join(view._positions.tobytes() for view in views), views[0]._positions.dtype
-        )
-        return cls(views[0]._book, positions, np.array([view._hand for view in views]), np.array(seeds, np.int64))
+    def _unchecked(cls, book: Playbook[Rules], positions: np.ndarray, held: np.ndarray, luck: np.ndarray) -> "Views":
+        views = cls.__new__(cls)
+        views._book, views._positions, views._held, views._luck = book, positions, held, luck
+        return views
+
+    @classmethod
+    def of(cls, views: Iterable[View], seeds: ArrayLike) -> "Views":
+        views = _read_views(views)
+        positions = np.frombuffer(bytearray().join(view._positions.tobytes() for view in views), POSITION)
+        held = np.array([view._hand for view in views], np.int64)
+        return cls._unchecked(views[0]._book, positions, held, read_seeds(seeds, len(views)))
 
     @property
     def rules(self) -> Rules:
         return self._book.rules
 
+    @property
+    def seeds(self) -> np.ndarray:
+        return self._seeds
+
+    @seeds.setter
+    def seeds(self, seeds: ArrayLike) -> None:
+        self._luck = read_seeds(seeds, len(self))
+        vars(self).pop("_seeds", None)
+
+    @cached_property
+    def _seeds(self) -> np.ndarray:
+        return self._luck & _LARGEST_SEED  # numpy takes no negative seed.
+
     def __len__(self) -> int:
         return len(self._held)
 
-    def __getitem__(self, row: int) -> View:
-        return View(self._book, self._positions, row, self._positions[row]["turn"], self._held[row])
+    @overload
+    def __getitem__(self, index: int) -> View: ...
+
+    @overload
+    def __getitem__(self, index: slice | Rows) -> "Views": ...
+
+    def __getitem__(self, index: Any) -> "View | Views":
+        """A number gives a `View`. A slice, a list of numbers or a boolean mask gives `Views`, with their seeds."""
+        if isinstance(index, int | np.integer) and -len(self) <= index < len(self):
+            return self._view(int(index))
+        try:
+            rows = np.arange(len(self))[index]
+        except (IndexError, TypeError, ValueError, OverflowError):
+            rows = None
+        if rows is None or rows.ndim > 1:
+            raise NoSuchView(f"{quoted(index)} is not an index of {len(self):,} views")
+        return self.take(rows) if rows.ndim else self._view(int(rows))
 
     def __iter__(self) -> Iterator[View]:
-        return map(self.__getitem__, range(len(self)))
+        return map(self._view, range(len(self)))
+
+    def _view(self, row: int) -> View:
+        return View._unchecked(self._book, self._positions, row, self._positions[row]["turn"], self._held[row])
 
     @property
     def raw(self) -> Seen:
@@ -173,7 +240,7 @@ class Views:
         return self._luck ^ key
 
     def take(self, rows: Rows) -> "Views":
-        return Views(self._book, self._positions.take(rows), self._held[rows], self._luck[rows])
+        return Views._unchecked(self._book, self._positions.take(rows), self._held.take(rows), self._luck.take(rows))
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
@@ -185,3 +252,22 @@ class Views:
 
     def action_mask(self) -> np.ndarray:
         return dense_mask(self._book, *self.legal())
+
+
+def read_seeds(seeds: ArrayLike, n: int) -> np.ndarray:
+    """A copy, so that the caller cannot change it under a kernel."""
+    return whole_numbers(seeds, n, "seeds", BigTwoError).copy()
+
+
+def _read_views(given: Iterable[View]) -> list[View]:
+    views = list(given) if isinstance(given, Iterable) else []
+    if not views:
+        raise BigTwoError(f"views must be a list of one or more views, not {quoted(given)}")
+    for view in views:
+        if not isinstance(view, View):
+            raise BigTwoError(f"{quoted(view)} is not a View")
+        if view._book is not views[0]._book and view.rules != views[0].rules:
+            raise BigTwoError(f"all views must have the same rules, but these mix {views[0].rules} and {view.rules}")
+        if view.turn != view.seat:
+            raise BigTwoError(f"seat {view.seat} has no play to choose: it is not its turn")
+    return views

@@ -103,6 +103,8 @@ class Deals:
     def copy(self) -> "Deals":
         return self.take(np.arange(len(self)))
 
+    __copy__ = copy
+
     def movers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The seat to move in each row, and its hand."""
         seats, held = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)

@@ -18,7 +18,7 @@ with warnings.catch_warnings():
     from pettingzoo.test import api_test, render_test, seed_test
     from pettingzoo.test.state_test import test_state_space as check_state_space
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:an illegal action has forfeited")
 
 TABLES = [*PRESETS, {"players": 2}, {"players": 3}, {"scoring": "places"}, {"players": 3, "scoring": "places"}]
 every_table = pytest.mark.parametrize("rules", TABLES, ids=str)

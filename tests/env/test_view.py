@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, replay
+from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Views, replay
 from oracle import DECK, Deal, Table, cards_of
 from random_tables import CHOICES, play_on, random_game, random_options
 
@@ -139,3 +139,40 @@ def test_each_hidden_card_goes_to_a_seat_in_proportion_to_its_count():
         share = view.counts[seat] / sum(view.counts[1:])
         assert len(counts) == sum(view.counts[1:])
         assert max(abs(n - samples * share) for n in counts.values()) < 4.5 * (samples * share * (1 - share)) ** 0.5
+
+
+@pytest.mark.parametrize(
+    "index",
+    [slice(0, 2), slice(None, None, -2), slice(3, 99), slice(0, 0), [4, -1, 0], np.arange(5) % 2 == 1],
+    ids=str,
+)
+def test_views_are_indexed_like_an_array_and_keep_their_seeds(index):
+    views, rows = Batch(size=5, seed=0).views(seeds=[10, 11, 12, 13, 14]), np.arange(5)[index].tolist()
+    part = views[index]
+    assert list(part) == [views[row] for row in rows]
+    assert part.seeds.tolist() == [10 + row for row in rows]
+    assert np.array_equal(part.observe(), views.observe()[index])
+    assert np.array_equal(part.action_mask(), views.action_mask()[index])
+
+
+def test_a_number_gives_one_view_and_a_wrong_index_is_refused():
+    batch = Batch(size=5, seed=0)
+    views = batch.views()
+    assert views[-1] == views[np.uint8(4)] == views[np.array(4)] == batch.view(4)
+    for index in (5, -6, 10**30, [5], [True], [[0]], 1.0, "0", None, (0, 1), slice(0, 2, 0), slice("a")):
+        with pytest.raises(BigTwoError, match="not an index of 5 views") as caught:
+            views[index]
+        assert isinstance(caught.value, IndexError)
+
+
+def test_views_of_refuses_what_would_be_misread():
+    view, other = Batch("standard", 1).view(0), Batch("taiwan", 1).view(0)
+    for views, seeds, cause in [
+        ([view, other], [0, 1], "mix standard and taiwan"),
+        ([], [], "one or more views"),
+        (view, [0], "one or more views"),
+        ([view, "3D"], [0, 1], "not a View"),
+        *(([view, view], seeds, "seeds must be") for seeds in ([0], [0, 1, 2], 0, None, [0.5, 1], [[0], [1]])),
+    ]:
+        with pytest.raises(BigTwoError, match=cause):
+            Views.of(views, seeds)
