@@ -1,5 +1,6 @@
 import copy
 import pickle
+import warnings
 
 import gymnasium
 import numpy as np
@@ -13,7 +14,7 @@ from bigtwo_agents import Agent, MaskedAgent, evaluate, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay
 from bigtwo_env.rules.presets import PRESETS
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:an illegal action has forfeited")
 
 ID = "bigtwo_agents:BigTwo-v0"
 TABLES = [*PRESETS, {"players": 2}, {"players": 3}, {"scoring": "places"}, {"players": 3, "scoring": "places"}]
@@ -94,7 +95,7 @@ def test_a_seed_gives_the_games_deal_and_repeats_all_that_follows():
         env.reset(seed=seed)
         assert env.game.record()["hands"] == Game("hong-kong", seed=1).record()["hands"]
         first = finish(env), env.game.record()
-        runs.append((first, env.reset()[1], finish(env), env.game.record()))
+        runs.append((first, env.reset()[1]["seat"], finish(env), env.game.record()))
     assert runs[0] == runs[1]
     assert runs[0][3]["rules"]["scoring"] == "hong-kong" and runs[0][3]["hands"] != runs[0][0][1]["hands"]
 
@@ -102,7 +103,7 @@ def test_a_seed_gives_the_games_deal_and_repeats_all_that_follows():
 def test_hidden_cards_change_nothing_that_the_learner_gets():
     seen = []
     for hands in (["3D 9H", "4D 5C 2S", "6D 7C KS", "8D JC JH"], ["3D 9H", "4D JC KS", "6D JH 2S", "8D 9C TC"]):
-        env = single("greedy")
+        env = single("greedy", mask_in_info=False)
         env.reset(seed=0, options={"hands": hands, "seat": 0})
         observation, *rest = env.step(1)
         seen.append((observation.tobytes(), env.action_masks().tobytes(), rest))
@@ -111,7 +112,7 @@ def test_hidden_cards_change_nothing_that_the_learner_gets():
 
 @both_encodings
 def test_a_deal_that_ends_before_the_learner_moves_gives_a_pass_and_its_score(actions):
-    env = single(actions=actions)
+    env = single(actions=actions, mask_in_info=False)
     env.reset(options={"hands": OVER_AT_ONCE, "seat": 1})
     (only,) = np.flatnonzero(env.action_masks())
     assert only == {"plays": 0, "cards": 53}[actions]
@@ -121,7 +122,7 @@ def test_a_deal_that_ends_before_the_learner_moves_gives_a_pass_and_its_score(ac
 @both_encodings
 @pytest.mark.parametrize("action", [-1, 10**30, 1.0, "3D", None, True, 30], ids=repr)
 def test_a_bad_action_forfeits_or_is_refused(actions, action):
-    env = single(actions=actions)
+    env = single(actions=actions, mask_in_info=False)
     env.reset(options={"hands": ENDGAME, "seat": 0})
     assert env.step(action)[1:] == (-39, True, False, {"seat": 0, "forfeit": True})
 
@@ -312,3 +313,66 @@ def test_a_masked_agent_plays_alike_alone_and_in_batches():
 def test_a_masked_agent_that_ignores_its_mask_is_named():
     with pytest.raises(IllegalPlay, match="mine chose action 53, which is masked out"):
         MaskedAgent(lambda *_: [53], "cards", name="mine").choose(Game(hands=ENDGAME).view(0))
+
+
+def test_each_environment_warns_once_at_its_first_forfeit():
+    aec = bigtwo_env.env(illegal="forfeit")
+    for env, legal, illegal in ((single(), 1, 0), (vector(2), [1, 1], [0, 0]), (aec, 1, 0)):
+        hands, counts = [ENDGAME] * 2 if isinstance(legal, list) else ENDGAME, []
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            for action in (legal, illegal, illegal):
+                env.reset(options={"hands": hands, "seat": 0})
+                env.step(action)
+                counts.append(len(caught))
+        assert counts == [0, 1, 1]
+        assert "forfeited" in str(caught[0].message) and "mask" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"actions": "cards"},
+        {"mask_in_info": True},
+        {"vectorization_mode": "sync"},
+        {"vectorization_mode": "async", "actions": "cards"},
+    ],
+    ids=str,
+)
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_the_mask_reaches_through_wrappers_and_modes_in_info(settings):
+    envs, ends = RecordEpisodeStatistics(vector(2, **settings)), 0
+    _, info = envs.reset(seed=0)
+    for _ in range(60):
+        own = envs.unwrapped
+        masks = own.call("action_masks") if "vectorization_mode" in settings else own.action_masks()
+        assert np.array_equal(info["action_mask"], masks) and info["_action_mask"].all()
+        _, _, ended, _, info = envs.step(envs.action_space.sample(tuple(info["action_mask"])))
+        assert not info["forfeit"].any()
+        ends += ended.sum()
+    envs.close()
+    assert ends
+
+
+def test_the_vector_environment_leaves_the_large_mask_out_of_info_unless_asked():
+    assert "action_mask" not in vector(2).reset(seed=0)[1]
+    assert "action_mask" not in vector(2, actions="cards", mask_in_info=False).reset(seed=0)[1]
+
+
+@pytest.mark.parametrize("seeds", [[5, 9, 5, 2**70], np.array([3, 2, 1, 0]), range(4)], ids=str)
+def test_a_list_of_seeds_starts_each_row_as_a_single_environment_starts(seeds):
+    observations, info = vector(4, "greedy").reset(seed=seeds)
+    for row, seed in enumerate(seeds):
+        observation, own = single("greedy").reset(seed=seed)
+        assert np.array_equal(observations[row], observation) and info["seat"][row] == own["seat"]
+
+
+def test_a_list_of_seeds_repeats_all_that_follows_and_a_wrong_one_is_refused():
+    runs = []
+    for envs in (vector(2), vector(2)):
+        envs.reset(seed=[1, None])
+        for wrong in ([1], [1, -1], [1, 2.0], [[1], [2]]):
+            with pytest.raises(BigTwoError, match="seed"):
+                envs.reset(seed=wrong)
+        runs.append([envs.step(envs.action_masks().argmax(axis=1))[0] for _ in range(60)])
+    assert np.array_equal(*runs)

@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bigtwo_agents.gym.tables import Tables
+from bigtwo_agents.gym.tables import Tables, wants_mask
 from bigtwo_agents.loading import Opponents
 from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
@@ -28,7 +28,9 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
         actions: str = "plays",
         illegal: str = "forfeit",
         render_mode: str | None = None,
+        mask_in_info: bool | None = None,
     ) -> None:
+        self._mask_in_info = wants_mask(mask_in_info, usually=True)
         self.render_mode = read_render_mode(render_mode)
         self._tables = Tables(rules, 1, opponents, actions, illegal)
         self.rules = self._tables.batch.rules
@@ -38,7 +40,8 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
     @property
     def game(self) -> Game:
         """A copy of the deal as it stands."""
-        return self._tables.game(0)
+        with self._tables.lock:
+            return self._tables.game(0)
 
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -47,25 +50,29 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
         options = read_options(options)
         hands, shown = (None if options.get(key) is None else [options[key]] for key in ("hands", "shown"))
         deal = hands, shown, options.get("seat")
-        super().reset(seed=self._tables.check_reset(seed, *deal))
-        self._tables.reset(self.np_random, seed, *deal)
-        self._show()
-        return self._tables.observe()[0], self._info()
+        with self._tables.lock:
+            super().reset(seed=self._tables.check_reset(seed, *deal))
+            self._tables.reset(self.np_random, seed, *deal)
+            self._show()
+            return self._tables.observe()[0], self._info()
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         tables = self._tables
-        if tables.paid[0]:
-            raise IllegalPlay("the deal is over: call reset()")
-        rewards = tables.step(np.array([self._read(action)]), self.np_random)
-        self._show()
-        return tables.observe()[0], float(rewards[0]), bool(tables.paid[0]), False, self._info()
+        with tables.lock:
+            if tables.paid[0]:
+                raise IllegalPlay("the deal is over: call reset()")
+            rewards = tables.step(np.array([self._read(action)]), self.np_random)
+            self._show()
+            return tables.observe()[0], float(rewards[0]), bool(tables.paid[0]), False, self._info()
 
     def action_masks(self) -> np.ndarray:
         """Bool, true for each legal action."""
-        return self._tables.masks()[0]
+        with self._tables.lock:
+            return self._tables.masks()[0]
 
     def render(self) -> Any:
-        return self._tables.render(self.render_mode, 0)
+        with self._tables.lock:
+            return self._tables.render(self.render_mode, 0)
 
     def close(self) -> None:
         self._tables.close()
@@ -79,7 +86,10 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
             raise
 
     def _info(self) -> dict[str, Any]:
-        return {"seat": int(self._tables.seats[0]), "forfeit": bool(self._tables.forfeited[0])}
+        info: dict[str, Any] = {"seat": int(self._tables.seats[0]), "forfeit": bool(self._tables.forfeited[0])}
+        if self._mask_in_info:
+            info["action_mask"] = self._tables.masks().view(np.int8)[0]
+        return info
 
     def _show(self) -> None:
         if self.render_mode == "human":

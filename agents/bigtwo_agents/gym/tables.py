@@ -1,6 +1,7 @@
 """Deals in which a learner holds one seat and agents hold the rest. Both Gymnasium environments run on this."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,24 +9,28 @@ import numpy as np
 from bigtwo_agents.driver import CALLER, Driver
 from bigtwo_agents.loading import Opponents, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules
-from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits
+from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_forfeit
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.display.render import render
 from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.engine.tables import PASS
+from bigtwo_env.errors import quoted
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.ragged import owners_of
+from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 
 
-class Tables:
+class Tables(Guarded):
     """Between calls, each row is either at the learner's turn or `over`.
 
     The batch deals a row anew as soon as it ends, so the position that it ended in is kept here. A row is `paid`
-    once a step has returned its score, and starts its next deal on the step after that.
+    once a step has returned its score, and starts its next deal on the step after that. The environments hold `lock`
+    through each of their calls.
     """
 
     def __init__(self, rules: RulesLike, size: int, opponents: Opponents, actions: str, illegal: str) -> None:
+        super().__init__()
         self.batch = Batch(Rules.load(rules), size)
         self.encoding = encoding(actions, self.batch.raw.book)
         self.forfeits = forfeits(illegal)
@@ -40,8 +45,7 @@ class Tables:
         self.over, self.paid, self.forfeited = np.zeros(size, bool), np.zeros(size, bool), np.zeros(size, bool)
         self._scores = np.zeros(size)
         self._last = Deals.empty(self.batch.raw.book, size)
-        self._driver = Driver(self.batch, self._agents)
-        self._ready = False
+        self._ready = self._warned = False
 
     def check_reset(self, seed: int | None, hands: Any, shown: Any, seat: int | None) -> int | None:
         """Refuses bad arguments before the environment's generator is touched. Returns the seed as an int."""
@@ -51,10 +55,20 @@ class Tables:
             whole_number(seat, "seat", 0, self.batch.rules.players - 1)
         return None if seed is None else whole_number(seed, "seed")
 
-    def reset(self, rng: np.random.Generator, seed: int | None, hands: Any, shown: Any, seat: int | None) -> None:
-        """The deals are those of a `Batch` with this seed, or with one from `rng`."""
+    def reset(
+        self,
+        rng: np.random.Generator,
+        seed: int | None,
+        hands: Any,
+        shown: Any,
+        seat: Any,
+        row_seeds: Mapping[int, int] | None = None,
+    ) -> None:
+        """The deals are those of a `Batch` with this seed, or with one from `rng`, but in rows with their own seeds."""
         self._ready = False
         self.batch.reset(int(rng.integers(1 << 63)) if seed is None else seed, hands, shown)
+        if row_seeds:
+            seat = self._follow_seeds(row_seeds, rng, deal=hands is None, seat=seat)
         self._seat(self._rows, rng, seat)
         self._advance(self._rows, rng)
 
@@ -66,6 +80,9 @@ class Tables:
         if len(refused) and not self.forfeits:
             row = int(refused[0])
             raise IllegalPlay(f"row {row}: " * (self.batch.size > 1) + self.refusal(row, int(actions[row])))
+        if len(refused) and not self._warned:
+            warn_of_forfeit()
+            self._warned = True
         self._ready = False  # If an opponent fails, the deals are left halfway through its turn.
         picking, playing = plays == PICKING, ((plays >= PASS) & ~self.over).nonzero()[0]
         self._picked = np.where(picking, self._picked | (1 << (actions * picking)), 0)
@@ -105,7 +122,17 @@ class Tables:
         if not self._ready:
             raise BigTwoError("no deal is in progress: call reset()")
 
-    def _seat(self, rows: np.ndarray, rng: np.random.Generator, seat: int | None = None) -> None:
+    def _follow_seeds(self, seeds: Mapping[int, int], rng: np.random.Generator, deal: bool, seat: int | None) -> Any:
+        """Gives these rows the deal that a single environment has for their seed. Returns the seats, chosen alike."""
+        rules = self.batch.rules
+        seats = rng.integers(rules.players, size=self.batch.size)
+        for row, seed in seeds.items():
+            seats[row] = np.random.default_rng(seed).integers(rules.players)
+            if deal:
+                self.batch.raw.put([row], Game(rules, seed).raw)
+        return seats if seat is None else seat
+
+    def _seat(self, rows: np.ndarray, rng: np.random.Generator, seat: int | np.ndarray | None = None) -> None:
         """The opponents are shuffled, and fill the seats after the learner's in that order, round again if few."""
         if not len(rows):
             return
@@ -121,7 +148,8 @@ class Tables:
         self._picked[rows] = 0
 
     def _advance(self, rows: np.ndarray, rng: np.random.Generator) -> None:
-        for ended in self._driver.play(rows, self._agent_at, lambda live: rng.integers(1 << 63, size=len(live))):
+        driver = Driver(self.batch, self._agents)
+        for ended in driver.play(rows, self._agent_at, lambda live: rng.integers(1 << 63, size=len(live))):
             self._keep(*ended)
         self._list_options()
         self._ready = True
@@ -154,3 +182,9 @@ class Tables:
         rows = np.concatenate([live[owners_of(offsets)], over])
         plays = np.concatenate([plays, np.full(len(over), PASS)])
         self._options = self.encoding.options(rows, plays, self._held, self._picked)
+
+
+def wants_mask(mask_in_info: bool | None, usually: bool) -> bool:
+    if mask_in_info is not None and not isinstance(mask_in_info, bool | np.bool_):
+        raise BigTwoError(f"mask_in_info must be True, False or None, not {quoted(mask_in_info)}")
+    return usually if mask_in_info is None else bool(mask_in_info)
