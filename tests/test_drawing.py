@@ -1,11 +1,16 @@
 """What draws itself in Jupyter, and the frames and plots of results."""
 
+import io
 import re
+from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 
 from bigtwo_agents import evaluate, to_frame, tournament
+from bigtwo_agents.studies import heat_map
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_train import train
 from tiny import tiny
@@ -89,3 +94,11 @@ def test_a_run_plots_the_scores_of_its_frame():
     assert list(line.get_ydata()) == list(run.to_frame()["score/greedy"].dropna())
     with pytest.raises(BigTwoError, match="no curve"):
         train(tiny(evaluations=0), progress=False).plot()
+
+
+def test_a_heat_maps_labels_stay_text():
+    text, svg = "$\\nonsense$ from $5 \x1b", io.BytesIO()
+    cells = pd.DataFrame([[1.0]], pd.Index([text], name=text), pd.Index([text], name=text))
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        heat_map(pd.concat({"mean": cells, "ci95": cells}, axis=1), text).savefig(svg, format="svg")
+    assert list(ElementTree.fromstring(svg.getvalue()).itertext()).count("$\\nonsense$ from $5 \\x1b") == 5

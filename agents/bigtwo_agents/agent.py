@@ -1,11 +1,14 @@
-"""What an agent is."""
+"""What an agent is, and how its answers are checked."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, cast
 
 import numpy as np
 
-from bigtwo_env import Play, View, Views
+from bigtwo_agents.errors import AgentError, IllegalChoice, crash, illegal_choice, position_text
+from bigtwo_env import BigTwoError, IllegalPlay, Play, View, Views
+from bigtwo_env.errors import printable
+from bigtwo_env.rules.refusals import check_action
 from bigtwo_env.support.seeds import Purpose, stream_key
 
 
@@ -17,10 +20,17 @@ class Verdict(NamedTuple):
     scores: np.ndarray
 
 
+class _ClassName:
+    """The name of an agent that has been given none."""
+
+    def __get__(self, agent: object, kind: type) -> str:
+        return "agent" if kind is Agent else kind.__name__
+
+
 class Agent:
     """A player. Subclasses define `act`, which moves in many positions at once."""
 
-    name = "agent"
+    name = cast(str, _ClassName())
     thread_safe = False  # True if several threads may call `act` at once, and its choices depend on `views` alone.
     batch_size = 1024  # About how many positions it likes at a time. Slow agents ask for few, to share out the work.
     _key = 0
@@ -34,7 +44,8 @@ class Agent:
         raise NotImplementedError
 
     def choose(self, view: View) -> Play:
-        return view.play_of(int(self.act(self._alone(view))[0]))
+        action = self._legal_choice(self._alone(view))
+        return view.play_of(action)
 
     def weigh_plays(self, view: View) -> Verdict:
         return self._weigh(self._alone(view))
@@ -49,15 +60,21 @@ class Agent:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<Agent {self.name}>"
+        return f"<Agent {printable(str(self.name))}>"
 
     def _weigh(self, view: Views) -> Verdict:
         actions = view.legal()[0]
-        return Verdict(actions, 1.0 * (actions == self.act(view)[0]), np.full(len(actions), np.nan))
+        return Verdict(actions, 1.0 * (actions == self._legal_choice(view)), np.full(len(actions), np.nan))
+
+    def _legal_choice(self, view: Views) -> int:
+        action = int(ask(self, view)[0])
+        check_choice(self.name, view[0], action)
+        return action
 
     def _alone(self, view: View) -> Views:
+        views = Views.of([view], [stream_key(self._calls + 1, Purpose.MOVES)])
         self._calls += 1
-        return Views.of([view], [stream_key(self._calls, Purpose.MOVES)])
+        return views
 
     def _streams(self, views: Views) -> np.ndarray:
         """A random stream for each view, for kernels to `branch` or `draw` from."""
@@ -65,3 +82,29 @@ class Agent:
 
 
 AgentLike = Agent | Callable[[View], Play | str] | str
+
+
+def ask(agent: Agent, views: Views) -> np.ndarray:
+    """A number for each view. An agent that crashes, or answers in another form, is named."""
+    try:
+        actions = np.asarray(agent.act(views))
+    except AgentError:
+        raise
+    except BigTwoError as error:
+        kind = IllegalChoice if isinstance(error, IllegalPlay) else AgentError
+        raise kind(f"{agent.name} failed: {error}") from error
+    except (Exception, SystemExit) as error:
+        asked = f"it was asked about {len(views)} positions, the first being: {position_text(views[0])}"
+        raise AgentError(f"{agent.name} raised {crash(error)}\n{asked}") from error
+    if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
+        found = f"{actions.dtype} of shape {actions.shape}"
+        raise AgentError(f"{agent.name} must return a whole number for each of {len(views)} views, not {found}")
+    return actions.astype(np.int64)
+
+
+def check_choice(name: str, view: View, action: int) -> None:
+    seen = view.raw
+    try:
+        check_action(seen.book, seen.positions[0], int(seen.held[0]), action)
+    except IllegalPlay as error:
+        raise illegal_choice(name, error, view) from None

@@ -7,38 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent
-from bigtwo_agents.errors import AgentError, crash, illegal_choice, position_text
-from bigtwo_env import Batch, BigTwoError, IllegalPlay, View, Views
-from bigtwo_env.rules.refusals import check_action
+from bigtwo_agents.agent import Agent, ask, check_choice
+from bigtwo_env import Batch, IllegalPlay, Views
 from bigtwo_env.support.seeds import move_seeds
 
 CALLER = -1  # In place of an agent's number: the caller moves for this seat.
 Seeds = Callable[[np.ndarray], np.ndarray]  # A seed for the next move in each of these rows.
 Watcher = Callable[[np.ndarray, np.ndarray], None]  # Told some rows and their actions, before those are taken.
-
-
-def ask(agent: Agent, views: Views) -> np.ndarray:
-    """A number for each view. An agent that crashes, or answers in another form, is named."""
-    try:
-        actions = np.asarray(agent.act(views))
-    except BigTwoError:
-        raise
-    except (Exception, SystemExit) as error:
-        asked = f"it was asked about {len(views)} positions, the first being: {position_text(views[0])}"
-        raise AgentError(f"{agent.name} raised {crash(error)}\n{asked}") from error
-    if actions.shape != (len(views),) or actions.dtype.kind not in "iu":
-        found = f"{actions.dtype} of shape {actions.shape}"
-        raise AgentError(f"{agent.name} must return a whole number for each of {len(views)} views, not {found}")
-    return actions.astype(np.int64)
-
-
-def check_choice(name: str, view: View, action: int) -> None:
-    seen = view.raw
-    try:
-        check_action(seen.book, seen.positions[0], int(seen.held[0]), action)
-    except IllegalPlay as error:
-        raise illegal_choice(name, error, view) from None
 
 
 def seeds_by_move(batch: Batch, key: int, first_game: int = 0) -> Seeds:

@@ -2,6 +2,7 @@
 
 import json
 import traceback
+from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.results import Result
@@ -14,16 +15,28 @@ class AgentError(BigTwoError):
 
     result: Result | None = None
 
+    def __str__(self) -> str:
+        return printable_lines(super().__str__())
+
 
 class IllegalChoice(AgentError, IllegalPlay):
     """An agent chose a play that it may not make."""
 
 
+def printable_lines(text: str) -> str:
+    """Text that holds names or other outside words, without the characters that would steer a terminal."""
+    return "\n".join(printable(line, len(line)) for line in text.split("\n"))
+
+
 def crash(error: BaseException) -> str:
     """An exception from a user's code, with the line that raised it."""
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if "importlib" not in frame.filename]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__)[1:] if not _is_importer(frame.filename)]
     place = f" ({frames[-1].filename}, line {frames[-1].lineno})" if frames else ""
     return f"{type(error).__name__}: {printable(str(error))}{place}"
+
+
+def _is_importer(file: str) -> bool:
+    return "importlib" in file or Path(file).parts[-2:] in (("bigtwo_agents", "loading.py"), ("external", "imports.py"))
 
 
 def position_fields(view: View) -> dict[str, Any]:

@@ -1,22 +1,20 @@
 """Agents by name."""
 
 import importlib
-import importlib.util
 import inspect
 import math
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any, get_args
 
 from bigtwo_agents.agent import Agent, AgentLike
 from bigtwo_agents.errors import crash
 from bigtwo_agents.external.client import TIMEOUT, Bot
 from bigtwo_agents.external.functions import Function
+from bigtwo_agents.external.imports import folder_of, import_source
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.rules import RulesLike
@@ -141,28 +139,32 @@ def _from_python(target: str, rules: Rules, seed: int) -> Agent:
     source, _, name = map(str.strip, target.rpartition(":"))
     if not source or not name:
         raise BigTwoError(f"write py:MODULE:NAME, as in py:my_bot:choose, not {quoted('py:' + target)}")
+    with _importing(source):
+        folder = folder_of(source)
+    with folder.loading():
+        with _importing(source):
+            module = import_source(source)
+        if not hasattr(module, name):
+            public = [known for known in vars(module) if not known.startswith("_")]
+            raise BigTwoError(f"{source} has no {quoted(name)}" + (f"; {suggestion(name, public)}" if public else ""))
+        return folder.bind(_as_agent(getattr(module, name), rules, seed))
+
+
+@contextmanager
+def _importing(source: str) -> Iterator[None]:
     try:
-        module = _import(source)
+        yield
     except (Exception, SystemExit) as error:
         raise BigTwoError(f"cannot import {quoted(source)}: {crash(error)}") from error
-    if not hasattr(module, name):
-        public = [known for known in vars(module) if not known.startswith("_")]
-        raise BigTwoError(f"{source} has no {quoted(name)}" + (f"; {suggestion(name, public)}" if public else ""))
-    return _as_agent(getattr(module, name), rules, seed)
 
 
-def _import(source: str) -> ModuleType:
-    """A module by its name, looking in the current folder first, or by its file."""
-    path = Path(source).expanduser().resolve()
-    spec = importlib.util.spec_from_file_location(f"bigtwo-file-{path.stem}", path) if path.suffix == ".py" else None
-    if (folder := str(path.parent if spec else Path.cwd())) not in sys.path:
-        sys.path.insert(0, folder)
-    if not spec or not spec.loader:
-        importlib.invalidate_caches()
-        return importlib.import_module(source)
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+def is_unnamed(spec: Spec) -> bool:
+    """Whether the agent goes by the name of its class or function, which others may share."""
+    return not isinstance(spec, str | os.PathLike) and getattr(spec, "name", None) in (None, _default_name(spec))
+
+
+def _default_name(player: object) -> str:
+    return getattr(player, "__name__", type(player).__name__)
 
 
 def _as_agent(player: Any, rules: Rules, seed: int) -> Agent:
@@ -171,8 +173,7 @@ def _as_agent(player: Any, rules: Rules, seed: int) -> Agent:
             player = _build(player, player.__name__, "", rules, seed)
         except Exception as error:
             raise BigTwoError(f"cannot make a {player.__name__}: {crash(error)}") from error
-    name = getattr(player, "name", Agent.name)
-    name = getattr(player, "__name__", type(player).__name__) if name == Agent.name else str(name)
+    name = str(getattr(player, "name", None) or _default_name(player))
     if isinstance(player, Agent) and type(player).act is not Agent.act:
         return player
     if isinstance(player, Agent) and type(player).choose is Agent.choose:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bigtwo_agents.intervals import interval
 from bigtwo_env import Rules
+from bigtwo_env.errors import printable
 from bigtwo_env.support.markup import sections_html
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class Result:
 
     def __repr__(self) -> str:
         score = f"{interval(self.mean, self.ci95)} a game, {self.win_rate:.1%} wins"
-        return f"<{self.agent} against {self.against}: {score}, {self.deals:,} deals>"
+        return f"<{printable(self.agent)} against {printable(self.against)}: {score}, {self.deals:,} deals>"
 
     def _repr_html_(self) -> str:
         figures = {

@@ -46,8 +46,8 @@ class Tunable(Agent):
 
 @pytest.fixture
 def own_code(tmp_path, monkeypatch):
-    (tmp_path / "my_players.py").write_text(MODULE)
-    (tmp_path / "broken_players.py").write_text("\n1 / 0")
+    (tmp_path / "my_players.py").write_text(MODULE, encoding="utf-8")
+    (tmp_path / "broken_players.py").write_text("\n1 / 0", encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     monkeypatch.setitem(AGENTS, "tunable", ("baselines.simple", "Tunable"))

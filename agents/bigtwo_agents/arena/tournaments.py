@@ -14,10 +14,10 @@ from bigtwo_agents.arena.evaluation import play_pairing, read_sizes
 from bigtwo_agents.arena.styles import Style
 from bigtwo_agents.arena.tally import Tally
 from bigtwo_agents.intervals import half_width, interval
-from bigtwo_agents.loading import Spec, loaded
+from bigtwo_agents.loading import Spec, is_unnamed, loaded
 from bigtwo_agents.results import RESULT_FORMAT, Result, finite
-from bigtwo_env import BigTwoError, Rules
-from bigtwo_env.errors import quoted
+from bigtwo_env import BigTwoError, Rules, Views
+from bigtwo_env.errors import printable, quoted
 from bigtwo_env.game import Record
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.validation import whole_number
@@ -38,6 +38,27 @@ def check_entrants(specs: Sequence[Entrant]) -> Sequence[Entrant]:
     if not 2 <= len(specs) <= MOST_AGENTS:
         raise BigTwoError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {len(specs)}")
     return specs
+
+
+class _Namesake(Agent):
+    """An agent under a numbered name. The user's own object keeps its name."""
+
+    def __init__(self, agent: Agent, number: int) -> None:
+        self._agent, self.name = agent, f"{agent.name} #{number}"
+        self.thread_safe, self.batch_size = agent.thread_safe, agent.batch_size
+
+    def act(self, views: Views) -> np.ndarray:
+        return self._agent.act(views)
+
+
+def _told_apart(specs: Sequence[Spec], agents: Sequence[Agent]) -> list[Agent]:
+    """Numbers the different agents that have no names but the same default, such as two lambdas."""
+    entrants = []
+    for place, (spec, agent) in enumerate(zip(specs, agents, strict=True)):
+        namesakes = [other for other in agents[:place] if other.name == agent.name]
+        is_another = namesakes and is_unnamed(spec) and not any(other is agent for other in namesakes)
+        entrants.append(_Namesake(agent, len(namesakes) + 1) if is_another else agent)
+    return entrants
 
 
 class Tournament:
@@ -131,7 +152,9 @@ class CrossTable:
     styles: list[dict[str, Any]]
 
     def __repr__(self) -> str:
-        return f"<CrossTable rating {', '.join(map(' '.join, self._rated().items()))}>"
+        return (
+            f"<CrossTable rating {', '.join(f'{printable(name)} {rating}' for name, rating in self._rated().items())}>"
+        )
 
     def to_frame(self) -> "DataFrame":
         """The mean score of each agent against a table of each other."""
@@ -169,7 +192,7 @@ def tournament(
     """Plays each agent against a table of each other, on the same deals."""
     rules, (deals, workers), seed = Rules.load(rules), read_sizes(deals, workers), whole_number(seed, "seed")
     with loaded(check_entrants(agents), rules, seed) as entrants:
-        games = Tournament(entrants, rules, deals, seed)
+        games = Tournament(_told_apart(agents, entrants), rules, deals, seed)
         for number, pairing in enumerate(games.pairings):
             play_pairing(pairing, workers, partial(games.add, number))
     summary = games.summary()

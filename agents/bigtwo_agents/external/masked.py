@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bigtwo_agents.agent import Agent
-from bigtwo_env import IllegalPlay, Views
+from bigtwo_agents.errors import IllegalChoice
+from bigtwo_env import Views
 from bigtwo_env.actions import ENCODINGS, PICKING, REFUSED
 from bigtwo_env.support.ragged import owners_of
 from bigtwo_env.support.validation import match_name, whole_numbers
@@ -34,10 +35,11 @@ class MaskedAgent(Agent):
             wanted = plays[owners] == PICKING
             options = encoding.options(rows.searchsorted(owners[wanted]), legal[wanted], held[rows], picked[rows])
             chosen = self._policy(encoding.with_picks(seen[rows], picked[rows]), encoding.mask(options, len(rows)))
-            actions = whole_numbers(chosen, len(rows), f"the actions of {self.name}", IllegalPlay)
+            actions = whole_numbers(chosen, len(rows), f"the actions of {self.name}", IllegalChoice)
             plays[rows] = outcomes = options.outcomes(actions)
             if len(refused := np.flatnonzero(outcomes == REFUSED)):
                 row = refused[0]
-                raise IllegalPlay(f"{self.name} chose action {actions[row]}, which is masked out in {views[rows[row]]}")
+                view = views[rows[row]]
+                raise IllegalChoice(f"{self.name} chose action {actions[row]}, which is masked out in {view}")
             picked[rows[outcomes == PICKING]] |= 1 << actions[outcomes == PICKING]
         return plays

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from bigtwo_agents.agent import Agent
+from bigtwo_agents.agent import Agent, ask
 from bigtwo_agents.arena.evaluation import evaluate
 from bigtwo_agents.loading import Spec, loaded
 from bigtwo_agents.studies.deals import deal, read_deals
@@ -53,7 +53,7 @@ class _Eager(Agent):
         self.name, self.thread_safe, self.batch_size = agent.name, agent.thread_safe, agent.batch_size
 
     def act(self, views: Views) -> np.ndarray:
-        chosen, (legal, offsets) = np.asarray(self._agent.act(views)), views.legal()
+        chosen, (legal, offsets) = ask(self._agent, views), views.legal()
         answers = np.diff(offsets) - 1
         overruled = (chosen == PASS) & (answers == 1 if self._only else answers >= 1)
         return np.where(overruled, legal[offsets[:-1] + overruled], chosen)
