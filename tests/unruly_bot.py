@@ -28,11 +28,11 @@ def survivors(folder: Path) -> list[str]:
 
 
 def _runs(pid: str) -> bool:
+    import psutil  # The bot itself runs without site packages.
+
     try:
-        os.kill(int(pid), 0)
-        stat = Path("/proc", pid, "stat")
-        return not stat.exists() or stat.read_text().rpartition(")")[2].split()[0] != "Z"
-    except (ProcessLookupError, FileNotFoundError):
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
         return False
 
 
@@ -56,6 +56,9 @@ def misbehave(fault: str, reply: dict, folder: Path) -> None:
                 print(text, end="", flush=True, file=sys.stderr if fault == "complain" else sys.stdout)
         case "illegal":
             reply["play"] = "3D 4D"
+        case "error":
+            del reply["play"]
+            reply["error"] = "no such \x1b[2Jtable"
         case "number":
             reply["play"] = 7
         case "id":
@@ -68,9 +71,10 @@ def misbehave(fault: str, reply: dict, folder: Path) -> None:
 
 def main(fault: str, replies: int, folder: Path) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    child = subprocess.Popen(["sleep", "300"], stdout=subprocess.DEVNULL if fault == "close" else None)
-    for pid in (os.getpid(), child.pid):
-        (folder / f"{pid}.pid").touch()
+    (folder / f"{os.getpid()}.pid").touch()
+    if sys.platform != "win32":  # Windows cannot find the children of a program that has ended.
+        child = subprocess.Popen(["sleep", "300"], stdout=subprocess.DEVNULL if fault == "close" else None)
+        (folder / f"{child.pid}.pid").touch()
     for number, line in enumerate(sys.stdin):
         request = json.loads(line)
         reply = {"id": request["id"], "play": next((play for play in request["legal"] if play != "pass"), "pass")}

@@ -1,18 +1,21 @@
 import io
 import json
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bigtwo_agents import AgentError, evaluate, load
+from bigtwo_agents import Agent, AgentError, evaluate, load
 from bigtwo_agents.external.protocol import requests
 from bigtwo_agents.external.server import serve
 from bigtwo_env import Batch, BigTwoError, Game, Rules, Views
 from unruly_bot import spec, survivors
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+LAUNCHER = "on Windows, the launcher of a virtual environment keeps the output open"
 DRAGONS = [" ".join(rank + suit for rank in "3456789TJQKA2") for suit in "CDHS"]
 REQUEST = {
     "id": 7,
@@ -39,10 +42,10 @@ def told(view):
     }
 
 
-def served(*lines, sink=None):
+def served(*lines, sink=None, agent="greedy", keep_going=False):
     sink = sink or io.BytesIO()
     text = "\n".join(line if isinstance(line, str) else json.dumps(line) for line in lines)
-    serve(lambda rules: load("greedy", rules), Rules(), 0, io.BytesIO(text.encode()), sink)
+    serve(lambda rules: load(agent, rules), Rules(), 0, io.BytesIO(text.encode()), sink, keep_going)
     return [json.loads(line) for line in sink.getvalue().splitlines()]
 
 
@@ -72,7 +75,7 @@ def test_our_bot_reads_untidy_requests_and_returns_any_id():
     assert served(untidy, "", REQUEST) == [{"id": ["a", None], "play": "4C 4S"}, {"id": 7, "play": "4C 4S"}]
 
 
-@pytest.mark.parametrize(
+every_bad_request = pytest.mark.parametrize(
     ("bad", "cause"),
     [
         ("hello", "no JSON object"),
@@ -87,6 +90,30 @@ def test_our_bot_reads_untidy_requests_and_returns_any_id():
     ],
     ids=range(9),
 )
+
+
+@every_bad_request
+def test_our_bot_can_reply_with_the_error_and_go_on(bad, cause):
+    first, refusal, last = served(REQUEST | {"id": "a"}, bad, REQUEST | {"id": "z"}, keep_going=True)
+    assert [first, last] == [{"id": name, "play": "4C 4S"} for name in "az"]
+    assert refusal == {"id": bad["id"] if isinstance(bad, dict) else None, "error": refusal["error"]}
+    assert re.search(cause, refusal["error"])
+
+
+def test_an_agent_that_fails_at_one_table_still_answers_the_others():
+    class Picky(Agent):
+        def act(self, views):
+            return np.array([view.action_of("4C 4S") for view in views])
+
+    other = REQUEST | {"id": 8, "hand": REQUEST["hand"].replace("4C", "5C"), "legal": None}
+    first, refusal, last = served(REQUEST, other, REQUEST, agent=Picky, keep_going=True)
+    assert first == last == {"id": 7, "play": "4C 4S"}
+    assert refusal["id"] == 8 and "Picky played illegally" in refusal["error"]
+    with pytest.raises(AgentError, match="line 2: Picky played illegally"):
+        served(REQUEST, other, agent=Picky)
+
+
+@every_bad_request
 def test_our_bot_answers_up_to_a_bad_request_and_names_its_line(bad, cause):
     sink = io.BytesIO()
     with pytest.raises(BigTwoError, match=f"line 2: .*{cause}"):
@@ -113,11 +140,12 @@ def test_more_requests_than_a_pipe_holds_can_be_sent_ahead(tmp_path):
     ("fault", "cause"),
     [
         ("crash", r"(?s)exited with status 1.*RuntimeError: out of \\x1b\[2Jideas"),
-        ("close", "closed its output"),
+        pytest.param("close", "closed its output", marks=pytest.mark.skipif(sys.platform == "win32", reason=LAUNCHER)),
         ("flood", "flooded its output"),
         ("blanks", "flooded its output"),
         ("chatter", "replied `thinking`"),
         ("illegal", "played illegally: .*4D"),
+        ("error", r"replied with an error: no such \\x1b\[2Jtable"),
         ("number", "7 is not cards"),
         ("id", "should have the id"),
     ],

@@ -1,3 +1,4 @@
+import io
 import json
 import shlex
 import signal
@@ -19,8 +20,8 @@ BIGTWO = [sys.executable, "-m", "bigtwo_cli"]
 
 def test_json_and_records_agree_with_python(tmp_path, capsys):
     path = tmp_path / "games.jsonl"
-    args = f"eval greedy --against random --against greedy --rules taiwan --deals 5 --seed 3 --json --record {path}"
-    assert main(args.split()) == 0
+    args = "eval greedy --against random --against greedy --rules taiwan --deals 5 --seed 3 --json --record"
+    assert main([*args.split(), str(path)]) == 0
     first, second = json.loads(capsys.readouterr().out)
     result = evaluate("greedy", "random", "taiwan", 5, 3)
     for key in ("agent", "against", "deals", "games", "mean", "ci95", "win_rate"):
@@ -42,7 +43,9 @@ def test_the_table_shows_names_as_text_and_whole_figures(capsys):
 
 def test_what_an_agent_prints_stays_out_of_the_results(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    (tmp_path / "noisy.py").write_text("print('hello')\ndef choose(view):\n print('hm')\n return view.legal[0]")
+    (tmp_path / "noisy.py").write_text(
+        "print('hello')\ndef choose(view):\n print('hm')\n return view.legal[0]", "utf-8"
+    )
     assert main(["eval", f"py:{tmp_path}/noisy.py:choose", "--against", "random", "--deals", "1", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["games"] == 4
 
@@ -61,12 +64,12 @@ def test_what_an_agent_prints_stays_out_of_the_results(tmp_path, capsys, monkeyp
 )
 def test_a_mistake_is_refused_before_any_play(tmp_path, monkeypatch, capsys, args, cause):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "mine.jsonl").write_text("mine")
+    (tmp_path / "mine.jsonl").write_text("mine", encoding="utf-8")
     assert main(args.split()) == 2
     printed = capsys.readouterr()
     assert cause in printed.err
     assert not printed.out
-    assert (tmp_path / "mine.jsonl").read_text() == "mine"
+    assert (tmp_path / "mine.jsonl").read_text(encoding="utf-8") == "mine"
 
 
 def test_a_crash_keeps_the_results_and_records_so_far(tmp_path, capsys):
@@ -80,6 +83,7 @@ def test_a_crash_keeps_the_results_and_records_so_far(tmp_path, capsys):
     assert not survivors(tmp_path)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize(("workers", "stop"), [("1", signal.SIGINT), ("3", signal.SIGTERM)])
 def test_stopping_keeps_the_results_so_far_and_ends_the_bots(tmp_path, workers, stop):
     args = ["eval", "random", "--against", "greedy", spec("hang", 0, tmp_path), "--workers", workers]
@@ -104,3 +108,14 @@ def test_our_own_bot_plays_as_the_agent_does():
     with load("cmd:" + shlex.join([*BIGTWO, "bot", "greedy"]), timeout=300) as bot:
         through_pipes = evaluate(bot, "random", rules, 8, workers=1)
     assert np.array_equal(through_pipes.scores, evaluate("greedy", "random", rules, 8).scores)
+
+
+@pytest.mark.parametrize(("flags", "status", "replies"), [([], 2, 0), (["--keep-going"], 0, 2)])
+def test_our_own_bot_goes_on_after_a_bad_request_if_told_to(flags, status, replies, monkeypatch, capsys):
+    good = {"id": 2, "rules": {"hand_size": 1}, "seat": 0, "hand": "3D", "history": []}
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(f'{{"id": 1}}\n{json.dumps(good)}'.encode()), "utf-8")
+    )
+    assert main(["bot", "greedy", *flags]) == status
+    expected = [{"id": 1, "error": "it has no 'seat'"}, {"id": 2, "play": "3D"}]
+    assert list(map(json.loads, capsys.readouterr().out.splitlines())) == expected[:replies]

@@ -3,9 +3,11 @@
 import os
 import shlex
 import shutil
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
@@ -90,13 +92,18 @@ class Bot(Agent):
 
 
 def _read_command(command: str) -> list[str]:
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":
+        reader.escape = ""  # Backslashes belong to paths there.
     try:
-        words = shlex.split(command if os.name == "posix" else command.replace("\\", "\\\\"))
+        words = list(reader)
     except ValueError as error:
         raise BigTwoError(f"cannot read the command {quoted(command)}: {str(error).lower()}") from None
     if not words or "\0" in command:
         raise BigTwoError("cmd: needs a command, as in 'cmd:python bot.py'")
     words = [os.path.expanduser(word) for word in words]  # noqa: PTH111
-    if not shutil.which(words[0]):
+    if not (program := shutil.which(words[0])):
         raise BigTwoError(f"cannot run {quoted(words[0])}: there is no executable program of that name")
-    return words
+    # Given a bare `python`, Windows would start the base Python, and not that of the virtual environment.
+    return [str(Path(program).absolute()), *words[1:]]

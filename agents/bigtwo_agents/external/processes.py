@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -13,11 +14,11 @@ from queue import Empty, Full, Queue, SimpleQueue
 from typing import IO, Any
 
 from bigtwo_env import BigTwoError
+from bigtwo_env.engine.jit import GLANCE
 from bigtwo_env.errors import printable
 
 LONGEST_LINE = 1 << 20
 _BLOCK = 1 << 16
-_GLANCE = 0.1  # Seconds between looks at whether the program still lives.
 _FAREWELL = 1.0  # Seconds that it gets to end by itself.
 
 
@@ -25,10 +26,11 @@ class Process:
     """Each pipe has a thread, so that none fills up while another is awaited. All that is kept of them is bounded."""
 
     def __init__(self, command: list[str]) -> None:
-        pipe = subprocess.PIPE
+        # It gets a process group of its own, so that Ctrl-C stops us first, and we stop it.
+        pipe, flags = subprocess.PIPE, getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
         try:
             self._child = subprocess.Popen(
-                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=flags
             )
         except OSError as error:
             raise BigTwoError(f"could not be started: {error.strerror}") from None
@@ -75,7 +77,7 @@ class Process:
         """Empty if nothing comes for a moment. A dead program's children may keep its output open."""
         alive = self._child.poll() is None
         try:
-            if block := self._output.get(timeout=_GLANCE):
+            if block := self._output.get(timeout=GLANCE):
                 return block
         except Empty:
             if alive:
@@ -107,7 +109,7 @@ def _collect(pipe: IO[bytes], sink: Queue[bytes], ended: threading.Event) -> Non
         block = pipe.read(_BLOCK)
         while not ended.is_set():
             with suppress(Full):
-                sink.put(block, timeout=_GLANCE)
+                sink.put(block, timeout=GLANCE)
                 if not block:
                     return
                 block = pipe.read(_BLOCK)
@@ -120,11 +122,17 @@ def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
 
 
 def _kill(child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event) -> None:
-    """Takes the program's children with it, where the system has process groups."""
-    if hasattr(os, "killpg"):
+    """Takes the program's children with it. Windows can find them only while the program lives."""
+    if sys.platform == "win32":
+        if child.poll() is None:
+            with suppress(OSError, subprocess.TimeoutExpired):
+                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, timeout=10)
+    else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child.pid, signal.SIGKILL)
     child.kill()
-    child.wait()
+    while child.poll() is None:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(GLANCE)
     source.put(b"")
     ended.set()

@@ -57,6 +57,8 @@ def read_reply(line: bytes, request_id: int) -> Cards:
         reply = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         reply = None
+    if isinstance(reply, dict) and reply.get("error") is not None and reply.get("play") is None:
+        raise BigTwoError(f"replied with an error: {printable(str(reply['error']), 1000)}")
     if not isinstance(reply, dict) or "play" not in reply:
         fault = 'is no JSON object with an "id" and a "play"; print anything else to standard error'
     elif reply.get("id") not in (request_id, str(request_id)):

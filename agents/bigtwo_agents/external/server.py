@@ -2,20 +2,19 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent
-from bigtwo_agents.driver import ask
+from bigtwo_agents.agent import Agent, ask, check_choice
 from bigtwo_agents.external.protocol import PROTOCOL
-from bigtwo_env import BigTwoError, Rules, View, Views
+from bigtwo_env import BigTwoError, Play, Rules, View, Views
 from bigtwo_env.errors import quoted
 from bigtwo_env.reconstruct import reconstruct
 from bigtwo_env.rules import untrusted_rules
-from bigtwo_env.support.files import located
 from bigtwo_env.support.seeds import Purpose, move_seeds, stream_key
 from bigtwo_env.support.validation import check_format
 
@@ -25,55 +24,105 @@ _MOST_AT_ONCE = 32  # The asker's time limit is for a reply, so a slow agent mus
 
 class Request(NamedTuple):
     line: int
-    id: Any
-    view: View
+    id: str  # As JSON.
+    position: View | BigTwoError  # The error, if the request cannot be read.
 
 
 def serve(
-    agent_for: Callable[[Rules], Agent], rules: Rules, seed: int, source: io.BufferedIOBase, sink: io.BufferedIOBase
+    agent_for: Callable[[Rules], Agent],
+    rules: Rules,
+    seed: int,
+    source: io.BufferedIOBase,
+    sink: io.BufferedIOBase,
+    keep_going: bool = False,
 ) -> None:
-    """Answers requests until they end. Those that name no rules are taken to be under `rules`."""
+    """Answers requests until they end. Those that name no rules are taken to be under `rules`.
+
+    A request that cannot be answered raises its error, or with `keep_going` gets that error as its reply.
+    """
     key = stream_key(seed, Purpose.MOVES)
     for lines in _arrivals(source):
-        requests: list[Request] = []
+        requests = (_read_request(number, line, rules) for number, line in lines)
         try:
-            for number, line in lines:
-                with located(f"request on line {number}"):
-                    requests.append(Request(number, *_read_request(line, rules)))
+            for request, answer in _answers(requests, agent_for, key):
+                if isinstance(answer, BigTwoError) and not keep_going:
+                    raise type(answer)(f"request on line {request.line}: {answer}") from None
+                field = "error" if isinstance(answer, BigTwoError) else "play"
+                sink.write(f'{{"id": {request.id}, "{field}": {json.dumps(str(answer))}}}\n'.encode())
         finally:
-            for their_rules, alike in groupby(requests, lambda request: request.view.rules):
-                _answer(agent_for(their_rules), list(alike), key, sink)
+            sink.flush()
 
 
-def _answer(agent: Agent, requests: list[Request], key: int, sink: io.BufferedIOBase) -> None:
-    lines = np.array([request.line for request in requests])
-    actions = ask(agent, Views.of([request.view for request in requests], move_seeds(key, lines, 0 * lines)))
-    for request, action in zip(requests, actions, strict=True):
-        sink.write(json.dumps({"id": request.id, "play": str(request.view.play_of(action))}).encode() + b"\n")
-    sink.flush()
+def _answers(
+    requests: Iterable[Request], agent_for: Callable[[Rules], Agent], key: int
+) -> Iterator[tuple[Request, Play | BigTwoError]]:
+    """In order. Neighbours with the same rules are put to the agent together."""
+    for _, alike in groupby(requests, lambda one: one.position.rules if isinstance(one.position, View) else one.line):
+        group = list(alike)
+        try:
+            yield from zip(group, _plays(group, agent_for, key), strict=True)
+        except BigTwoError as error:
+            if len(group) == 1:
+                yield group[0], error
+                continue
+            for request in group:  # One position may be the cause, so each gets a try of its own.
+                yield from _answers([request], agent_for, key)
+
+
+def _plays(requests: list[Request], agent_for: Callable[[Rules], Agent], key: int) -> list[Play]:
+    views = []
+    for request in requests:
+        if isinstance(request.position, BigTwoError):
+            raise request.position
+        views.append(request.position)
+    agent, lines = agent_for(views[0].rules), np.array([request.line for request in requests])
+    actions = ask(agent, Views.of(views, move_seeds(key, lines, 0 * lines))).tolist()
+    for view, action in zip(views, actions, strict=True):
+        check_choice(agent.name, view, action)
+    return list(map(View.play_of, views, actions))
 
 
 def _arrivals(source: io.BufferedIOBase) -> Iterator[list[tuple[int, bytes]]]:
-    """Numbered lines, in the groups in which they come, so that requests sent ahead are answered in batches."""
-    unfinished, count, block = b"", 0, b"\n"
+    """Numbered lines, in the groups in which they come, so that requests sent ahead are answered in batches.
+
+    A line is handed over as soon as it is too long, and the rest of it is dropped.
+    """
+    unfinished, count, block, dropping = b"", 0, b"\n", False
     while block:
         block = source.read1(1 << 16)
-        *whole, unfinished = (unfinished + (block or b"\n")).split(b"\n")
-        lines = [(number, line) for number, line in enumerate(whole, count + 1) if line.strip()]
+        text = unfinished + (block or b"\n")
+        if dropping:
+            _, line_end, text = text.partition(b"\n")
+            dropping = not line_end
+        *whole, unfinished = text.split(b"\n")
+        if len(unfinished) > LONGEST_REQUEST:
+            whole, unfinished, dropping = [*whole, unfinished], b"", True
+        lines = [(n, line) for n, line in enumerate(whole, count + 1) if line.strip() or len(line) > LONGEST_REQUEST]
         count += len(whole)
         for start in range(0, len(lines), _MOST_AT_ONCE):
             yield lines[start : start + _MOST_AT_ONCE]
-        if len(unfinished) > LONGEST_REQUEST:
-            raise BigTwoError(f"request on line {count + 1}: longer than the limit of {LONGEST_REQUEST:,} bytes")
 
 
-def _read_request(line: bytes, usual_rules: Rules) -> tuple[Any, View]:
+def _read_request(number: int, line: bytes, usual_rules: Rules) -> Request:
+    request_id = "null"
     try:
-        request = json.loads(line.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        request = None
-    if not isinstance(request, dict):
-        raise BigTwoError(f"{quoted(line.decode(errors='replace').strip())} is no JSON object")
+        fields, request_id = _read_json(line)
+        return Request(number, request_id, _read_position(fields, usual_rules))
+    except BigTwoError as error:
+        return Request(number, request_id, error)
+
+
+def _read_json(line: bytes) -> tuple[dict[str, Any], str]:
+    """The request's fields, and its id as JSON."""
+    if len(line) > LONGEST_REQUEST:
+        raise BigTwoError(f"it is longer than the limit of {LONGEST_REQUEST:,} bytes")
+    with suppress(ValueError, RecursionError):
+        if isinstance(fields := json.loads(line.decode("utf-8-sig")), dict):
+            return fields, json.dumps(fields.get("id"))
+    raise BigTwoError(f"{quoted(line.decode(errors='replace').strip())} is no JSON object")
+
+
+def _read_position(request: dict[str, Any], usual_rules: Rules) -> View:
     check_format(request.get("protocol", PROTOCOL), PROTOCOL, "protocol")
     for key in ("seat", "hand", "history"):
         if key not in request:
@@ -91,7 +140,7 @@ def _read_request(line: bytes, usual_rules: Rules) -> tuple[Any, View]:
     )
     if request.get("legal") is not None:
         _check_legal(view, request["legal"])
-    return request.get("id"), view
+    return view
 
 
 def _check_legal(view: View, listed: object) -> None:

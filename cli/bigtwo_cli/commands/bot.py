@@ -24,13 +24,15 @@ class Options:
     """For requests that name none: a preset or a TOML file."""
     seed: int = 0
     """Of the agent's luck."""
+    keep_going: bool = False
+    """Reply to a bad request with its error, and go on."""
 
 
 def run(args: list[str]) -> None:
-    options = tyro.cli(Options, args=args, prog="bigtwo bot")
+    options = tyro.cli(Options, args=args, prog="bigtwo bot", config=(tyro.conf.FlagCreatePairsOff,))
     rules = Rules.load(options.rules)
     source, sink = (cast(io.BufferedIOBase, stream.buffer) for stream in (sys.stdin, sys.stdout))
     with redirect_stdout(sys.stderr), ExitStack() as opened:
         agent_for = cache(lambda rules: opened.enter_context(load(options.agent, rules, options.seed)))
         agent_for(rules)  # A wrong name is refused before any request comes.
-        serve(agent_for, rules, options.seed, source, sink)
+        serve(agent_for, rules, options.seed, source, sink, options.keep_going)
