@@ -1,11 +1,13 @@
 """Finds the command and turns a user's mistake into a short message. A command is imported only when it is run."""
 
 import importlib
-import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+
+from bigtwo_cli.streams import OutputError, ReaderLeft, as_text, safe_streams
 
 COMMANDS = {
     "train": "train an agent by self-play, then evaluate it",
@@ -23,27 +25,32 @@ MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     name, *args = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with safe_streams(args):
+            return _run(name, args)
+    except KeyboardInterrupt:
+        _complain("stopped")
+        if argv is None:
+            _abandon_compiling()
+        return INTERRUPTED
+    except ReaderLeft:
+        return CLOSED_PIPE
+    except OutputError as error:
+        _complain(f"cannot write to standard output: {error}")
+        return MISTAKE
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+
+
+def _run(name: str, args: list[str]) -> int:
     if name in ("-h", "--help", "help"):
         print(_usage())
         return 0
     if name == "--version":
         print("bigtwo", importlib.import_module("importlib.metadata").version("bigtwo"))
         return 0
-    _print_any_text()
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return _run(name, args)
-    except KeyboardInterrupt:
-        print("bigtwo: stopped", file=sys.stderr)
-        return INTERRUPTED
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return CLOSED_PIPE
-    finally:
-        signal.signal(signal.SIGTERM, usual)
 
-
-def _run(name: str, args: list[str]) -> int:
     from bigtwo_env import BigTwoError
     from bigtwo_env.support.validation import match_name
 
@@ -51,14 +58,25 @@ def _run(name: str, args: list[str]) -> int:
         command = importlib.import_module(f"bigtwo_cli.commands.{match_name(name, COMMANDS, 'command')}")
         return command.run(args) or 0
     except BigTwoError as error:
-        print(f"bigtwo: {error}", file=sys.stderr)
-        return MISTAKE
+        _complain(str(error))
+    except ModuleNotFoundError as error:
+        if error.name != "torch":
+            raise
+        _complain("this needs PyTorch, which is not installed; see docs/install.md")
+    return MISTAKE
 
 
-def _print_any_text() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+def _complain(message: str) -> None:
+    if sys.stderr is not None:
+        with suppress(OSError):
+            print(f"bigtwo: {as_text(message)}", file=sys.stderr, flush=True)
+
+
+def _abandon_compiling() -> None:
+    """An ordinary exit would wait for LLVM, for seconds. Files and bots are closed by now."""
+    jit = sys.modules.get("bigtwo_env.engine.jit")
+    if jit and jit.is_compiling():
+        os._exit(INTERRUPTED)
 
 
 def _usage() -> str:

@@ -1,3 +1,4 @@
+import codecs
 import csv
 import json
 import shutil
@@ -37,7 +38,7 @@ def test_json_and_csv_hold_what_eval_gives(tmp_path, capsys):
         main(["tournament", "random", "greedy", "--deals", "30", "--seed", "2", "--json", "--out", str(tmp_path)]) == 0
     )
     summary = json.loads(capsys.readouterr().out)
-    assert summary == json.loads((tmp_path / "tournament.json").read_text())
+    assert summary == json.loads((tmp_path / "tournament.json").read_text(encoding="utf-8"))
     assert [rating["agent"] for rating in summary["ratings"]] == ["greedy", "random"]
     assert len(summary["matches"]) == 2
     for match, row in zip(summary["matches"], rows(tmp_path / "matches.csv"), strict=True):
@@ -64,10 +65,10 @@ def test_each_tournament_gets_its_own_folder(tmp_path, monkeypatch, capsys):
 )
 def test_a_mistake_is_refused_and_changes_nothing(tmp_path, monkeypatch, capsys, args, cause):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "report.html").write_text("mine")
+    (tmp_path / "report.html").write_text("mine", encoding="utf-8")
     assert main(["tournament", *args.split()]) == 2
     assert cause in capsys.readouterr().err
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+    assert [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()] == ["mine"]
 
 
 def test_a_crash_keeps_the_finished_matches(tmp_path, capsys):
@@ -77,13 +78,20 @@ def test_a_crash_keeps_the_finished_matches(tmp_path, capsys):
     )
     assert "unfinished" in capsys.readouterr().out
     assert [row["deals"] for row in rows(tmp_path / "matches.csv")] == ["9", "9"]
-    assert "cut short" in (tmp_path / "report.html").read_text()
+    assert "cut short" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert not survivors(tmp_path)
 
 
 def test_a_name_stays_text_in_a_spreadsheet(tmp_path, odd_tournament):
     for sheet in ("matches.csv", "ratings.csv", "styles.csv"):
         assert {row["agent"] for row in rows(tmp_path / sheet)} == {"random", "'" + ODD_NAME}
+
+
+def test_excel_is_told_that_a_sheet_with_chinese_names_is_utf8(tmp_path, odd_tournament):
+    assert main(["tournament", "random", "greedy", "--deals", "1", "--out", "plain"]) == 0
+    for sheet in ("matches.csv", "ratings.csv", "styles.csv"):
+        assert (tmp_path / sheet).read_bytes().startswith(codecs.BOM_UTF8 + b"agent,")
+        assert (tmp_path / "plain" / sheet).read_bytes().startswith(b"agent,")
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")

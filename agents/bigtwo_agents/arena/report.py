@@ -49,7 +49,8 @@ def write_files(folder: Path, summary: Summary, samples: Sequence[Record]) -> Pa
 def _sheet(entries: Sequence[Summary]) -> str:
     rows, text = [_columns(entry) for entry in entries], io.StringIO()
     csv.writer(text).writerows([*map(list, rows[:1]), *(map(_cell, row.values()) for row in rows)])
-    return text.getvalue()
+    # Without a byte-order mark, Excel reads the file in the system's legacy encoding.
+    return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()
 
 
 def _columns(entry: Summary) -> dict[str, Any]:

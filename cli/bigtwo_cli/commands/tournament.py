@@ -17,6 +17,7 @@ from bigtwo_agents.loading import loaded
 from bigtwo_cli.printing import print_tournament
 from bigtwo_cli.progress import watched_blocks
 from bigtwo_env import Rules
+from bigtwo_env.errors import printable
 
 
 @dataclass
@@ -61,7 +62,7 @@ def _report(tournament: Tournament, folder: Path, as_json: bool) -> None:
     if not summary["matches"]:
         return
     try:
-        print(f"report: {write_files(folder, summary, tournament.samples)}", file=sys.stderr)
+        print(f"report: {printable(str(write_files(folder, summary, tournament.samples)), 5000)}", file=sys.stderr)
     finally:
         if as_json:
             print(json.dumps(summary, indent=2))
