@@ -15,14 +15,16 @@ ROOT = Path(__file__).parents[1]
 @pytest.mark.slow
 def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
     def python(*args, **options):
-        return subprocess.run([sys.executable, *args], check=True, stdout=subprocess.PIPE, text=True, **options).stdout
+        return subprocess.run([sys.executable, *args], check=True, stdout=subprocess.PIPE, **options).stdout
 
     python("-m", "build", "--no-isolation", "--outdir", "dist", ROOT)
     python("-m", "pip", "install", "--no-deps", "--no-index", "--target", "site", *Path("dist").glob("*.whl"))
     # Without `site`, Python reads no .pth file, so the checkout's editable install is out of reach.
     alone = os.environ | {"PYTHONPATH": os.pathsep.join([str(tmp_path / "site"), sysconfig.get_path("purelib")])}
-    bigtwo = ("-S", "site/bin/bigtwo")
-    assert python("-S", "-c", "import bigtwo_cli; print(bigtwo_cli.__file__)", env=alone).startswith(str(tmp_path))
+    bigtwo = ("-S", "-m", "bigtwo_cli") if sys.platform == "win32" else ("-S", "site/bin/bigtwo")
+    python(
+        "-S", "-c", "import bigtwo_cli, sys; assert bigtwo_cli.__file__.startswith(sys.argv[1])", tmp_path, env=alone
+    )
     python(*bigtwo, "train", "quick", *flags(evaluations=0), "--out", "run", env=alone)
     (result,) = json.loads(python(*bigtwo, "eval", "run", "--against", "greedy", "--deals", "20", "--json", env=alone))
     assert result["games"] == 80
