@@ -82,7 +82,7 @@ class Game(Guarded):
     @property
     def turn(self) -> int | None:
         """The seat to move, or None once the deal is over."""
-        turn = int(self._positions[0]["turn"])
+        turn = self._positions["turn"].item()
         return None if turn == NOBODY else turn
 
     @property

@@ -59,6 +59,8 @@ def test_results_convert_to_a_frame():
     frame = to_frame(results)
     assert frame[["against", "rules", "mean"]].to_numpy().tolist() == [[r.against, "taiwan", r.mean] for r in results]
     assert to_frame(results[0]).equals(frame[:1])
+    with pytest.raises(BigTwoError, match="takes a Result"):
+        to_frame(frame)
 
 
 def test_a_cross_table_holds_each_match_and_puts_the_best_first():

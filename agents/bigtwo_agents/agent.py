@@ -68,7 +68,8 @@ class Agent:
 
     def _legal_choice(self, view: Views) -> int:
         action = int(ask(self, view)[0])
-        check_choice(self.name, view[0], action)
+        if action not in view.legal()[0].tolist():
+            check_choice(self.name, view[0], action)
         return action
 
     def _alone(self, view: View) -> Views:

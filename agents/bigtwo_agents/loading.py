@@ -175,6 +175,9 @@ def _as_agent(player: Any, rules: Rules, seed: int) -> Agent:
             raise BigTwoError(f"cannot make a {player.__name__}: {crash(error)}") from error
     name = str(getattr(player, "name", None) or _default_name(player))
     if isinstance(player, Agent) and type(player).act is not Agent.act:
+        whole_number(player.batch_size, f"the batch_size of {name}")
+        if not isinstance(player.name, str):
+            player.name = name
         return player
     if isinstance(player, Agent) and type(player).choose is Agent.choose:
         raise BigTwoError(f"{name} must define `act` or `choose`")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bigtwo_agents.intervals import interval
-from bigtwo_env import Rules
-from bigtwo_env.errors import printable
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.errors import printable, quoted
 from bigtwo_env.support.markup import sections_html
 
 if TYPE_CHECKING:
@@ -77,7 +77,9 @@ def to_frame(results: Result | Iterable[Result]) -> "DataFrame":
     """A row for each result, with the columns of its summary."""
     from pandas import DataFrame
 
-    results = [results] if isinstance(results, Result) else results
+    results = list(results) if isinstance(results, Iterable) else [results]
+    if not all(isinstance(result, Result) for result in results):
+        raise BigTwoError(f"to_frame takes a Result or a list of them, not {quoted(results)}")
     rows = [result.summary() | {"rules": str(result.rules)} for result in results]
     return DataFrame(rows).drop(columns="format", errors="ignore")
 

@@ -139,3 +139,12 @@ def test_an_escape_in_a_name_stays_text_in_errors_and_results():
         evaluate(broken, deals=1)
     for shown in (caught.value, working, evaluate(working, deals=1), tournament([working, "greedy"], deals=1)):
         assert "a\\x1b[2J" in str(shown) and "\x1b" not in str(shown)
+
+
+def test_an_agents_odd_settings_are_read_or_refused():
+    agent = Low()
+    agent.name = None
+    assert evaluate(agent, deals=1).agent == "Low"
+    agent.batch_size = 2.5
+    with pytest.raises(BigTwoError, match="batch_size of Low must be a whole number"):
+        evaluate(agent, deals=1)

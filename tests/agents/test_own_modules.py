@@ -76,7 +76,7 @@ def test_a_bot_that_lacks_its_helper_does_not_get_anothers():
 
 
 def test_the_caller_keeps_its_own_helper(view, monkeypatch, tmp_path):
-    write("mine/helper.py", "PLACE = 1")
+    write("mine/helper.py", "PLACE = 0")
     monkeypatch.syspath_prepend(tmp_path / "mine")
     mine = __import__("helper")
     assert load(write_bots(top="", first="import helper")[1]).choose(view) == view.legal[-1]
