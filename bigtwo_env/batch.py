@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.deals.arrays import MOST_ROWS, Deals
 from bigtwo_env.deals.given import Hands, given_deals
 from bigtwo_env.deals.listing import dense_mask, observations, scratch
 from bigtwo_env.engine.position import NOBODY
@@ -21,7 +21,6 @@ from bigtwo_env.support.threads import MOST_THREADS, Guarded, side_by_side
 from bigtwo_env.support.validation import whole_number, whole_numbers
 from bigtwo_env.view import View, Views, read_seeds
 
-MOST_ROWS = 1 << 22
 _Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
 
 
@@ -30,6 +29,8 @@ class Batch(Guarded):
 
     With `skip_forced`, turns that have one legal play are taken at once. `threads` changes the speed alone.
     """
+
+    _kept: np.ndarray | None = None  # In a sampled batch: the scores of each row's first deal, NaN until it ends.
 
     def __init__(
         self,
@@ -57,6 +58,12 @@ class Batch(Guarded):
         """Deals from a stream of its own, such as that of training, which no seed's deals overlap."""
         batch = cls.from_raw(Deals.empty(playbook(rules), size), key=key, skip_forced=skip_forced)
         batch._redeal(batch._rows)
+        return batch
+
+    @classmethod
+    def _sampled(cls, deals: Deals, key: int) -> "Batch":
+        batch = cls.from_raw(deals, key=key)
+        batch._kept = batch.kept_scores()
         return batch
 
     def _hold(self, deals: Deals, key: int, skip_forced: bool, threads: int) -> None:
@@ -98,7 +105,7 @@ class Batch(Guarded):
         key = None if seed is None else stream_key(seed, Purpose.DEALS)
         chosen = None if hands is None and shown is None else self.read_deals(hands, shown)
         with self.lock:
-            self._ended = []
+            self._ended, self._kept = [], None
             if key is not None:
                 self._key, self._numbers = key, np.zeros(self.size, np.int64)
             self._redeal(self._rows)
@@ -161,12 +168,20 @@ class Batch(Guarded):
                 parts = [(rows[part], actions[part], rewards[part], done[part]) for part in self._parts(len(rows))]
                 side_by_side(lambda part: deals.check(*part[:2]), parts)
                 self._ended = side_by_side(lambda part: self._play(*part), parts)
+            if self._kept is not None:
+                first = done & np.isnan(self._kept[rows, 0])
+                self._kept[rows[first]] = rewards[first]
         return rewards, done
 
     def records(self) -> dict[int, Record]:
         """The deals that the latest step ended, by row."""
         rows, deals = self.ended()
         return {row: Game.from_raw(deals, place).record() for place, row in enumerate(rows.tolist())}
+
+    def kept_scores(self) -> np.ndarray:
+        """The scores of the sampled deals that have ended, and NaN in every other row."""
+        with self.lock:
+            return np.full((self.size, self.rules.players), np.nan) if self._kept is None else self._kept.copy()
 
     def ended(self) -> tuple[np.ndarray, Deals]:
         """The rows whose deals the latest step ended, and those deals as they ended."""
@@ -233,3 +248,6 @@ class Batch(Guarded):
         if not rise_below(rows, len(self._rows)):
             raise BigTwoError(f"rows must rise, from 0 to at most {self.size - 1}")
         return rows
+
+
+View._batch_from_raw = Batch._sampled

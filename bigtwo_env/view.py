@@ -2,13 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, overload
+from typing import Any, ClassVar, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bigtwo_env.deals.arrays import Deals, Rows, Seen
-from bigtwo_env.deals.listing import FIRST_ROW, dense_mask, history_of, legal_actions, observations
+from bigtwo_env.deals.arrays import MOST_ROWS, Deals, Rows, Seen
+from bigtwo_env.deals.listing import (
+    FIRST_ROW,
+    card_flags,
+    cards_of_actions,
+    dense_mask,
+    history_of,
+    legal_actions,
+    observations,
+)
 from bigtwo_env.display.rows import view_html
 from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.jit import Struct
@@ -18,6 +26,8 @@ from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.notation import Cards, Hand, Play
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.support.ragged import owners_of
+from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_env.support.validation import whole_number, whole_numbers
 
 _LARGEST_SEED = (1 << 63) - 1
@@ -26,8 +36,9 @@ _LARGEST_SEED = (1 << 63) - 1
 class View:
     """An immutable snapshot of the public position and one seat's hand. It holds no other card."""
 
-    # A game makes views, so it stands above this module. It enters here how one is made from a sampled deal.
+    # Games and batches make views, so they stand above this module. Each enters here how it is made of sampled deals.
     _game_from_raw: ClassVar[Callable[[Deals], Any]]
+    _batch_from_raw: ClassVar[Callable[[Deals, int], Any]]
 
     _book: Playbook[Rules]
     _positions: np.ndarray
@@ -154,6 +165,22 @@ class View:
             raise BigTwoError(f"rng must be a numpy Generator or a seed of 0 or more, not {quoted(rng)}") from None
         return View._game_from_raw(seen.with_hands(seen.sample_hands(1, np.array([stream]))))
 
+    def sample_batch(self, size: int, seed: int | None = None) -> Any:
+        """A `Batch` in this position, in which each row has its own guess at the hidden cards."""
+        size, key, seen = whole_number(size, "size", 1, MOST_ROWS), stream_key(seed, Purpose.SAMPLES), self.raw
+        if self.turn is None:
+            raise BigTwoError("the deal is over, so there is nothing to play on from")
+        return View._batch_from_raw(seen.with_hands(seen.sample_hands(size, np.array([key]))), key)
+
+
+class History(NamedTuple):
+    """Every turn of some views, in order, passes too. Rows are padded to the longest, with -1 and with no cards."""
+
+    seats: np.ndarray  # (views, turns)
+    actions: np.ndarray  # (views, turns)
+    cards: np.ndarray  # (views, turns, 52)
+    lengths: np.ndarray  # (views,)
+
 
 class NoSuchView(BigTwoError, IndexError):
     """An index of `Views` is out of range, or is not an index."""
@@ -245,6 +272,31 @@ class Views(Sequence[View]):
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
         return legal_actions(self._book, self._positions, np.arange(len(self)), self._held)
+
+    @property
+    def turn(self) -> np.ndarray:
+        return self._positions["turn"].copy()
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many cards each seat holds: (views, players)."""
+        return self._positions["counts"][:, : self.rules.players].astype(np.int64)
+
+    def hands(self) -> np.ndarray:
+        """The cards of the seats to move: int8, (views, 52)."""
+        return card_flags(self._held)
+
+    def legal_cards(self) -> np.ndarray:
+        """The cards of each of `legal()[0]`: int8, (plays, 52)."""
+        actions, offsets = self.legal()
+        return card_flags(cards_of_actions(self._book, actions, self._held[owners_of(offsets)]))
+
+    def history(self) -> History:
+        lengths = self._positions["turns"].copy()
+        seats, actions = self._positions["history"][:, : lengths.max(initial=0)].astype(np.int64).transpose(2, 0, 1)
+        cards = cards_of_actions(self._book, actions, np.take_along_axis(self._positions["last_play"], seats, axis=1))
+        later = np.arange(seats.shape[1]) >= lengths[:, None]
+        return History(np.where(later, -1, seats), np.where(later, -1, actions), card_flags(cards), lengths)
 
     def observe(self) -> np.ndarray:
         seats = self._positions["turn"].copy()

@@ -1,6 +1,6 @@
 """A determinised search: it guesses the hidden cards, tries each likely play, and plays the deals out.
 
-    bigtwo eval py:examples/determinised_search.py:Search --against planner --deals 100
+bigtwo eval py:examples/determinised_search.py:Search --against planner --deals 100
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """A transformer over the play history, with no hand-made features.
 
-    bigtwo train --code examples/transformer.py --minutes 10 --num-envs 256 --out runs/transformer
-    bigtwo eval runs/transformer:code=examples/transformer.py --against planner
+bigtwo train --code examples/transformer.py --minutes 10 --num-envs 256 --out runs/transformer
+bigtwo eval runs/transformer:code=examples/transformer.py --against planner
 """
 
 import numpy as np

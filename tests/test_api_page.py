@@ -6,10 +6,11 @@ import re
 from pathlib import Path
 
 import pytest
+import torch
 
 from bigtwo_agents import CrossTable, advise, compare, load
 from bigtwo_env import Batch, Game
-from bigtwo_train import Run
+from bigtwo_train import Config, Learner, Run, Sweep
 
 TESTS = Path(__file__).parent
 PAGE = (TESTS.parent / "docs/api.md").read_text(encoding="utf-8")
@@ -40,8 +41,15 @@ def test_each_member_on_the_page_exists():
     (advice,) = advise("3D", rules={"hand_size": 1}, agent="greedy")
     things = [game, game.view(0), advice.play, batch, batch.views(), gain, gain.first, advice, CrossTable([], [], [])]
     samples = {type(thing).__name__: thing for thing in things}
-    samples |= {"Run": Run(TESTS / "stored/run-1"), "Agent": load("smart")}
+    samples |= {
+        "Run": Run(TESTS / "stored/run-1"),
+        "Agent": load("smart"),
+        "Learner": Learner(Config(), torch.nn.Linear(1, 1), None),
+    }
+    samples["Sweep"] = Sweep(TESTS / "stored/sweep-1")
     for package in PACKAGES:
         for name, _, members in entries(package):
             sample = samples.get(name, getattr(importlib.import_module(package), name))
-            assert [member for member in members if not hasattr(sample, member)] == []
+            assert [
+                member for member in members if member not in {*dir(sample), *getattr(sample, "__annotations__", ())}
+            ] == []

@@ -13,7 +13,10 @@ from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.masked import MaskedAgent
 from bigtwo_agents.gym import single, vector
 from bigtwo_agents.loading import load
+from bigtwo_agents.neural.encoders import Encoder, FeaturesV1
+from bigtwo_agents.offline import Transitions, transitions
 from bigtwo_agents.results import Result, to_frame
+from bigtwo_agents.search import play_out
 
 __all__ = [
     "Advice",
@@ -21,15 +24,20 @@ __all__ = [
     "AgentError",
     "Comparison",
     "CrossTable",
+    "Encoder",
+    "FeaturesV1",
     "MaskedAgent",
     "Result",
+    "Transitions",
     "advise",
     "compare",
     "evaluate",
     "evaluate_lineup",
     "load",
+    "play_out",
     "to_frame",
     "tournament",
+    "transitions",
 ]
 
 gymnasium.register(

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self, cast
 import numpy as np
 
 from bigtwo_agents.errors import AgentError, IllegalChoice, crash, illegal_choice, position_text
-from bigtwo_env import BigTwoError, IllegalPlay, Play, View, Views
-from bigtwo_env.errors import printable
+from bigtwo_env import Batch, BigTwoError, IllegalPlay, Play, View, Views
+from bigtwo_env.errors import printable, quoted
 from bigtwo_env.rules.refusals import check_action
+from bigtwo_env.support.ragged import owners_of
 from bigtwo_env.support.seeds import Purpose, stream_key
 
 
@@ -47,6 +48,14 @@ class Agent:
         action = self._legal_choice(self._alone(view))
         return view.play_of(action)
 
+    def probabilities(self, views: Views) -> np.ndarray:
+        """One for each of `views.legal()[0]`. An agent that has none of its own gives 1 to the play that it makes."""
+        return self._chances(checked_views(views))
+
+    def values(self, batch: Batch) -> np.ndarray:
+        """What each seat can expect to score in each deal: (size, players). Only trained policies have these."""
+        raise BigTwoError(f"{self.name} has no values: that needs a trained policy with a critic")
+
     def weigh_plays(self, view: View) -> Verdict:
         return self._weigh(self._alone(view))
 
@@ -64,7 +73,14 @@ class Agent:
 
     def _weigh(self, view: Views) -> Verdict:
         actions = view.legal()[0]
-        return Verdict(actions, 1.0 * (actions == self._legal_choice(view)), np.full(len(actions), np.nan))
+        return Verdict(actions, self._chances(view), np.full(len(actions), np.nan))
+
+    def _chances(self, views: Views) -> np.ndarray:
+        (actions, offsets), chosen = views.legal(), ask(self, views) if len(views) else np.zeros(0)
+        made = actions == chosen[owners := owners_of(offsets)]
+        for row in np.setdiff1d(np.arange(len(views)), owners[made]).tolist():
+            check_choice(self.name, views[row], int(chosen[row]))
+        return made.astype(np.float64)
 
     def _legal_choice(self, view: Views) -> int:
         action = int(ask(self, view)[0])
@@ -82,7 +98,21 @@ class Agent:
         return views.streams(self._key)
 
 
+class SearchingAgent(Agent):
+    """Weighs one position at a time, and gives scores beside its probabilities. Subclasses define `_weigh`."""
+
+    def _chances(self, views: Views) -> np.ndarray:
+        verdicts = (self._weigh(views.take([row])) for row in range(len(views)))
+        return np.concatenate([[], *(verdict.probabilities for verdict in verdicts)])
+
+
 AgentLike = Agent | Callable[[View], Play | str] | str
+
+
+def checked_views(views: Views) -> Views:
+    if not isinstance(views, Views):
+        raise BigTwoError(f"give Views, such as batch.views(), not {quoted(views)}")
+    return views
 
 
 def ask(agent: Agent, views: Views) -> np.ndarray:

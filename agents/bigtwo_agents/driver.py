@@ -16,6 +16,11 @@ Seeds = Callable[[np.ndarray], np.ndarray]  # A seed for the next move in each o
 Watcher = Callable[[np.ndarray, np.ndarray], None]  # Told some rows and their actions, before those are taken.
 
 
+def first_places(agents: Sequence[Agent]) -> np.ndarray:
+    """An agent that is listed several times goes by its first place, so that it is asked once for all its seats."""
+    return np.array([[other is agent for other in agents].index(True) for agent in agents])
+
+
 def seeds_by_move(batch: Batch, key: int, first_game: int = 0) -> Seeds:
     """Seeds that depend on the game's number and the turn alone."""
     turns = batch.raw.positions["turns"]

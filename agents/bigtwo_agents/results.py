@@ -26,7 +26,7 @@ class Result:
     against: str
     rules: Rules
     seed: int
-    scores: np.ndarray  # The agent's, by deal and by the seat that it held.
+    scores: np.ndarray  # The agent's, by deal and by the seat that it held. With fresh deals there is one column.
     mean: float
     ci95: float
     win_rate: float
@@ -70,7 +70,7 @@ class Result:
             "rules": self.rules.options(),
             "seed": self.seed,
             "format": RESULT_FORMAT,
-        }
+        } | ({"fresh": True} if self.games == self.deals else {})
 
 
 def to_frame(results: Result | Iterable[Result]) -> "DataFrame":

@@ -1,8 +1,17 @@
-"""How the text of a spec is cut into its parts."""
+"""Reads the text of a spec: its head, its path and its options."""
 
+import inspect
+import math
 import os
 import re
+from collections.abc import Callable
+from typing import Any, get_args
 
+from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.errors import quoted
+from bigtwo_env.support.validation import find_name, match_name
+
+PROGRAMS = ("py", "cmd")
 _OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
 
 
@@ -12,3 +21,58 @@ def split_options(spec: str) -> tuple[str, str]:
         return spec, ""
     path, *options = _OPTIONS.split(spec, maxsplit=1)
     return path, "".join(options)
+
+
+def split_head(spec: str) -> tuple[str, str]:
+    head, _, rest = spec.partition(":")
+    return head.strip().lower(), rest.strip()
+
+
+def runs_code(spec: object) -> bool:
+    """Whether loading the spec runs code of its choosing. Such a spec must never be taken from a file."""
+    if not isinstance(spec, str) or ":" not in spec:
+        return False
+    keys = [part.partition("=")[0].strip() for part in re.split("[:,]", spec) if "=" in part]
+    return split_head(spec)[0] in PROGRAMS or any(find_name(key, ["code"]) for key in keys)
+
+
+def build(maker: Callable[..., Any], name: str, options: str, rules: Rules, seed: int) -> Any:
+    """Calls `maker` with the options, read as the types of its arguments."""
+    parameters = inspect.signature(maker).parameters
+    given: dict[str, object] = {key: value for key, value in (("seed", seed), ("rules", rules)) if key in parameters}
+    named = {
+        key: parameter
+        for key, parameter in parameters.items()
+        if key not in given and parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
+    }
+    for option in filter(str.strip, re.split(r",(?=\s*(?:[\w-]+\s*=|$))", options)):
+        key, equals, value = map(str.strip, option.partition("="))
+        if not named:
+            raise BigTwoError(f"{name} takes no options, but was given {quoted(option)}")
+        if not equals:
+            raise BigTwoError(f"write {name}'s options as NAME=VALUE, not {quoted(option)}; it has {', '.join(named)}")
+        if (key := match_name(key, named, f"{name} option")) in given:
+            raise BigTwoError(f"the {name} option {key!r} is given twice")
+        given[key] = _converted(value, named[key], name)
+    return maker(**given)
+
+
+def _converted(text: str, parameter: inspect.Parameter, name: str) -> object:
+    hint = type(parameter.default) if parameter.annotation is parameter.empty else parameter.annotation
+    kinds = (
+        re.findall(r"\w+", hint)
+        if isinstance(hint, str)
+        else [getattr(k, "__name__", "") for k in (hint, *get_args(hint))]
+    )
+    if "bool" in kinds:
+        return match_name(text, ("true", "false"), f"{parameter.name} value") == "true"
+    if "int" not in kinds and "float" not in kinds:
+        return text
+    try:
+        number = float(re.sub(r",(?=\d{3}\b)", "", text) if "float" not in kinds else text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or ("float" not in kinds and not number.is_integer()):
+        wanted = "a number" if "float" in kinds else "a whole number"
+        raise BigTwoError(f"the {name} option {parameter.name} must be {wanted}, not {quoted(text)}")
+    return number if "float" in kinds else int(number)

@@ -20,6 +20,7 @@ from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.rules.refusals import check_action
 from bigtwo_env.support.files import located
 
+MOST_ROWS = 1 << 22
 _NO_TURN = -1
 Rows = np.ndarray | Sequence[int]
 

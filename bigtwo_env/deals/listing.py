@@ -64,3 +64,14 @@ def zeroed(out: np.ndarray | None, shape: tuple[int, int], dtype: type) -> np.nd
 def history_of(book: Playbook, position: Struct) -> tuple[tuple[int, Play], ...]:
     last, turns = position["last_play"].tolist(), position["history"][: position["turns"]].tolist()
     return tuple((seat, book.play(action, last[seat])) for seat, action in turns)
+
+
+def cards_of_actions(book: Playbook, actions: np.ndarray, dragons: np.ndarray) -> np.ndarray:
+    """`dragons` gives the cards wherever the action is the dragon, which does not tell them."""
+    return np.where(actions == book.dragon, dragons, book.tables["cards"][actions])
+
+
+def card_flags(cards: np.ndarray) -> np.ndarray:
+    """Bit masks as rows of 52 zeros and ones."""
+    as_bytes = np.ascontiguousarray(cards, "<i8")[..., None].view(np.uint8)
+    return np.unpackbits(as_bytes, axis=-1, count=52, bitorder="little").view(np.int8)

@@ -16,6 +16,7 @@ class Purpose(IntEnum):
     MONITORING_DEALS = 3
     AGENTS = 4
     MOVES = 5
+    SAMPLES = 6
 
 
 def stream_key(seed: int | None, purpose: Purpose, *branches: int) -> int:

@@ -11,6 +11,7 @@ from bigtwo_cli.streams import OutputError, ReaderLeft, as_text, safe_streams
 
 COMMANDS = {
     "train": "train an agent by self-play, then evaluate it",
+    "sweep": "train settings by seeds, and compare them on the same deals",
     "eval": "measure an agent against opponents, on duplicate deals",
     "tournament": "play agents against each other: cross-table, ratings and a report",
     "play": "play in the terminal",

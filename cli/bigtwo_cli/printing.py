@@ -17,6 +17,7 @@ from bigtwo_agents.intervals import interval
 from bigtwo_env import Rules
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 from bigtwo_env.errors import printable
+from bigtwo_train.sweeps.summary import settings_label
 
 _FAMILIES = {
     "single": ("single",),
@@ -55,6 +56,23 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
         "\nStyle, in %",
         ["agent", "voluntary\npasses", "cards in a lead\n1/2/3/4/5+", f"2s spent\n{'/'.join(STAGES)}/never"],
         map(_style_row, ranked_styles(summary)),
+    )
+
+
+def print_sweep(rows: Sequence[Mapping[str, Any]]) -> None:
+    opponents = list(dict.fromkeys(row["against"] for row in rows))
+    by_settings = [list(alike) for _, alike in groupby(rows, lambda row: row["runs"])]
+    _print_table(
+        f"Points per game on {rows[0]['deals']:,} deals; ± marks a 95% interval over seeds and deals",
+        ["settings", "seeds", *map(printable, opponents)],
+        (
+            [
+                settings_label(alike[0]["settings"]),
+                str(len(alike[0]["runs"])),
+                *(interval(r["mean"], r["ci95"]) for r in alike),
+            ]
+            for alike in by_settings
+        ),
     )
 
 

@@ -1,10 +1,13 @@
 """A flag for each setting of a run, for the commands that train."""
 
-from dataclasses import make_dataclass
-from typing import Annotated, get_args, get_origin
+from dataclasses import field, make_dataclass
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import tyro
 from pydantic.fields import FieldInfo
+
+from bigtwo_train import Config
+from bigtwo_train.config_files import shipped_configs
 
 _SET_BY_THE_RUN = ("custom_network", "custom_encoder", "extended_at")
 
@@ -21,7 +24,9 @@ def read_flags(args: list[str], prog: str, description: str, **own: Any) -> dict
     settings = {name: _flag(setting) for name, setting in Config.model_fields.items() if name not in _SET_BY_THE_RUN}
     types = {"config": Annotated[config, tyro.conf.Positional], **own, "code": code, **settings}
     options = make_dataclass("Options", [(name, kind, field(default=_unset(kind))) for name, kind in types.items()])
-    flags = tyro.cli(options, args=args, prog=prog, description=description, config=(tyro.conf.FlagCreatePairsOff,))
+    flags: object = tyro.cli(
+        options, args=args, prog=prog, description=description, config=(tyro.conf.FlagCreatePairsOff,)
+    )
     return {name: value for name, value in vars(flags).items() if value is not None}
 
 
@@ -39,5 +44,7 @@ def _flag(setting: FieldInfo) -> Any:
     kind, default = get_origin(setting.annotation), setting.get_default(call_default_factory=True)
     if kind in (tuple, dict):
         return option(list[str], "VALUE ...", setting.description or "", " ".join(default))
-    choices = [choice for choice in get_args(setting.annotation) if choice != "custom"] if kind is Literal else ["VALUE"]
+    choices = (
+        [choice for choice in get_args(setting.annotation) if choice != "custom"] if kind is Literal else ["VALUE"]
+    )
     return option(str, "|".join(choices), setting.description or "", "" if default is None else str(default))

@@ -192,3 +192,17 @@ def test_the_seeds_of_views_can_seed_numpy():
             return actions[np.random.default_rng(views.seeds).integers(offsets[:-1], offsets[1:])]
 
     assert evaluate(Lucky(), "greedy", deals=50).mean < 0
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_fresh_deals_are_played_once_each_from_seats_in_turn(workers):
+    slow = load("smart")
+    slow.batch_size = 7
+    fresh, duplicate = (
+        evaluate(slow, "greedy", deals=30, fresh=True, workers=workers),
+        evaluate("smart", "greedy", deals=30),
+    )
+    assert (fresh.deals, fresh.games, fresh.summary()["fresh"]) == (30, 30, True)
+    assert fresh.scores[:, 0].tolist() == [duplicate.scores[deal, deal % 4] for deal in range(30)]
+    assert fresh.win_rate == np.mean(fresh.scores > 0)
+    assert "fresh" not in duplicate.summary()

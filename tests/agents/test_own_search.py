@@ -1,6 +1,10 @@
 """The calls that a user's own search is made of."""
 
+from pathlib import Path
 from random import Random
+
+import numpy as np
+import pytest
 
 from bigtwo_agents import evaluate, load, play_out
 from bigtwo_env import Batch, BigTwoError, Game, Views, replay
@@ -110,7 +114,11 @@ def test_views_give_their_cards_and_history_as_arrays(rules):
     assert [names(cards) for cards in views.legal_cards()] == [play.cards for view in views for play in view.legal]
     assert len(set(history.lengths)) > 5
     for row, view in enumerate(views):
-        assert (views.turn[row], tuple(views.counts[row]), names(views.hands()[row])) == (view.seat, view.counts, view.hand)
+        assert (views.turn[row], tuple(views.counts[row]), names(views.hands()[row])) == (
+            view.seat,
+            view.counts,
+            view.hand,
+        )
         n = history.lengths[row]
         assert list(zip(history.seats[row, :n], map(names, history.cards[row, :n]), strict=True)) == [
             (seat, play.cards) for seat, play in view.history

@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from bigtwo_agents import Agent, AgentError, evaluate, load
-from bigtwo_agents.loading import AGENTS, runs_code
+from bigtwo_agents.loading import AGENTS
+from bigtwo_agents.spec_text import runs_code
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules
 
 MODULE = """

@@ -119,3 +119,13 @@ def test_our_own_bot_goes_on_after_a_bad_request_if_told_to(flags, status, repli
     assert main(["bot", "greedy", *flags]) == status
     expected = [{"id": 1, "error": "it has no 'seat'"}, {"id": 2, "play": "3D"}]
     assert list(map(json.loads, capsys.readouterr().out.splitlines())) == expected[:replies]
+
+
+def test_fresh_records_are_all_different_deals_with_the_agent_in_each_seat(capsys):
+    assert main(["eval", "smart", "--against", "greedy", "random", "--deals", "8", "--fresh", "--record", "games"]) == 0
+    records = list(read_records("games"))
+    assert len({frozenset(record["hands"]) for record in records}) == len(records) == 16
+    assert [record["agents"].index("smart") for record in records] == [0, 1, 2, 3] * 4
+    capsys.readouterr()
+    assert main(["tournament", "smart", "greedy", "--deals", "9", "--fresh", "--json"]) == 0
+    assert [match["games"] for match in json.loads(capsys.readouterr().out)["matches"]] == [9, 9]

@@ -84,7 +84,7 @@ def test_the_command_trains_reports_and_leaves_a_config_that_repeats_the_run(cap
     assert "score a game" in printed.out
     assert "left" in printed.err
     assert "against greedy" in printed.err
-    report = Path("<b>run/report.html").read_text()
+    report = Path("<b>run/report.html").read_text(encoding="utf-8")
     assert "&lt;b&gt;run" in report
     assert "<b>" not in report
     assert report.count("<img") == 2
@@ -96,7 +96,7 @@ def test_the_command_trains_reports_and_leaves_a_config_that_repeats_the_run(cap
 
 
 def test_an_agent_that_runs_code_must_be_given_again_to_resume(capsys):
-    Path("lowest.py").write_text("def choose(view):\n    return view.legal[0]\n")
+    Path("lowest.py").write_text("def choose(view):\n    return view.legal[0]\n", encoding="utf-8")
     train(tiny(opponents=["py:lowest:choose"], steps=200, out="run"))
     assert main(["train", "--resume", "run"]) == 2
     assert "give it with --opponents" in capsys.readouterr().err
@@ -106,6 +106,6 @@ def test_an_agent_that_runs_code_must_be_given_again_to_resume(capsys):
 
 
 def test_the_manual_explains_every_setting_and_metric():
-    manual = (Path(__file__).parents[2] / "docs/training.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
     metrics = {name.partition("/")[2] or name for name in train(tiny()).metrics[-1] if "greedy" not in name}
     assert [name for name in (*Config.model_fields, *metrics) if f"{name}`" not in manual] == []

@@ -1,3 +1,10 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
 from bigtwo_agents import evaluate, load, transitions
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, Game, read_records, replay, write_records
@@ -32,14 +39,18 @@ def test_transitions_of_deals_worked_on_paper():
     np.testing.assert_array_equal(data.scores, [-2, 2, -2, np.nan, -1, 1])
     assert data.deal[0] == data.deal[3] != data.deal[4]
     assert np.array_equal(data.observations[1], replay(ENDGAME | {"plays": ["3D", "4C"]}).view(0).observation())
-    assert transitions([finished], agents=["ann"]).seat.tolist() == transitions(finished, seats=[0]).seat.tolist() == [0]
+    assert (
+        transitions([finished], agents=["ann"]).seat.tolist() == transitions(finished, seats=[0]).seat.tolist() == [0]
+    )
 
 
 def test_a_file_gives_the_chosen_agents_own_plays(records):
     data = transitions(records, agents="smart")
     assert np.array_equal(load("smart").act(data.views), data.actions)
     assert len(np.unique(data.deal)) == 400
-    assert data.rewards.sum() == sum(record["scores"][record["agents"].index("smart")] for record in read_records(records))
+    assert data.rewards.sum() == sum(
+        record["scores"][record["agents"].index("smart")] for record in read_records(records)
+    )
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,8 @@ def test_opponents_do_not_share_the_learners_precision():
     Path("plain.py").write_text(
         "import torch\n"
         "def choose(view):\n"
-        "    return view.legal[(torch.ones(1, 1) @ torch.ones(1, 1)).numpy().argmax()]\n"
+        "    return view.legal[(torch.ones(1, 1) @ torch.ones(1, 1)).numpy().argmax()]\n",
+        encoding="utf-8",
     )
     assert train(tiny(steps=1, num_envs=4, precision="bfloat16", opponents=["py:plain.py:choose"])).metrics
 

@@ -1,10 +1,21 @@
 """Users' own encoders, networks and learners."""
 
+import json
+import re
 import runpy
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
 from bigtwo_agents import Encoder, FeaturesV1, evaluate, load
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, Game, Views
-from bigtwo_train import PPO, Config, Decisions, Learner, Run, resume, train
+from bigtwo_train import PPO, Config, Learner, Run, resume, train
 from tiny import flags, tiny, untimed, weights
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -36,10 +47,12 @@ class method(Learner):
 
     def minibatches(self, rollout):
         for step in rollout.steps:
-            self.state["buffer"].append((step.decisions.only(step.picked), step.rewards[step.rows, step.turn[step.rows]]))
+            earned = step.rewards[step.rows, step.turn[step.rows]]
+            self.state["buffer"].append((step.decisions.only(step.picked), earned))
         played, rewards = zip(*self.state["buffer"])
         played, rewards = Decisions.join(played), np.concatenate(rewards)
-        return [(played.take(rows), self.tensor(rewards[rows])) for rows in rollout.rng.integers(len(played), size=(4, 64))]
+        draws = rollout.rng.integers(len(played), size=(4, 64))
+        return [(played.take(rows), self.tensor(rewards[rows])) for rows in draws]
 
     def loss(self, minibatch, progress):
         noise = torch.randn(len(minibatch[1])) / (1 + self.state["updates"])
@@ -220,7 +233,10 @@ class Hoarder(PPO):
         ({"encoder": 3}, "3 is not an encoder"),
         ({"encoder": lambda views: (np.zeros((len(views), 2, 2)), views.legal_cards())}, "needs flat rows"),
         ({"network": lambda *sizes: None}, "must make a torch module"),
-        ({"network": type("Wide", (torch.nn.Linear,), {"forward": lambda _, *arrays: arrays[1]})}, "Wide must return one"),
+        (
+            {"network": type("Wide", (torch.nn.Linear,), {"forward": lambda _, *arrays: arrays[1]})},
+            "Wide must return one",
+        ),
     ],
 )
 def test_a_part_that_cannot_work_is_refused_before_anything_is_written(code, cause, tmp_path):

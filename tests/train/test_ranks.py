@@ -58,6 +58,7 @@ def launch(stage):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="its loopback interface and meeting file are named as on Unix")
 def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
     (_, said, status), _ = launch("lost")
     assert status == 1
@@ -68,6 +69,6 @@ def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
     first, second = (json.loads(printed) for printed, _, _ in outcomes)
     assert first["weights"] == second["weights"]
     assert first["last_deals"] != second["last_deals"]
-    rows = [json.loads(line) for line in Path("run/metrics.jsonl").read_text().splitlines()]
+    rows = [json.loads(line) for line in Path("run/metrics.jsonl").read_text(encoding="utf-8").splitlines()]
     assert [row["steps"] for row in rows] == [2 * 256 * 8 * update for update in range(1, 16)]
     assert rows[-1]["score/random"] > 7

@@ -25,7 +25,7 @@ def start(*args):
 
 def wait_for_rows(process, rows):
     metrics, deadline = Path("run/metrics.jsonl"), time.monotonic() + 200
-    while not metrics.exists() or metrics.read_text().count("\n") < rows:
+    while not metrics.exists() or metrics.read_text(encoding="utf-8").count("\n") < rows:
         assert process.poll() is None, process.stderr.read()
         assert time.monotonic() < deadline
         time.sleep(0.005)
@@ -41,6 +41,7 @@ def test_one_seed_gives_the_same_weights_and_another_does_not():
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGKILL, and cannot catch SIGTERM")
 def test_a_run_that_is_killed_three_times_equals_an_unbroken_one():
     whole = train(tiny(**MIXED))
     rng, args = random.Random(0), [*flags(**MIXED), "--out", "run", "--checkpoint-seconds", "0.1"]
@@ -68,7 +69,7 @@ def test_a_run_that_is_killed_three_times_equals_an_unbroken_one():
 def test_ctrl_c_saves_the_update_in_hand():
     def interrupting(scores):
         if Path("run/metrics.jsonl").exists() and not sent:
-            sent.append(os.kill(os.getpid(), signal.SIGINT))
+            sent.append(signal.raise_signal(signal.SIGINT))
         return scores
 
     sent = []

@@ -1,6 +1,15 @@
 """Two machines under torchrun, as two network namespaces joined by one cable. Nothing can leave them."""
 
+import os
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
 import psutil
+import pytest
+
 from bigtwo_train import Run
 from tiny import flags, untimed, weights
 

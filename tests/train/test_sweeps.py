@@ -1,4 +1,12 @@
+import json
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
 from bigtwo_agents import evaluate
+from bigtwo_agents.intervals import crossed_half_width
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError
 from bigtwo_train import PPO, Run, Sweep, sweep, train
@@ -12,12 +20,16 @@ def test_the_command_trains_every_combination_and_scores_all_on_the_same_deals(c
     args += ["--seeds", "2", "--out", "sweep"]
     assert main([*args, "--json"]) == 0
     rows = json.loads(capsys.readouterr().out)
-    assert [row["settings"] for row in rows] == [{"learning_rate": r, "opponents": ["self", "smart"]} for r in (0.001, 0.004)]
+    assert [row["settings"] for row in rows] == [
+        {"learning_rate": r, "opponents": ["self", "smart"]} for r in (0.001, 0.004)
+    ]
     for row in rows:
         assert [(Run(run).config.seed, Run(run).config.learning_rate) for run in row["runs"]] == [
             (seed, row["settings"]["learning_rate"]) for seed in (4, 5)
         ]
-        assert row["mean"] == pytest.approx(np.mean([evaluate(run, "greedy", deals=12, seed=4).mean for run in row["runs"]]))
+        assert row["mean"] == pytest.approx(
+            np.mean([evaluate(run, "greedy", deals=12, seed=4).mean for run in row["runs"]])
+        )
         assert (row["against"], row["ci95"] > 0) == ("greedy", True)
     assert Path("sweep/sweep.png").read_bytes().startswith(b"\x89PNG")
     assert Sweep("sweep").to_frame()["mean"].tolist() == [row["mean"] for row in rows]
@@ -53,7 +65,9 @@ def test_a_stopped_sweep_goes_on_and_can_gain_seeds():
 def test_intervals_over_seeds_and_deals_cover_the_true_mean(runs, between_runs, between_deals):
     rng, covered, widths = np.random.default_rng(0), [], []
     for _ in range(1000):
-        scores = rng.normal(0, between_runs, (runs, 1)) + rng.normal(0, between_deals, 100) + rng.normal(0, 2, (runs, 100))
+        scores = (
+            rng.normal(0, between_runs, (runs, 1)) + rng.normal(0, between_deals, 100) + rng.normal(0, 2, (runs, 100))
+        )
         widths.append(crossed_half_width(scores))
         covered.append(abs(scores.mean()) <= widths[-1])
     error = np.sqrt(between_runs**2 / runs + between_deals**2 / 100 + 4 / (100 * runs))

@@ -23,8 +23,8 @@ __all__ = [
     "Run",
     "Step",
     "Sweep",
-    "sweep",
     "extend",
     "resume",
+    "sweep",
     "train",
 ]

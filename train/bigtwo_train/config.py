@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 import tomli_w
 from pydantic import ConfigDict, Field, PrivateAttr, field_serializer, model_validator
 
-from bigtwo_agents.loading import runs_code
+from bigtwo_agents.spec_text import runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.rules import untrusted_rules

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.loading import AGENTS
-from bigtwo_agents.spec_text import split_options
+from bigtwo_agents.spec_text import PROGRAMS, split_head, split_options
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.files import PathLike
@@ -44,7 +44,7 @@ def anchored(spec: object) -> object:
     """A policy's path is made absolute, so that the run can be resumed from any folder."""
     if isinstance(spec, Path):
         return absolute(spec)
-    if not isinstance(spec, str) or find_name(spec, AGENTS):
+    if not isinstance(spec, str) or find_name(split_head(spec)[0], [*AGENTS, *PROGRAMS]):
         return spec
     path, options = split_options(spec)
     is_path = os.path.exists(os.path.expanduser(path)) or path.startswith("~")  # noqa: PTH110, PTH111

@@ -9,7 +9,7 @@ from threading import Event
 import numpy as np
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.driver import Driver, seeds_by_move
+from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.client import Bot
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.deals.arrays import Deals
@@ -33,6 +33,15 @@ class Pairing:
     deals: int
     seed: int
     purpose: Purpose = Purpose.EVALUATION_DEALS
+    fresh: bool = False  # Each deal is played once, and the line-up moves on by a seat from deal to deal.
+    number: int = 0  # Among the pairings of one contest. With `fresh`, each has its own deals.
+
+    @property
+    def games_per_deal(self) -> int:
+        return 1 if self.fresh else self.rules.players
+
+    def deal_key(self) -> int:
+        return stream_key(self.seed, self.purpose, *[self.number] * (self.fresh and self.number > 0))
 
 
 class Block:
@@ -40,21 +49,21 @@ class Block:
 
     def __init__(self, pairing: Pairing, deals: range) -> None:
         self.pairing, self.deals, self.players = pairing, deals, pairing.rules.players
-        self.rows = np.arange(len(deals) * self.players)
-        dealt = Deals.dealt(playbook(pairing.rules), stream_key(pairing.seed, pairing.purpose), deals)
+        self.rows = np.arange(len(deals) * pairing.games_per_deal)
+        self._first_game = deals.start * pairing.games_per_deal
+        dealt = Deals.dealt(playbook(pairing.rules), pairing.deal_key(), deals)
         dealt.skip_openings(np.arange(len(deals)))
-        self._batch = Batch.from_raw(dealt.take(self.rows // self.players), skip_forced=True)
+        self._batch = Batch.from_raw(dealt.take(self.rows // pairing.games_per_deal), skip_forced=True)
         self._driver = Driver(self._batch, pairing.lineup)
-        # An agent that holds several places goes by the first of them.
-        self._firsts = np.array([[other is agent for other in pairing.lineup].index(True) for agent in pairing.lineup])
+        self._firsts = first_places(pairing.lineup)
         self.final = Deals.empty(dealt.book, len(self.rows))
         self.scores = np.zeros((len(self.rows), self.players), np.int64)
         self.choices = np.full((len(self.rows), MOST_TURNS), FORCED, np.int8)
 
     def play(self, stop: Event) -> "Block":
-        seated = self._firsts[(np.arange(self.players) - self.rows[:, None]) % self.players]
+        seated = self._firsts[(np.arange(self.players) - self.seats(0)[:, None]) % self.players]
         key = stream_key(self.pairing.seed, Purpose.MOVES, self.pairing.purpose)
-        seeds = seeds_by_move(self._batch, key, self.deals.start * self.players)
+        seeds = seeds_by_move(self._batch, key, self._first_game)
         for rows, scores in self._driver.play(self.rows, seated, seeds, self._note_choices):
             if len(rows):
                 self.final.put(*self._batch.ended())
@@ -65,7 +74,7 @@ class Block:
 
     def seats(self, place: int) -> np.ndarray:
         """Where a place of the line-up sat in each game."""
-        return (self.rows + place) % self.players
+        return (self._first_game + self.rows + place) % self.players
 
     def thinking(self, place: int) -> tuple[float, int]:
         """The seconds and the moves of the agent in this place."""
@@ -73,7 +82,8 @@ class Block:
 
     def record(self, row: int) -> Record:
         record = Game.from_raw(self.final, row).record()
-        record["agents"] = [self.pairing.lineup[(seat - row) % self.players].name for seat in range(self.players)]
+        places = ((seat - self._first_game - row) % self.players for seat in range(self.players))
+        record["agents"] = [self.pairing.lineup[place].name for place in places]
         return record
 
     def _note_choices(self, rows: np.ndarray, actions: np.ndarray) -> None:
@@ -106,12 +116,12 @@ def play_blocks(pairing: Pairing, workers: int) -> Generator[Block, None, None]:
 
 
 def _cut(pairing: Pairing) -> Iterator[range]:
-    """Never by the number of workers, since a network's rounding may depend on what shares its batch.
+    """Never by the number of workers, since a torch network's rounding may depend on what shares its batch.
 
     Blocks with a slow agent start small, so that an early failure leaves some results.
     """
     games = min(agent.batch_size for agent in pairing.lineup)
-    most = max(1, games // pairing.rules.players)
+    most = max(1, games // pairing.games_per_deal)
     start, size = 0, 1 if games < Agent.batch_size else most
     while start < pairing.deals:
         yield range(start, min(start + size, pairing.deals))

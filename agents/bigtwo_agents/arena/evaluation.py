@@ -41,9 +41,13 @@ def evaluate(
     seed: int = 0,
     *,
     workers: int | None = None,
+    fresh: bool = False,
 ) -> Result:
-    """Plays each deal once from each seat. `against` holds every other seat, or lists them in playing order."""
-    return evaluate_on(Purpose.EVALUATION_DEALS, agent, against, rules, deals, seed, workers)
+    """Plays each deal once from each seat, or with `fresh` from one seat alone, which changes from deal to deal.
+
+    `against` holds every other seat, or lists them in playing order.
+    """
+    return evaluate_on(Purpose.EVALUATION_DEALS, agent, against, rules, deals, seed, workers, fresh)
 
 
 def evaluate_on(
@@ -54,12 +58,13 @@ def evaluate_on(
     deals: int,
     seed: int = 0,
     workers: int | None = None,
+    fresh: bool = False,
 ) -> Result:
     rules = Rules.load(rules)
     others = list(against) if isinstance(against, list | tuple) else [against] * (rules.players - 1)
     if len(others) != rules.players - 1:
         raise BigTwoError(f"against must be one agent, or one for each of the {rules.players - 1} other seats")
-    return _results([agent, *others], 1, rules, deals, seed, workers, purpose)[0]
+    return _results([agent, *others], 1, rules, deals, seed, workers, purpose, fresh)[0]
 
 
 def evaluate_lineup(
@@ -107,11 +112,18 @@ def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], N
 
 
 def _results(
-    specs: Sequence[Spec], places: int, rules: Rules, deals: int, seed: int, workers: int | None, purpose: Purpose
+    specs: Sequence[Spec],
+    places: int,
+    rules: Rules,
+    deals: int,
+    seed: int,
+    workers: int | None,
+    purpose: Purpose,
+    fresh: bool = False,
 ) -> list[Result]:
     (deals, workers), seed = read_sizes(deals, workers), whole_number(seed, "seed")
     with loaded(specs, rules, seed) as lineup:
-        pairing = Pairing(lineup, rules, deals, seed, purpose)
+        pairing = Pairing(lineup, rules, deals, seed, purpose, bool(fresh))
         tallies = [Tally(pairing, place) for place in range(places)]
         try:
             play_pairing(pairing, workers, *(tally.add for tally in tallies))

@@ -24,13 +24,13 @@ class Tally:
         self._placings += _placings(np.where(places > 0, places, players + counts), own)
         self._cards_left += int(counts[own].sum())
         self._seconds, self._moves = self._seconds + seconds, self._moves + moves
-        self._wins.append((places[own] == 1).reshape(-1, players).sum(axis=1, dtype=np.int8))
-        self._scores.append(np.roll(played.scores[own].reshape(-1, players), self._place, axis=1))
+        self._wins.append((places[own] == 1).reshape(len(played.deals), -1).sum(axis=1, dtype=np.int8))
+        self._scores.append(np.roll(played.scores[own].reshape(len(played.deals), -1), self._place, axis=1))
         self.deals += len(played.deals)
 
     def result(self) -> Result:
         pairing, place = self._pairing, self._place
-        scores, wins = np.concatenate(self._scores), np.concatenate(self._wins) / pairing.rules.players
+        scores, wins = np.concatenate(self._scores), np.concatenate(self._wins) / pairing.games_per_deal
         others = [agent.name for agent in (*pairing.lineup[place + 1 :], *pairing.lineup[:place])]
         return Result(
             agent=pairing.lineup[place].name,

@@ -64,7 +64,7 @@ def _told_apart(specs: Sequence[Spec], agents: Sequence[Agent]) -> list[Agent]:
 class Tournament:
     """Gathers the blocks of its `pairings`, and can report at any point."""
 
-    def __init__(self, agents: Sequence[Agent], rules: Rules, deals: int, seed: int) -> None:
+    def __init__(self, agents: Sequence[Agent], rules: Rules, deals: int, seed: int, fresh: bool = False) -> None:
         self.names, self.rules, self.deals, self.seed = [agent.name for agent in agents], rules, deals, seed
         for name in self.names:
             if self.names.count(name) > 1:
@@ -72,8 +72,10 @@ class Tournament:
         # All matches among the first agents come first, so that a late entrant's crash costs the others nothing.
         self._pairs = sorted(permutations(range(len(agents)), 2), key=max)
         self.pairings = [
-            Pairing([agents[one], *[agents[other]] * (rules.players - 1)], rules, deals, seed)
-            for one, other in self._pairs
+            Pairing(
+                [agents[one], *[agents[other]] * (rules.players - 1)], rules, deals, seed, fresh=fresh, number=number
+            )
+            for number, (one, other) in enumerate(self._pairs)
         ]
         self._tallies = [Tally(pairing) for pairing in self.pairings]
         self._styles = [Style() for _ in agents]
@@ -82,7 +84,7 @@ class Tournament:
     def add(self, number: int, played: Block) -> None:
         self._styles[self._pairs[number][0]].add(played)
         for deal in range(played.deals.start, min(played.deals.stop, SAMPLE_DEALS)):
-            self.samples.append(played.record((deal - played.deals.start) * played.players))
+            self.samples.append(played.record((deal - played.deals.start) * played.pairing.games_per_deal))
         self._tallies[number].add(played)
 
     def results(self) -> list[Result]:
@@ -188,11 +190,12 @@ def tournament(
     seed: int = 0,
     *,
     workers: int | None = None,
+    fresh: bool = False,
 ) -> CrossTable:
-    """Plays each agent against a table of each other, on the same deals."""
+    """Plays each agent against a table of each other, on the same deals, or with `fresh` on a new deal each game."""
     rules, (deals, workers), seed = Rules.load(rules), read_sizes(deals, workers), whole_number(seed, "seed")
     with loaded(check_entrants(agents), rules, seed) as entrants:
-        games = Tournament(_told_apart(agents, entrants), rules, deals, seed)
+        games = Tournament(_told_apart(agents, entrants), rules, deals, seed, bool(fresh))
         for number, pairing in enumerate(games.pairings):
             play_pairing(pairing, workers, partial(games.add, number))
     summary = games.summary()

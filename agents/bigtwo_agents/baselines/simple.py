@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_agents.agent import Agent
 from bigtwo_env import Views
 from bigtwo_env.engine.jit import kernel
 from bigtwo_env.engine.random import draw
@@ -21,9 +21,9 @@ class Random(Agent):
         _draw_places(offsets, self._streams(views), places)
         return actions[places]
 
-    def _weigh(self, view: Views) -> Verdict:
-        actions = view.legal()[0]
-        return Verdict(actions, np.full(len(actions), 1 / len(actions)), np.full(len(actions), np.nan))
+    def _chances(self, views: Views) -> np.ndarray:
+        counts = np.diff(views.legal()[1])
+        return (1 / counts).repeat(counts)
 
 
 @kernel

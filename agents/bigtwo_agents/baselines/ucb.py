@@ -7,7 +7,7 @@ from math import log, sqrt
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_agents.agent import SearchingAgent, Verdict
 from bigtwo_agents.baselines.hand_plans import SPLITS, study
 from bigtwo_agents.baselines.planner import appraise
 from bigtwo_agents.baselines.playouts import PLANS, advance, plan_all, roll_out
@@ -48,7 +48,7 @@ BANDIT = np.dtype(
 )
 
 
-class Searcher(Agent):
+class Searcher(SearchingAgent):
     """Searches one position at a time, so that an interrupt is never kept waiting."""
 
     thread_safe = True

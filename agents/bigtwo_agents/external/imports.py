@@ -22,8 +22,12 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from bigtwo_agents.agent import Agent
+from bigtwo_agents.errors import crash
+from bigtwo_env import BigTwoError
+from bigtwo_env.errors import printable, quoted
 
 _SHARED = {"__main__", "bigtwo_env", "bigtwo_agents", "bigtwo_train", "bigtwo_cli", *sys.stdlib_module_names}
+_PARTS = ("network", "encoder", "method", "objective")
 _INSTALLED = ("site-packages", "dist-packages")
 _lock = threading.RLock()
 _folders: dict[str, "Folder"] = {}
@@ -188,3 +192,22 @@ def _take(names: set[str]) -> dict[str, ModuleType]:
     if packages := tuple(f"{name}." for name, module in taken.items() if hasattr(module, "__path__")):
         taken |= {name: sys.modules.pop(name) for name in list(sys.modules) if name.startswith(packages)}
     return taken
+
+
+@contextmanager
+def import_errors(source: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise BigTwoError(f"cannot import {quoted(source)}: {crash(error)}") from error
+
+
+def custom_parts(source: str) -> dict[str, Any]:
+    """Those of the trainer's parts that a user's module defines."""
+    with import_errors(source), folder_of(source).loading():
+        module = import_source(source)
+    if not (parts := {part: getattr(module, part) for part in _PARTS if hasattr(module, part)}):
+        raise BigTwoError(
+            f"{printable(source)} defines none of {', '.join(_PARTS)}: add a line such as `network = MyNetwork`"
+        )
+    return parts

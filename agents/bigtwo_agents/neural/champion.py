@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_agents.agent import SearchingAgent, Verdict
 from bigtwo_agents.driver import Driver
 from bigtwo_agents.neural.belief import log_weights
-from bigtwo_agents.neural.policy import load_policy
+from bigtwo_agents.neural.policy import policy_from_spec
 from bigtwo_agents.neural.shipped import shipped_policy
 from bigtwo_env import Batch, Rules, Views
 from bigtwo_env.engine.position import MOST_TURNS
@@ -23,7 +23,7 @@ _ROUNDS, _DOUBT = 3, 1.5  # After each round, plays that trail by so many standa
 _GUESSES_A_SAMPLE = 24
 
 
-class Champion(Agent):
+class Champion(SearchingAgent):
     """Plays each candidate on for `depth` decisions in up to `samples` deals, then asks the critic.
 
     Endgames are played to their end, so their scores are exact, and with more candidates. So is every deal, if the
@@ -34,11 +34,15 @@ class Champion(Agent):
     thread_safe = True
     batch_size = 32
 
-    def __init__(self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 144, depth: int = 6) -> None:
+    def __init__(
+        self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 144, depth: int = 6, code: str = ""
+    ) -> None:
         super().__init__(seed)
         self._samples = whole_number(samples, "samples", 2 * _ROUNDS, MOST_SAMPLES)
         self._depth = whole_number(depth, "depth", 0, MOST_TURNS)
-        self._policy = load_policy(Path(policy).expanduser(), rules) if policy else shipped_policy(rules)
+        self._policy = (
+            policy_from_spec(Path(policy).expanduser(), rules, code=code) if policy else shipped_policy(rules)
+        )
         self.thread_safe = self._policy.thread_safe
         if not self._policy.stored.predicts_scores:
             self._depth = MOST_TURNS

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.agent import Agent, Verdict
+from bigtwo_agents.agent import Agent
 from bigtwo_agents.errors import AgentError
+from bigtwo_agents.external.imports import custom_parts
 from bigtwo_agents.neural.dense import Layers
 from bigtwo_agents.neural.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
 from bigtwo_agents.neural.features import Choices
@@ -61,10 +62,6 @@ class Policy(Agent):
         chances = np.exp(self._log_chances(logits, choices.offsets))
         return choices.actions[drawn_places(chances, choices.offsets, self._streams(views))]
 
-    def probabilities(self, views: Views) -> np.ndarray:
-        """At temperature 0 these are the network's own, of which it plays the largest."""
-        return np.exp(self.log_probabilities(views))
-
     def log_probabilities(self, views: Views) -> np.ndarray:
         choices, logits = self._score(views)
         return self._log_chances(logits, choices.offsets)
@@ -74,6 +71,8 @@ class Policy(Agent):
             raise BigTwoError(
                 f"{self.name} has no values: that needs a critic that saw all hands and learnt the scores"
             )
+        if not isinstance(batch, Batch):
+            raise BigTwoError(f"values needs a Batch, such as view.sample_batch(100), not {quoted(batch)}")
         self.check_table(batch.rules)
         from_mover = self.critic(self.encoding.critic_input(batch))
         return self.reward_scale * values_by_seat(from_mover, batch.turn, batch.rules.players)
@@ -85,9 +84,9 @@ class Policy(Agent):
                 "give its own rules, or fine-tune it with `bigtwo train --start-from`"
             )
 
-    def _weigh(self, view: Views) -> Verdict:
-        chances = self.probabilities(view)
-        return Verdict(view.legal()[0], chances, np.full(len(chances), np.nan))
+    def _chances(self, views: Views) -> np.ndarray:
+        """At temperature 0 these are the network's own, of which it plays the largest."""
+        return np.exp(self.log_probabilities(views))
 
     def _score(self, views: Views) -> tuple[Choices, np.ndarray]:
         self.check_table(views.rules)
@@ -147,3 +146,10 @@ def load_policy(path: PathLike, rules: RulesLike | None = None, **options: Any) 
                 f"which differ in {', '.join(changed)}"
             )
     return policy
+
+
+def policy_from_spec(path: PathLike, rules: Rules, seed: int = 0, temperature: float = 0.0, code: str = "") -> Policy:
+    """`code` names the module that defines its custom `network` and `encoder`."""
+    parts = custom_parts(code) if code else {}
+    own = {part: parts.get(part) for part in ("network", "encoder")}
+    return load_policy(path, rules, temperature=temperature, seed=seed, **own)

@@ -43,6 +43,8 @@ class Options:
     """Of the deals, and of the agents' luck."""
     record: Path | None = None
     """A new JSON Lines file to write every game to."""
+    fresh: bool = False
+    """Play a new deal in every game, so that --deals counts the games."""
     json: bool = False
     """Print JSON in place of the table."""
     workers: int | None = None
@@ -59,7 +61,15 @@ def run(args: list[str]) -> None:
     try:
         with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as (agent, *others):
             pairings = [
-                Pairing([agent, *[other] * (rules.players - 1)], rules, deals, options.seed) for other in others
+                Pairing(
+                    [agent, *[other] * (rules.players - 1)],
+                    rules,
+                    deals,
+                    options.seed,
+                    fresh=options.fresh,
+                    number=number,
+                )
+                for number, other in enumerate(others)
             ]
             tallies += map(Tally, pairings)
             with closing(watched_blocks(pairings, workers)) as blocks:

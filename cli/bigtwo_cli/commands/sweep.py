@@ -1,13 +1,22 @@
 """`bigtwo sweep`."""
 
+import json
+import re
+import sys
 from contextlib import redirect_stdout
-from typing import Annotated, get_origin
+from typing import Annotated, Any, get_origin
 
 import tyro
 
-from bigtwo_cli.settings import new_config, option, read_flags
-from bigtwo_train import sweep
 from bigtwo_agents.external.imports import custom_parts
+from bigtwo_cli.printing import print_sweep
+from bigtwo_cli.settings import new_config, option, read_flags
+from bigtwo_env import BigTwoError
+from bigtwo_env.errors import quoted
+from bigtwo_env.support.notices import notice
+from bigtwo_env.support.validation import find_name
+from bigtwo_train import Config, sweep
+from bigtwo_train.sweeps.summary import PLOT_FILE
 
 _VARY = "A setting and its values, such as learning-rate=0.001,0.004. Repeat it to try every combination."
 
@@ -44,7 +53,9 @@ def _read_vary(words: list[str]) -> dict[str, list[Any]]:
         if not (equals and all(values)):
             raise BigTwoError(f"write --vary as NAME=A,B, not {quoted(word)}")
         if any(re.fullmatch(r"0\d\d", value) for value in values[1:]):
-            raise BigTwoError(f"{quoted(word)} has two readings: commas separate values, so write 1000 or 1e3, not 1,000")
+            raise BigTwoError(
+                f"{quoted(word)} has two readings: commas separate values, so write 1000 or 1e3, not 1,000"
+            )
         if name in varied:
             raise BigTwoError(f"{quoted(name)} is varied twice")
         setting = find_name(name, Config.model_fields)

@@ -34,6 +34,8 @@ class Options:
     """Of the deals, and of the agents' luck."""
     out: Path | None = None
     """The folder for the files; a new one under runs/ unless given."""
+    fresh: bool = False
+    """Play a new deal in every game, so that --deals counts the games."""
     json: bool = False
     """Print JSON in place of the tables."""
     workers: int | None = None
@@ -47,7 +49,7 @@ def run(args: list[str]) -> None:
     rules, (deals, workers) = Rules.load(options.rules), read_sizes(options.deals, options.workers)
     specs, stdout = check_entrants(options.agents), sys.stdout
     with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as agents:
-        tournament, folder = Tournament(agents, rules, deals, options.seed), claim_folder(options.out)
+        tournament, folder = Tournament(agents, rules, deals, options.seed, options.fresh), claim_folder(options.out)
         try:
             with closing(watched_blocks(tournament.pairings, workers)) as blocks:
                 for pairing, played in blocks:

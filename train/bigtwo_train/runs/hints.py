@@ -5,8 +5,8 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from bigtwo_agents.loading import runs_code
 from bigtwo_agents.neural.stored import StoredPolicy
+from bigtwo_agents.spec_text import runs_code
 from bigtwo_train.config import Config
 from bigtwo_train.config_files import as_list
 from bigtwo_train.runs.run import CONFIG_FILE

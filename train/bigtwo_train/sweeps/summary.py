@@ -53,7 +53,7 @@ class Sweep:
         from bigtwo_agents.charts import Chart
 
         opponents = list(dict.fromkeys(row["against"] for row in self.results))
-        labels = list(dict.fromkeys(label(row["settings"]) for row in self.results))
+        labels = list(dict.fromkeys(settings_label(row["settings"]) for row in self.results))
         if not labels:
             raise BigTwoError(f"{self.folder} has no finished run yet")
         chart = Chart(0.08 * max(map(len, labels)) + 3.2 * max(len(opponents), 1.6), 1.5 + 0.4 * len(labels))
@@ -61,7 +61,7 @@ class Sweep:
             chart.subplots(1, len(opponents), sharey=True, squeeze=False)[0], opponents, strict=True
         ):
             for row in (row for row in self.results if row["against"] == opponent):
-                place = labels.index(label(row["settings"]))
+                place = labels.index(settings_label(row["settings"]))
                 axes.plot(row["means"], [place + 0.2] * len(row["means"]), ".", color="0.6")
                 axes.errorbar(row["mean"], place, xerr=row["ci95"], fmt="o", color="C0", capsize=3)
             axes.set_title(f"against {opponent}", parse_math=False)
@@ -72,7 +72,7 @@ class Sweep:
         return chart
 
 
-def label(settings: Mapping[str, Any]) -> str:
+def settings_label(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={'+'.join(map(str, as_list(value)))}" for name, value in settings.items()) or "all runs"
 
 

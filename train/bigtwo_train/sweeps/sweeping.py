@@ -28,7 +28,15 @@ from bigtwo_train.running import resume, train, with_rules_of_records
 from bigtwo_train.runs.folder import is_empty
 from bigtwo_train.runs.results import store_result
 from bigtwo_train.runs.run import CONFIG_FILE, Run
-from bigtwo_train.sweeps.summary import PLOT_FILE, SWEEP_FILE, Sweep, label, read_sweep, summary_row, write_sweep
+from bigtwo_train.sweeps.summary import (
+    PLOT_FILE,
+    SWEEP_FILE,
+    Sweep,
+    read_sweep,
+    settings_label,
+    summary_row,
+    write_sweep,
+)
 
 MOST_RUNS = 10_000
 _SHARED = ("seed", "out", "against", "final_deals")  # The sweep sets these, so that its runs can be compared.
@@ -45,7 +53,7 @@ class _Trial:
     @property
     def name(self) -> str:
         """Safe as a folder's name on any system. A digest tells apart those that had to be changed."""
-        text = label(self.settings).replace(", ", ",") if self.settings else "runs"
+        text = settings_label(self.settings).replace(", ", ",") if self.settings else "runs"
         safe = re.sub(r"[^a-z0-9_=,.+-]|\.$", "-", text.lower())[:80]
         return safe if safe == text else f"{safe}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:6]}"
 
@@ -81,7 +89,7 @@ def sweep(
     for number, (seed, trial) in enumerate(product(range(config.seed, config.seed + seeds), trials), 1):
         run = f"{trial.name}/seed-{seed}"
         if progress:
-            notice(f"run {number} of {seeds * len(trials)}: {label(trial.settings)}, seed {seed}")
+            notice(f"run {number} of {seeds * len(trials)}: {settings_label(trial.settings)}, seed {seed}")
         try:
             trial.results[run] = _scored(trial.config.changed(seed=seed, out=folder / run), config.seed, code, progress)
         except KeyboardInterrupt:
