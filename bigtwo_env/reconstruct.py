@@ -1,6 +1,7 @@
 """Rebuilds a view from what a seat can tell: its hand and the turns so far."""
 
 from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from bigtwo_env.engine.legal import find_fault
 from bigtwo_env.engine.position import MOST_TURNS, NOBODY, POSITION
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import BigTwoError, quoted
-from bigtwo_env.notation import Cards
+from bigtwo_env.notation import Cards, as_turn
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import Playbook, playbook
 from bigtwo_env.rules.refusals import legal_action
@@ -53,7 +54,7 @@ def reconstruct(
     dealt = _full_deal(book, seats[0]) if counts is None else _dealt(book, counts, known, held, seats[0])
     _place_spare(book, known, seats, spare)
     _check_opener(book, known, dealt, seats[0], turns)
-    walk = _Walk(book, seats[0], dealt, spare)
+    walk = Walk(book, seats[0], dealt, spare)
     for number, (seat, cards) in enumerate(zip(seats, turns, strict=False), 1):
         with located(f"turn {number}"):
             walk.take(seat, cards, known[seat])
@@ -62,7 +63,7 @@ def reconstruct(
         return walk.view(seats[-1], held)
 
 
-class _Walk:
+class Walk:
     """Takes turns with the engine, knowing only some of each hand."""
 
     def __init__(self, book: Playbook, opener: int, dealt: list[int], spare: int) -> None:
@@ -70,6 +71,18 @@ class _Walk:
         self._position = position = self._deal.positions[0]
         position["turn"] = position["owner"] = position["opener"] = opener
         position["counts"][: len(dealt)], position["shown"] = dealt, spare
+
+    @classmethod
+    def of_full_deal(cls, book: Playbook, spare: int) -> "Walk":
+        return cls(book, 0, _full_deal(book, 0), spare)
+
+    def after(self, cards: int) -> "Walk":
+        """A new walk, in which the seat to move has played these cards."""
+        walk = copy(self)
+        walk._deal = self._deal.copy()
+        walk._position = walk._deal.positions[0]
+        walk.take(walk.turn, cards, cards)
+        return walk
 
     @property
     def turn(self) -> int:
@@ -107,7 +120,7 @@ def _read_turns(book: Playbook, plays: Sequence[Cards], held: int) -> list[int]:
     turns, gone = [], 0
     for number, play in enumerate(plays, 1):
         with located(f"turn {number}"):
-            cards = book.mask(play)
+            cards = book.mask(as_turn(play))
             if cards & gone:
                 raise BigTwoError(f"{book.text(cards & gone)} was played before")
             if cards & held:
@@ -125,7 +138,7 @@ def _read_numbers(values: Sequence[int], n: int, what: str, most: int) -> list[i
 
 def _follow(book: Playbook, turns: list[int], spare: int) -> list[int]:
     """Who took each turn of a full deal that seat 0 opened, and who is next."""
-    walk, seats = _Walk(book, 0, _full_deal(book, 0), spare), []
+    walk, seats = Walk.of_full_deal(book, spare), []
     for number, cards in enumerate([*turns, None], 1):
         with located(f"turn {number}"):
             seats.append(walk.turn)

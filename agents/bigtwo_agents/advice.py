@@ -1,15 +1,14 @@
 """Ranks the plays in a position that a person types."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.loading import Spec, loaded
-from bigtwo_env import Play, Rules, View
+from bigtwo_env import Play, View
+from bigtwo_env.history import read_position
 from bigtwo_env.notation import Cards
-from bigtwo_env.reconstruct import reconstruct
 from bigtwo_env.rules import RulesLike
 
 
@@ -30,11 +29,11 @@ def advise(
     seed: int = 0,
 ) -> list[Advice]:
     """Every legal play, best first. `hand` is what the seat to move holds now, and `history` every turn so far."""
-    plays = (
-        [play for play in re.split(r"[,，、;；\n]", history) if play.strip()] if isinstance(history, str) else history
-    )
-    view = reconstruct(rules, hand, plays, shown=shown)
-    with loaded([agent], Rules.load(rules), seed) as (adviser,):
+    return advise_on(read_position(rules, hand, history, shown), agent, seed)
+
+
+def advise_on(view: View, agent: Spec, seed: int = 0) -> list[Advice]:
+    with loaded([agent], view.rules, seed) as (adviser,):
         return rank_plays(adviser, view)
 
 
