@@ -1,10 +1,18 @@
 """The errors that a user's input can cause."""
 
+import re
 import reprlib
+
+# Control characters but the tab and the line end, marks that reverse the text, and bytes that could not be decoded.
+_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class BigTwoError(ValueError):
     """Something that was asked for cannot be done. The message says why."""
+
+    def __str__(self) -> str:
+        """Messages hold users' text, which must never steer a terminal."""
+        return _STEERING.sub(lambda match: printable(match[0]), super().__str__())
 
 
 class RulesError(BigTwoError):

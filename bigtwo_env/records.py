@@ -1,5 +1,6 @@
-"""Recorded deals: JSON Lines, a deal a line, streamed both ways."""
+"""Recorded deals: written as JSON Lines, and streamed both ways."""
 
+import gzip
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,19 +10,21 @@ from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
 from bigtwo_env.game import RECORD_FORMAT, Game, Record
+from bigtwo_env.notation import as_turn
 from bigtwo_env.rules import Rules, untrusted_rules
-from bigtwo_env.support.files import PathLike, file_errors, located, read_lines
+from bigtwo_env.support.files import PathLike, append_whole, file_errors, located
+from bigtwo_env.support.json_stream import Place, read_values
 from bigtwo_env.support.validation import check_format, plain
 
-LONGEST_LINE = 1_000_000
+LONGEST_RECORD = 1_000_000
 _KEYS = tuple(Record.__annotations__)
 
 
 def write_records(path: PathLike, records: Iterable[Record]) -> int:
     """Writes each record as it comes, and returns how many. A file that already holds something is refused."""
     with file_errors(path, "write"):
-        file = Path(path).open("ab")  # noqa: SIM115
-    count = 0
+        file = Path(path).open("ab", buffering=0)  # noqa: SIM115
+    count, packed = 0, Path(path).suffix.lower() == ".gz"
     try:
         if os.fstat(file.fileno()).st_size:
             raise BigTwoError(f"{path} already exists: remove it, or choose another name")
@@ -29,8 +32,7 @@ def write_records(path: PathLike, records: Iterable[Record]) -> int:
             with located(f"record {count}"):
                 line = _line(record)
             with file_errors(path, "write"):
-                file.write(line)
-                file.flush()
+                append_whole(file, gzip.compress(line, mtime=0) if packed else line)
     finally:
         with file_errors(path, "write"):
             file.close()
@@ -42,11 +44,11 @@ def read_records(path: PathLike) -> Iterator[Record]:
     return (record for _, record in numbered_records(path))
 
 
-def numbered_records(path: PathLike) -> Iterator[tuple[int, Record]]:
-    for number, line in read_lines(path, LONGEST_LINE):
-        with located(f"{path}, line {number}"):
-            record = _checked(_parsed(line))
-        yield number, record
+def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
+    for place, value in read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD):
+        with located(f"{path}, {place}"):
+            record = _checked(value)
+        yield place, record
 
 
 def replay(record: Record) -> Game:
@@ -55,7 +57,7 @@ def replay(record: Record) -> Game:
     game = Game(untrusted_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
     for turn, play in enumerate(record["plays"], 1):
         with located(f"turn {turn}"):
-            game.play(play)
+            game.play(as_turn(play))
     if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
         truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
         raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")
@@ -66,21 +68,12 @@ def _line(record: Record) -> bytes:
     known = _checked(record)
     extra = {key: value for key, value in record.items() if _known_key(key) is None}
     try:
-        return json.dumps({"format": RECORD_FORMAT, **known, **extra}).encode() + b"\n"
+        text = json.dumps({"format": RECORD_FORMAT, **known, **extra})
     except (TypeError, ValueError, RecursionError) as error:
         raise BigTwoError(f"it cannot be written as JSON: {error}") from None
-
-
-def _parsed(line: str) -> object:
-    try:
-        return json.loads(line, object_pairs_hook=_object)
-    except BigTwoError:
-        raise
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}: {quoted(line[error.pos : error.pos + 20])}"
-    except (ValueError, RecursionError):
-        cause = "a number is too long, or the nesting too deep"
-    raise BigTwoError(f"not valid JSON ({cause}); each line must hold one whole deal")
+    if len(text) > LONGEST_RECORD:
+        raise BigTwoError(f"it is longer than the limit of {LONGEST_RECORD:,} characters")
+    return text.encode() + b"\n"
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,21 +1,28 @@
 """Text files, read as editors save them."""
 
 import codecs
+import gzip
 import io
 import os
 import re
+import time
 import tomllib
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
 
-from bigtwo_env.errors import BigTwoError, quoted
+from bigtwo_env.errors import BigTwoError, printable, quoted
 
 PathLike = str | os.PathLike[str]
 LONGEST_TOML = 64_000
 # tomllib takes time and memory in the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"(?m)^(?![ \t]*#)(?:[^.\n]*+\.){200}")
+_UNREADABLE = "\ufffd"
+_GZIP_START = b"\x1f\x8b"
+# In seconds. Windows refuses to replace a file that a virus scanner or a reader holds open.
+_RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
 
 def _encoding(start: bytes) -> str:
@@ -57,19 +64,13 @@ def file_errors(path: PathLike, doing: str) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: PathLike) -> Iterator[TextIO]:
-    """Bytes of a legacy encoding become U+FFFD: harmless in a comment, and refused in any name or card."""
+    """A plain or gzip file. Bytes of a legacy encoding become U+FFFD, which is harmless in a comment."""
     with file_errors(path, "read"), Path(path).open("rb") as raw:
-        yield io.TextIOWrapper(raw, encoding=_encoding(raw.peek(64)[:64]), errors="replace")
-
-
-def read_lines(path: PathLike, longest: int) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, with their numbers. Joined files have byte-order marks in the middle."""
-    with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(longest + 1), ""), 1):
-            if len(line.removesuffix("\n")) > longest:
-                raise BigTwoError(f"{path}, line {number}: longer than the limit of {longest:,} characters")
-            if text := line.strip().strip("\ufeff\x1a").strip():
-                yield number, text
+        data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_START) else raw
+        try:
+            yield io.TextIOWrapper(data, encoding=_encoding(data.peek(64)[:64]), errors="replace")
+        except (EOFError, zlib.error, gzip.BadGzipFile):
+            raise BigTwoError(f"cannot read {path}: its gzip data is damaged or cut short") from None
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
@@ -82,23 +83,40 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     if deep := _DEEP_KEY.search(text):
         raise BigTwoError(f"{path} has a line past the limit of 199 dots: {quoted(deep[0])}")
     try:
-        return tomllib.loads(text)
+        stored = _parse_toml(text)
+        garbled = _UNREADABLE in text and _UNREADABLE in repr(stored)
     except (ValueError, RecursionError) as error:
-        return _read_untidy_toml(path, text, error)
+        raise _toml_error(path, text, error) from None
+    if garbled:
+        raise _encoding_error(path)
+    return stored
 
 
 _TYPOGRAPHY = str.maketrans("“”‘’\u00a0\u3000＝，", "\"\"''  =,")
 
 
-def _read_untidy_toml(path: PathLike, text: str, error: Exception) -> dict[str, Any]:
-    """A second reading, which forgives curly quotes, wide spaces and `True`."""
-    tidy = re.sub(r"(?im)(=[ \t]*)(true|false)\b", lambda match: match[0].lower(), text.translate(_TYPOGRAPHY))
+def _parse_toml(text: str) -> dict[str, Any]:
+    """If it must, it reads a second time, and forgives curly quotes, wide spaces and `True`."""
     try:
-        return tomllib.loads(tidy)
-    except (ValueError, RecursionError):
-        line = re.search(r"at line (\d+)", str(error))
-        shown = ": " + text.split("\n")[int(line[1]) - 1].strip()[:80] if line else ""
-        raise BigTwoError(f"{path} is not valid TOML: {str(error)[:120]}{shown}") from None
+        return tomllib.loads(text)
+    except ValueError:
+        tidy = re.sub(r"(?im)(=[ \t]*)(true|false)\b", lambda match: match[0].lower(), text.translate(_TYPOGRAPHY))
+        with suppress(ValueError):
+            return tomllib.loads(tidy)
+        raise
+
+
+def _toml_error(path: PathLike, text: str, error: Exception) -> BigTwoError:
+    number = re.search(r"\(at line (\d+), column \d+\)$", str(error))
+    line = text.split("\n")[int(number[1]) - 1 if number else -1].strip()
+    if _UNREADABLE in line.partition("#")[0]:
+        return _encoding_error(path)
+    shown = f": {printable(line, 80)}" if number else ""
+    return BigTwoError(f"{path} is not valid TOML: {printable(str(error), 120)}{shown}")
+
+
+def _encoding_error(path: PathLike) -> BigTwoError:
+    return BigTwoError(f"{path} has text in another encoding, such as GBK or Big5: save the file as UTF-8")
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -110,9 +128,32 @@ def write_whole(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            _rename(draft, path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def _rename(draft: Path, path: Path) -> None:
+    for pause in _RENAME_PAUSES:
+        try:
+            draft.replace(path)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    draft.replace(path)
+
+
+def append_whole(file: io.RawIOBase, data: bytes) -> None:
+    """Adds all of the data to an unbuffered file or, if the disk is full, none of it."""
+    size = os.fstat(file.fileno()).st_size
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except BaseException:
+        with suppress(OSError):  # A pipe cannot take anything back.
+            file.truncate(size)
+        raise
 
 
 def new_run_folder(names: Iterator[str]) -> Path:

@@ -11,7 +11,7 @@ WRONG = DEAL | {"plays": ["3D", "KD", "9S"]}
 @pytest.fixture
 def replay(tmp_path, capsys):
     def run(records, *flags):
-        (path := tmp_path / "deals.jsonl").write_text("\n".join(map(json.dumps, records)))
+        (path := tmp_path / "deals.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
         return main(["replay", str(path), *flags]), *capsys.readouterr()
 
     return run
@@ -38,6 +38,12 @@ def test_one_line_can_be_picked(replay):
     status, out, _ = replay([WRONG, DEAL, WRONG], "--line", "2")
     assert (status, out.count("Line"), out.startswith("Line 2")) == (0, 1, True)
     assert "no deal on line 5" in replay([DEAL], "--line", "5")[2]
+
+
+def test_the_deals_of_an_array_are_named_by_their_number(replay):
+    status, out, err = replay([[DEAL, DEAL, WRONG]], "--line", "1")
+    assert (status, out.count("Line 1, item")) == (2, 2)
+    assert "deals.jsonl, line 1, item 3: turn 3" in err
 
 
 def test_an_empty_or_missing_file_is_a_mistake(replay, tmp_path, capsys):

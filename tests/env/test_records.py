@@ -1,7 +1,11 @@
+import errno
+import gzip
+import io
 import json
 import tracemalloc
 from contextlib import suppress
 from itertools import repeat
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -36,7 +40,7 @@ def test_rules_hands_and_plays_are_enough_even_with_a_spare_card():
 
 def test_unknown_keys_are_written_and_ignored(path):
     write_records(path, [SHORT | {"note": "mine"}])
-    assert json.loads(path.read_text()) == SHORT | {"format": 1, "note": "mine"}
+    assert json.loads(path.read_text(encoding="utf-8")) == SHORT | {"format": 1, "note": "mine"}
     assert list(read_records(path)) == [SHORT | {"format": 1}]
 
 
@@ -81,6 +85,95 @@ def test_files_are_read_as_editors_save_them(path, encoding):
     assert [replay(record).scores for record in read_records(path)] == [(2, -2), (3, -3)]
 
 
+OTHER = SHORT | {"plays": ["3D"], "scores": None}
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{LINE}\n{json.dumps(OTHER)}\n",
+        json.dumps(SHORT, indent=2) + json.dumps(OTHER, indent="\t"),
+        json.dumps([SHORT, OTHER]),
+        json.dumps([SHORT, OTHER], indent=2).replace("\n", "\r\n"),
+        f"[{LINE}]\n[]\n[{json.dumps(OTHER)}]",
+    ],
+    ids=["lines", "indented", "array", "indented array", "joined arrays"],
+)
+def test_files_are_read_as_programs_save_them(path, text, encoding, pack):
+    path.write_bytes(pack(text.encode(encoding)))
+    assert list(read_records(path)) == [SHORT, OTHER]
+
+
+def test_a_file_named_gz_is_written_compressed(tmp_path):
+    write_records(path := tmp_path / "deals.jsonl.gz", [SHORT, OTHER])
+    assert json.loads(gzip.decompress(path.read_bytes()).splitlines()[1])["plays"] == ["3D"]
+    assert [record["plays"] for record in read_records(path)] == [SHORT["plays"], ["3D"]]
+
+
+def test_an_array_on_one_line_is_streamed(path):
+    path.write_bytes(gzip.compress(json.dumps([SHORT | {"agents": ["x" * 5000] * 2}] * 500).encode()))
+    replay(SHORT)
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in read_records(path)) == 500
+        assert tracemalloc.get_traced_memory()[1] < 1_000_000
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("start", "filler"), [(b"", b" "), (b"", b"\n"), (b'{"a": "', b"x"), (b'[{"a": [', b"1,\n"), (b"[", b"\n")]
+)
+def test_a_gzip_bomb_is_refused_at_the_limit(path, start, filler):
+    path.write_bytes(gzip.compress(start + filler * 64) + gzip.compress(filler * 1_000_000) * 2000)
+    with pytest.raises(BigTwoError, match="limit of 1,000,000"):
+        list(read_records(path))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (gzip.compress(f"{LINE}\n".encode()) + gzip.compress(LINE.encode())[:-20], "damaged or cut short"),
+        (f"[{LINE}, 7]".encode(), "line 1, item 2: a record must be an object"),
+        (f"[{LINE}\n{LINE}]".encode(), "line 2: .*must follow item 1"),
+        (f"[{LINE},".encode(), "at the end of the file"),
+        (f'{LINE}\n{{\n"rules":\n}}'.encode(), "line 2: not valid JSON .*on line 4"),
+    ],
+    ids=["gzip", "item", "comma", "end", "indented"],
+)
+def test_damage_is_named_after_the_records_before_it_are_read(path, data, cause):
+    path.write_bytes(data)
+    records = read_records(path)
+    assert next(records) == SHORT
+    with pytest.raises(BigTwoError, match=cause):
+        next(records)
+
+
+def test_an_empty_play_is_a_pass():
+    assert replay(SHORT | {"plays": ["3D", "", "9S"], "scores": None}).scores == (3, -3)
+
+
+def test_a_full_disk_leaves_whole_lines(path, monkeypatch):
+    class SmallDisk(io.FileIO):
+        def write(self, data):
+            if (room := 3 * len(LINE) - self.tell()) <= 0:
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return super().write(data[:room])
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", lambda name, mode, **_: SmallDisk(name, mode))
+        with pytest.raises(BigTwoError, match="No space left"):
+            write_records(path, [SHORT] * 5)
+    assert list(read_records(path)) == [SHORT | {"format": 1}] * 2
+
+
+def test_a_record_that_could_not_be_read_again_is_not_written(path):
+    with pytest.raises(BigTwoError, match=r"record 1: .*limit of 1,000,000"):
+        write_records(path, [SHORT | {"note": "x" * 1_000_000}])
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -98,7 +191,7 @@ def test_files_are_read_as_editors_save_them(path, encoding):
     ],
 )
 def test_a_wrong_line_is_named_after_the_lines_before_it_are_read(path, line, cause):
-    path.write_text(f"{LINE}\n\n{line}\n")
+    path.write_text(f"{LINE}\n\n{line}\n", encoding="utf-8")
     records = read_records(path)
     assert next(records) == SHORT
     with pytest.raises(BigTwoError, match=f"deals.jsonl, line 3: .*{cause}"):
@@ -121,7 +214,7 @@ def test_replay_names_what_is_wrong(change, error, cause):
 
 
 def test_rules_in_a_record_are_never_a_path(tmp_path):
-    (rules := tmp_path / "two.toml").write_text("players = 2")
+    (rules := tmp_path / "two.toml").write_text("players = 2", encoding="utf-8")
     for stored in (str(rules), rules, {"base": str(rules)}):
         with pytest.raises(RulesError, match="unknown preset"):
             replay(SHORT | {"rules": stored})

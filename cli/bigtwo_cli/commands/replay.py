@@ -7,8 +7,10 @@ import tyro
 
 from bigtwo_env import BigTwoError, Game, replay
 from bigtwo_env.errors import printable
+from bigtwo_env.game import Record
 from bigtwo_env.records import numbered_records
 from bigtwo_env.support.files import located
+from bigtwo_env.support.json_stream import Place
 
 
 def run(args: list[str]) -> None:
@@ -23,24 +25,29 @@ def replay_file(
     """Replay recorded deals, and stop at the first with an illegal play or wrong scores.
 
     Args:
-        file: Records: JSON Lines, a deal a line.
-        line: Replay only the deal on this line.
+        file: Records: JSON Lines or JSON, which may be compressed with gzip.
+        line: Replay only the deals that start on this line.
         quiet: Check the deals without showing them.
     """
     deals = unfinished = 0
-    for number, record in numbered_records(file):
-        if line is not None and number != line:
-            continue
-        with located(f"{file}, line {number}"):
+    for place, record in numbered_records(file) if line is None else _on_line(file, line):
+        with located(f"{file}, {place}"):
             game = replay(record)
         deals, unfinished = deals + 1, unfinished + (not game.over)
         if not quiet:
-            print(f"Line {number}: {game.rules}", *_story(game, record.get("agents") or []), "", sep="\n")
-        if line is not None:
-            break
+            print(f"{str(place).capitalize()}: {game.rules}", *_story(game, record.get("agents") or []), "", sep="\n")
     if not deals:
         raise BigTwoError(f"{file} holds no deal" + ("" if line is None else f" on line {line}"))
     print(f"{deals:,} deal{'s' * (deals != 1)} checked, none wrong" + f"; {unfinished:,} unfinished" * (unfinished > 0))
+
+
+def _on_line(file: str, line: int) -> Iterator[tuple[Place, Record]]:
+    for place, record in numbered_records(file):
+        if place.line == line:
+            yield place, record
+        # Only an array has several deals on a line. Reading no further lets a later line be damaged.
+        if place.line > line or (place.line == line and place.item is None):
+            return
 
 
 def _story(game: Game, agents: list[str]) -> Iterator[str]:
