@@ -18,6 +18,7 @@ from bigtwo_env.support.markup import sections_html
 from bigtwo_env.support.validation import find_name, match_keys, match_name, suggestion, without_format
 
 FORMAT = 1
+RUN_CONFIG = "config.toml"
 
 
 class Rules(RuleOptions):
@@ -25,7 +26,7 @@ class Rules(RuleOptions):
 
     @classmethod
     def load(cls, source: "RulesLike") -> "Rules":
-        """Rules from a preset's name, a TOML file, or a mapping whose `base` names a preset."""
+        """Rules from a preset's name, a TOML file, a run, or a mapping whose `base` names a preset."""
         if isinstance(source, Rules):
             return source
         if isinstance(source, Mapping):
@@ -71,13 +72,29 @@ class Rules(RuleOptions):
         return cls(**PRESETS[base] | options)
 
     @classmethod
-    def _from_file(cls, path: PathLike) -> "Rules":
+    def _from_file(cls, source: PathLike, may_be_config: bool = True) -> "Rules":
+        path = _rule_file(source)
         try:
-            return cls._from_mapping(read_toml(path))
+            stored = read_toml(path)
+            if may_be_config and any(find_name(key, ["rules"]) for key in stored):
+                return cls._from_config(stored, Path(path).parent)
+            return cls._from_mapping(stored)
         except RulesError as error:
             raise RulesError(f"{path}: {error}") from None
         except BigTwoError as error:
             raise RulesError(str(error)) from None
+
+    @classmethod
+    def _from_config(cls, config: Mapping[str, Any], folder: Path) -> "Rules":
+        """The rules that a training config names. Its other settings are not read."""
+        for key in config:
+            if find_name(key, [*cls.model_fields, "base"]):
+                raise RulesError(f"the option {quoted(key)} stands beside 'rules'; to change a preset, name it 'base'")
+        rules = match_keys({k: v for k, v in config.items() if find_name(k, ["rules"])}, ["rules"], "key", RulesError)
+        if isinstance(name := rules["rules"], str) and not find_name(name, PRESETS) and _names_a_file(name):
+            beside = folder / name
+            return cls._from_file(beside if os.path.isfile(beside) else name, may_be_config=False)  # noqa: PTH113
+        return untrusted_rules(name)
 
 
 RulesLike = Rules | PathLike | Mapping[str, Any]
@@ -113,5 +130,11 @@ def _short_json(options: Mapping[str, Any]) -> str | None:
     return text if len(text) < 2000 else None
 
 
+def _rule_file(source: PathLike) -> PathLike:
+    # Unlike pathlib, os.path does not raise for a name that is too long or an unknown user.
+    path = os.path.expanduser(source) if str(source).startswith(("~/", "~\\")) else source  # noqa: PTH111
+    return Path(path, RUN_CONFIG) if os.path.isdir(path) else path  # noqa: PTH112
+
+
 def _names_a_file(text: str) -> bool:
-    return bool(Path(text).suffix) or "/" in text or os.sep in text or os.path.isfile(text)  # noqa: PTH113
+    return bool(Path(text).suffix) or "/" in text or os.sep in text or os.path.exists(text)  # noqa: PTH110

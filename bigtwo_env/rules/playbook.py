@@ -61,4 +61,5 @@ class Playbook(Generic[AnyRules]):
 
 @lru_cache(maxsize=32)
 def playbook(rules: AnyRules) -> Playbook[AnyRules]:
-    return Playbook(rules)
+    # Copying validates. pydantic can build a model past its `__init__`, and the kernels check nothing.
+    return Playbook(rules.model_copy())

@@ -5,13 +5,19 @@ import operator
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Literal, get_args, get_origin
+from decimal import Decimal
+from typing import Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from bigtwo_env.errors import BigTwoError, quoted
+
+_GROUPED = re.compile(r"[+-]?(?!0)\d{1,3}(?P<mark>[,，.'’ \u00a0\u202f])\d{3}(?:(?P=mark)\d{3})*")
+_DECIMAL = re.compile(r"[+-]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][+-]?\d{1,2})?")
+_POWERS = {"k": 3, "K": 3, "M": 6}
+_LONGEST_NUMBER = 100
 
 
 def plain(name: str) -> str:
@@ -61,6 +67,33 @@ def whole_number(
     return number
 
 
+def read_whole_number(value: Any, what: str, error: type[BigTwoError] = BigTwoError) -> Any:
+    """The `int` that text or a float spells: 1e6, 1,000,000, 1_000_000 or 1M. Any other type is returned as it is."""
+    if isinstance(value, float):
+        number = int(value) if value.is_integer() and abs(value) <= 2**53 else None
+    elif isinstance(value, str):
+        number = _spelled_number(value.strip(), what, error) if len(value) <= _LONGEST_NUMBER else None
+    else:
+        return value
+    if number is None:
+        raise error(f"{what} cannot be {quoted(value)}: it should be a whole number, such as 1000, 1,000 or 1e3")
+    return number
+
+
+def _spelled_number(text: str, what: str, error: type[BigTwoError]) -> int | None:
+    if grouped := _GROUPED.fullmatch(text):
+        number = int(text.replace(grouped["mark"], ""))
+        if text.count(".") == 1:
+            raise error(f"{what} cannot be {quoted(text)}, which may mean {number / 1000:g} or {number}: omit the dot")
+        return number
+    power = _POWERS.get(text[-1:], 0)
+    if not _DECIMAL.fullmatch(digits := text[:-1] if power else text):
+        return None
+    top, bottom = Decimal(digits).as_integer_ratio()
+    number, rest = divmod(top * 10**power, bottom)
+    return None if rest else number
+
+
 def whole_numbers(values: ArrayLike, n: int, what: str, error: type[BigTwoError]) -> np.ndarray:
     try:
         array = np.asarray(values)
@@ -102,6 +135,23 @@ class Settings(BaseModel):
         except ValidationError as error:
             raise self._error(_first_cause(error)) from None
 
+    # pydantic checks nothing in the next four, and kernels trust what they are given.
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A copy with some values changed. Defaults that follow from other values are worked out again."""
+        given = {name: value for name, value in self if name in self.model_fields_set}
+        return type(self)(**given | match_keys(update or {}, type(self).model_fields, self._noun, self._error))
+
+    def copy(self, **options: Any) -> Self:
+        return super().copy(**options).model_copy(update=options.get("update"))
+
+    @classmethod
+    def model_construct(cls, _fields_set: set[str] | None = None, **values: Any) -> Self:
+        return cls(**values)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        super().__setstate__(state | {"__dict__": type(self)(**state["__dict__"]).__dict__})
+
     @classmethod
     def _spelled(cls, name: str, value: Any) -> Any:
         annotation = cls.model_fields[name].annotation
@@ -109,7 +159,7 @@ class Settings(BaseModel):
             return match_name(value, get_args(annotation), f"{name} value", cls._error)
         if isinstance(value, bool) and annotation is not bool:
             raise cls._error(f"{name} cannot be {str(value).lower()}")
-        return value
+        return read_whole_number(value, name, cls._error) if annotation in (int, int | None) else value
 
 
 def _first_cause(error: ValidationError) -> str:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -34,12 +35,18 @@ def test_every_option_changes_the_explanation():
 @pytest.mark.parametrize("seed", range(5))
 def test_any_rules_are_printed_as_a_file_that_gives_them_back(seed, tmp_path, capsys):
     options, path = random_options(Random(seed)), tmp_path / "house.toml"
-    path.write_text(tomli_w.dumps(options))
+    path.write_text(tomli_w.dumps(options), encoding="utf-8")
     assert main(["rules", str(path), "--toml"]) == 0
-    path.write_text(capsys.readouterr().out)
+    path.write_text(capsys.readouterr().out, encoding="utf-8")
     assert Rules.load(path) == Rules(**options)
     assert main(["rules", str(path)]) == 0
     assert capsys.readouterr().out.startswith("House rules")
+
+
+@pytest.mark.parametrize("name", ["run-1", "run-1/config.toml"])
+def test_the_rules_of_a_run_are_shown(name, capsys):
+    assert main(["rules", str(Path(__file__).parents[1] / "stored" / name), "--toml"]) == 0
+    assert 'last_card = "highest"' in capsys.readouterr().out
 
 
 def test_a_misspelt_preset_gets_the_nearest(capsys):

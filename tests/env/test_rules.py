@@ -1,9 +1,11 @@
+import copy
 import pickle
 import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -80,6 +82,58 @@ def test_rules_survive_their_options_repr_and_pickle(seed):
     assert Rules.load(rules.options()) == eval(repr(rules)) == pickle.loads(pickle.dumps(rules)) == rules
 
 
+def test_a_copy_with_changes_is_like_any_other_rules():
+    assert Rules(players=2).model_copy(update={"players": 4}) == Rules()
+    assert Rules.load("taiwan").model_copy(update={"Players": "3"}) == Rules.load({"base": "taiwan", "players": 3})
+    assert Rules(hand_size=5).model_copy(update={"players": 2}).hand_size == 5
+    assert copy.deepcopy(Rules(players=2)).model_copy(update={"flushes": "v2"}) == Rules(players=2, flushes="top-card")
+    assert pickle.loads(pickle.dumps(Rules(players=2))).model_copy(update={"players": 4}) == Rules()
+    with pytest.raises(RulesError, match="more than 52 cards"):
+        Rules(players=2, hand_size=17).model_copy(update={"players": 4})
+
+
+def unpickled(**options):
+    state = Rules().__getstate__()
+    rules = Rules.__new__(Rules)
+    rules.__setstate__(state | {"__dict__": state["__dict__"] | options})
+    return rules
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "options", [{"hand_size": 0}, {"players": 9}, {"straights": "all"}, {"hand_size": 26}], ids=str
+)
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **options: Rules().model_copy(update=options),
+        lambda **options: Rules().copy(update=options),
+        lambda **options: Rules().__replace__(**options),
+        Rules.model_construct,
+        unpickled,
+    ],
+    ids=["model_copy", "copy", "replace", "model_construct", "pickle"],
+)
+def test_no_way_of_making_rules_skips_their_checks(make, options):
+    with pytest.raises(RulesError):
+        make(**options)
+
+
+def test_rules_that_were_built_past_their_constructor_never_reach_the_engine():
+    with pytest.raises(RulesError, match="unknown straights"):
+        Game(Rules.model_validate(SimpleNamespace(straights="all"), from_attributes=True))
+
+
+def test_a_run_or_a_config_gives_its_rules(tmp_path):
+    run = ROOT / "tests" / "stored" / "run-1"
+    assert Rules.load(run) == Rules.load(str(run / "config.toml")) == Rules(last_card="highest")
+    (folder := tmp_path / "mine").mkdir()
+    (folder / "house.toml").write_text("players = 3", encoding="utf-8")
+    for named, rules in (("taiwan", Rules.load("taiwan")), ("house.toml", Rules(players=3))):
+        (folder / "config.toml").write_text(f'format = 1\nsteps = 5\nrules = "{named}"', encoding="utf-8")
+        assert Rules.load("mine") == rules
+
+
 def test_rules_are_frozen():
     with pytest.raises(ValueError, match="frozen"):
         Rules.load("standard").players = 3
@@ -108,13 +162,17 @@ def test_curly_quotes_capitals_and_a_comment_in_a_legacy_encoding_are_forgiven(t
         ("bombs = true\nscoring = win", "not valid TOML.*line 2.*scoring = win"),
         ("plyers = 3", "rules.toml: unknown option 'plyers'; did you mean 'players'"),
         ("\n", "is empty"),
+        ("\x1b[2Jbombs = true", r"not valid TOML.*: \\x1b\[2Jbombs"),
+        ('rules = "taiwan"\nplayers = 3', "'players' stands beside 'rules'"),
+        ('rules = "rules.toml"', "unknown option 'rules'"),
+        ("rules = 3", "unknown preset 3"),
         pytest.param("#" * 64_001, "limit of 64,000", id="long"),
         pytest.param("a." * 30_000 + "a = 1", "limit of 199 dots", id="dotted"),
         pytest.param("a = " + "[" * 30_000, "not valid TOML", id="nested"),
     ],
 )
 def test_a_wrong_file_is_named(tmp_path, text, cause):
-    (path := tmp_path / "rules.toml").write_text(text)
+    (path := tmp_path / "rules.toml").write_text(text, encoding="utf-8")
     with pytest.raises(RulesError, match=cause):
         Rules.load(path)
 

@@ -23,7 +23,7 @@ def show_rules(
     """List the presets, or explain one rule set in plain words.
 
     Args:
-        rules: A preset's name, or a TOML file.
+        rules: A preset's name, a TOML file, or a run's folder.
         toml: Print every option instead, as a rules file to edit.
     """
     if toml:
