@@ -13,7 +13,8 @@ LEADS = next(seed for seed in range(99) if Game(seed=seed).turn == 0)
 @pytest.fixture
 def play(monkeypatch, capsys):
     def typing(*lines, rules="standard", seed=LEADS):
-        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        typed = b"\n".join(line if isinstance(line, bytes) else line.encode() for line in lines)
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8"))
         args = ["--against", "greedy", "--hints", "planner", "--rules", rules, "--seed", str(seed), "--record", "mine"]
         assert main(["play", *args]) == 0
         return " ".join(capsys.readouterr().out.split()), list(read_records("mine"))
@@ -30,13 +31,50 @@ def test_mistakes_are_explained_and_asked_again(play):
     assert not replay(record).over
 
 
+def test_a_line_in_another_encoding_is_asked_for_again(play):
+    shown, (record,) = play("過".encode("gbk"), "3D", "quit")
+    assert "unreadable characters" in shown
+    assert record["plays"][0] == "3D"
+
+
+@pytest.fixture
+def deal(monkeypatch):
+    hands = ["3D 3C 4H 5S 6D 7C 9D 9C 9H QS", "2D", "2C", "2H"]
+    monkeypatch.setattr("bigtwo_cli.table.match.Game", lambda rules, _: Game({"opening": "free"}, hands=hands))
+
+
+@pytest.mark.usefixtures("deal")
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("33", "3D 3C"), ("9 9 9", "9D 9C 9H"), ("99933", "3D 3C 9D 9C 9H"), ("Q", "QS")]
+)
+def test_ranks_alone_make_the_one_play_that_they_allow(play, typed, meant):
+    assert play(typed)[1][0]["plays"][0] == meant
+
+
+@pytest.mark.usefixtures("deal")
+@pytest.mark.parametrize(
+    ("typed", "answer"),
+    [
+        ("34567", "may be 3D 4H 5S 6D 7C or 3C 4H 5S 6D 7C"),
+        ("3-7", "may be 3D 4H 5S 6D 7C or 3C 4H 5S 6D 7C"),
+        ("99", "may be 9D 9C or 9D 9H or 9C 9H"),
+        ("KK", "none of your legal plays has the ranks K K"),
+        ("q", "Type quit to leave, or Q to play a queen"),
+    ],
+)
+def test_ranks_with_no_single_reading_are_asked_for_again(play, typed, answer):
+    shown, (record,) = play(typed, "QS")
+    assert answer in shown
+    assert record["plays"][0] == "QS"
+
+
 def test_undo_goes_back_to_the_last_choice(play):
     _, (record,) = play("3D", "UNDO")
     assert record["plays"] == []
 
 
 def test_the_score_runs_on_from_deal_to_deal(play, tmp_path):
-    (tmp_path / "short.toml").write_text("hand_size = 1")
+    (tmp_path / "short.toml").write_text("hand_size = 1", encoding="utf-8")
     games = [Game("short.toml", seed=seed) for seed in (0, 1, 2)]
     lines = [line for game in games for line in [*game.view(0).hand * (game.turn == 0), "y"]]
     shown, records = play(*lines[:-1], "n", rules="short.toml", seed=0)
@@ -50,6 +88,24 @@ def test_advise_prints_json_best_first(capsys):
     assert main(["advise", "--hand", HAND, "--history", "3D 3H，過", "--agent", "greedy", "--json"]) == 0
     best = json.loads(capsys.readouterr().out)[0]
     assert (best["play"], best["probability"]) == ("5D 5H", 1)
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_advise_shows_what_it_read_apart_from_its_advice(capsys, flags):
+    assert (
+        main(["advise", "--hand", HAND, "--history", "3h,3d; p", "--rules", "Pagat", "--agent", "greedy", *flags]) == 0
+    )
+    out, err = capsys.readouterr()
+    for part in (
+        "Rules: pagat",
+        "History: 3D 3H; pass",
+        "seat 0: 11",
+        "seat 2 (you): 13",
+        HAND,
+        "To beat: 3D 3H (pair)",
+    ):
+        assert part in " ".join(err.split())
+    assert "3D" not in out
 
 
 def test_advise_names_the_turn_of_an_impossible_history(capsys):

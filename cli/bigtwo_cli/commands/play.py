@@ -1,6 +1,8 @@
 """`bigtwo play`."""
 
+import io
 import secrets
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ import tyro
 from bigtwo_agents.loading import loaded
 from bigtwo_cli.table.match import Match
 from bigtwo_env import BigTwoError, Rules, write_records
+from bigtwo_env.errors import printable
 
 
 @dataclass
@@ -19,7 +22,7 @@ class Options:
     against: tuple[str, ...] = ("ppo",)
     """One agent for all other seats, or one for each, in playing order."""
     rules: str = "standard"
-    """A preset or a TOML file."""
+    """A preset, a TOML file or a run."""
     hints: str = "ppo"
     """The agent that gives hints."""
     seed: int | None = None
@@ -35,6 +38,8 @@ def run(args: list[str]) -> None:
     if len(others) != rules.players - 1:
         raise BigTwoError(f"--against takes one agent, or one for each of the {rules.players - 1} other seats")
     path = (options.record or Path(time.strftime("bigtwo-%Y%m%d-%H%M%S.jsonl"))).expanduser()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # A line in another encoding is then refused like any other mistake.
     with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
         count = write_records(path, Match(rules, opponents, adviser).deals(seed))
-    print(f"Saved {count} deal{'s' * (count != 1)} in {path}; `bigtwo replay` shows them.")
+    print(f"Saved {count} deal{'s' * (count != 1)} in {printable(str(path), 1000)}; `bigtwo replay` shows them.")

@@ -7,6 +7,7 @@ from itertools import count
 from bigtwo_agents import Agent
 from bigtwo_agents.advice import rank_plays
 from bigtwo_cli.table.screen import Screen
+from bigtwo_cli.table.typed import meant_play
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.game import Record
 from bigtwo_env.support.validation import find_name
@@ -16,7 +17,7 @@ with suppress(ImportError):
 
 YOU = 0
 _WORDS = ("hint", "plays", "undo", "help", "?", "quit", "exit", "q")
-_HELP = "Type cards (3D 3H, 3d3h, ♦3 ♥3) or pass. Also: hint, plays, undo, help, quit."
+_HELP = "Type cards (3D 3H, 3d3h, ♦3 ♥3, or just 33) or pass. Also: hint, plays, undo, help, quit."
 
 
 class Match:
@@ -69,8 +70,12 @@ class Match:
         while True:
             typed = input("> ").strip()
             match find_name(typed or "help", _WORDS):
-                case "quit" | "exit" | "q":
+                case "quit" | "exit":
                     raise EOFError
+                case "q" if not any(card.startswith("Q") for card in view.hand):
+                    raise EOFError
+                case "q" if typed.islower():
+                    self._screen.say("Type quit to leave, or Q to play a queen.")
                 case "help" | "?":
                     self._screen.say(_HELP)
                 case "plays":
@@ -88,7 +93,7 @@ class Match:
 
     def _try(self, typed: str) -> bool:
         try:
-            self._take_turn(typed)
+            self._take_turn(meant_play(self._game.view(YOU), typed))
         except BigTwoError as error:
             self._screen.refusal(f"{error}. Type help for the commands.")
             return False
