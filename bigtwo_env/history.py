@@ -78,7 +78,7 @@ class _Judge:
         best = [
             view for one, views in legal.items() if not any(other.outranks(one) for other in legal) for view in views
         ]
-        if not best and history.spaces_may_end_turns():
+        if not best and history.any_gap_may_end_a_turn():
             best = list(islice(self._legal(self._search(history)), 2))
         return list(dict.fromkeys(best)) or [self._view_or_reason(self._nearest(history, divisions))]
 

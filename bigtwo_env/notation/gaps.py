@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from bigtwo_env.errors import NotationError
@@ -33,6 +34,7 @@ _IN_GAP = re.escape(" " + "".join(_SIGNS) + OPENING + CLOSING + QUOTES)
 _WORD = re.compile(rf"((?:\.{{2,}}|(?<=\w)'(?=[sS]\b)|[^{_IN_GAP}])+)")
 _LONE_DASH = rf"(?<![^{_IN_GAP}])--?(?![^{_IN_GAP}])"
 _DASH_AS_TURN = re.compile(rf"{_LONE_DASH}(?! ?(?:[^{_IN_GAP}-]|[{re.escape(OPENING)}])| [{QUOTES}])")
+_DASH_BETWEEN_BRACKETS = re.compile(f"[{re.escape(CLOSING)}{QUOTES}]--?[{re.escape(OPENING)}{QUOTES}]")
 _EMPTY_QUOTES = rf"(?<![^{_IN_GAP}])(?:''|\"\")(?![^{_IN_GAP}]|[{QUOTES}])"
 
 
@@ -49,7 +51,7 @@ class Gap:
     text: str
     marks: tuple[Mark, ...]
 
-    @property
+    @cached_property
     def strongest(self) -> Mark:
         return max(self.marks)
 
@@ -57,7 +59,7 @@ class Gap:
     def has_bracket(self) -> bool:
         return bool(re.search(BRACKET, self.text))
 
-    @property
+    @cached_property
     def field_ends(self) -> int:
         """How often its most frequent separator occurs."""
         signs = Counter((mark.height, mark.sign) for mark in self.marks if mark.sign in _FIELD_ENDS)
@@ -67,7 +69,7 @@ class Gap:
     def empty_fields(self) -> int:
         return max(self.field_ends - 1, 0)
 
-    @property
+    @cached_property
     def empty_cells(self) -> int:
         """The empty fields, if the text is a table: there, each tab and each line end closes a field too."""
         height, tabs = self.strongest.height, "" if self.field_ends else "\t"
@@ -89,7 +91,7 @@ def split_history(text: str) -> tuple[list[str], list[Gap]]:
 
 
 def _plain(text: str) -> str:
-    """One spelling for each separator, and a word for each pass."""
+    """One spelling for each separator, and a word for each pass. Any other dash joins its neighbours into one word."""
     # A full-width mark holds its own space.
     text = tidy(text.replace("，", ", ").replace("。", ". "))
     text = re.sub(r"[^\S\t\n]+", " ", "\n".join(text.splitlines())).strip(" \n")
@@ -102,7 +104,7 @@ def _plain(text: str) -> str:
     if _DASH_AS_TURN.search(text):
         text = re.sub(_LONE_DASH, "pass", text)
     text = re.sub(rf"(?m)^[ \t]*- (?=[{_IN_GAP}]*+[^{_IN_GAP}])", "", text)  # The bullets of a list.
-    return re.sub(r" ?([-+&·]|\.{2,}) ?", r"\1", text)
+    return _DASH_BETWEEN_BRACKETS.sub("-", re.sub(r" ?([-+&·]|\.{2,}) ?", r"\1", text))
 
 
 def _gap(text: str, around: list[str]) -> Gap:

@@ -32,20 +32,22 @@ class WrittenHistory:
     def __init__(self, text: str) -> None:
         self.words, self._gaps = split_history(text)
         self._inner = dict(enumerate(self._gaps[1:-1], 1))
-        if len({gap.strongest for gap in self._inner.values()}) > MOST_SEPARATORS:
+        self._separators = {gap.strongest for gap in self._inner.values()}
+        if len(self._separators) > MOST_SEPARATORS:
             raise NotationError(f"a history is limited to {MOST_SEPARATORS} different separators and depths")
         # In "|3D|4C|" the last bar is a frame, like the first.
         self._closing = max(self._gaps[-1].field_ends - self._gaps[0].field_ends, 0)
 
     def divisions(self) -> list[Division]:
         """From the fewest turns to the most. Each cuts at one separator and at all that are stronger."""
-        certain = frozenset(place for place in self._inner if self._must_cut(place))
+        certain = frozenset(place for place in self._inner if self._between_passes(place))
         found = {certain}
         for bars in (None, Weight.LIST - 0.5, Weight.BAR):
             strengths = {place: _strength(gap, bars) for place, gap in self._inner.items()}
             for level in {mark for mark in strengths.values() if mark.weight > Weight.SPACE}:
                 found.add(certain | {place for place, mark in strengths.items() if mark >= level and mark.weight})
-        ordered = sorted(found, key=lambda cuts: (len(cuts), sorted(cuts)))
+        fields = {place for place, gap in self._inner.items() if gap.empty_fields}
+        ordered = sorted(filter(fields.issubset, found), key=lambda cuts: (len(cuts), sorted(cuts)))
         return [Division(cuts, self._is_orderly(cuts)) if cuts else self._undivided() for cuts in ordered]
 
     def readings(self, division: Division) -> list[list[Turns]]:
@@ -75,26 +77,26 @@ class WrittenHistory:
             self._gaps[place].text + self.words[place] for place in range(start + 1, end)
         )
 
-    def spaces_may_end_turns(self) -> bool:
-        """Only if nothing else does, or a pass shows it. Otherwise a mistyped pair would be read as two singles."""
+    def any_gap_may_end_a_turn(self) -> bool:
+        """Only with one separator, or a space beside a pass. Otherwise a mistyped pair would be two singles."""
         spaces = [place for place, gap in self._inner.items() if gap.strongest.weight == Weight.SPACE]
         beside_pass = any(is_pass(self.words[place - 1]) != is_pass(self.words[place]) for place in spaces)
         has_empty_fields = self._closing > 1 or any(gap.empty_fields for gap in self._inner.values())
-        return (beside_pass or 0 < len(spaces) == len(self._inner)) and not has_empty_fields
+        return (beside_pass or len(self._separators) == 1) and not has_empty_fields
 
     def ends_of_turn(self, start: int) -> Iterator[int]:
         """Where a turn that starts at this word may end, if any gap may end it."""
         for end in range(start + 1, min(start + _LONGEST_TURN, len(self.words)) + 1):
             yield end
-            if end in self._inner and (self._must_cut(end) or self._gaps[end].strongest >= (0, Weight.COMMA)):
+            strong = len(self._separators) > 1 and self._gaps[end].strongest >= (0, Weight.COMMA)
+            if end in self._inner and (strong or self._between_passes(end)):
                 return
 
-    def _must_cut(self, place: int) -> bool:
-        between_passes = is_pass(self.words[place - 1]) and is_pass(self.words[place])
-        return between_passes or bool(self._gaps[place].empty_fields)
+    def _between_passes(self, place: int) -> bool:
+        return is_pass(self.words[place - 1]) and is_pass(self.words[place])
 
     def _is_orderly(self, cuts: frozenset[int]) -> bool:
-        between = [self._gaps[place].strongest[:2] for place in cuts if not self._must_cut(place)]
+        between = [self._gaps[place].strongest[:2] for place in cuts if not self._between_passes(place)]
         inside = [gap.strongest[:2] for place, gap in self._inner.items() if place not in cuts]
         return not between or not inside or max(inside) <= min(between)
 
@@ -106,8 +108,8 @@ class WrittenHistory:
         height, weight, _ = gap.strongest
         closed = self._closing > 0 and self._gaps[-1].strongest[:2] > (height, max(weight, Weight.COMMA))
         one_turn = weight == Weight.SPACE or height < -1 or closed
-        brackets_mark_turns = gap.has_bracket and (height < 0 or weight > Weight.EDGE)
-        many_turns = brackets_mark_turns or gap.strongest >= (0, Weight.COMMA)
+        nested = gap.has_bracket and height < 0
+        many_turns = nested or self._closing > 1 or gap.strongest >= (0, Weight.COMMA)
         return Division(frozenset(), orderly=one_turn, last_resort=many_turns and not one_turn)
 
 

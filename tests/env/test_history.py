@@ -74,12 +74,15 @@ def test_a_pair_and_a_pass_are_read_however_they_are_written(history):
         ("3D, 4C; 6H", "3D; 4C; 6H"),
         ("3D 4C pass", "3D; 4C; pass"),
         ("3D 3C 4D 4S pass", "3D 3C; 4D 4S; pass"),
+        ("3D,4C,5H,6S,7D,pass", "3D 4C 5H 6S 7D; pass"),
+        ("[♦3] - [♣3]", "3D 3C"),
         ("[3D,3C] pass pass", "3D 3C; pass; pass"),
         ("3D, 4C, 5H, 6S, 7D", "3D 4C 5H 6S 7D"),
         ("♦3,4,6,7,8, pass", "3D 4D 6D 7D 8D; pass"),
         ("3D,,5C", "3D; pass; 5C"),
         ("3D, , 5C", "3D; pass; 5C"),
         ("3D 4C -", "3D; 4C; pass"),
+        ("3D,3C,,", "3D; 3C; pass"),
         ("3D,,", "3D; pass; pass"),
         ("3D,4C,", "3D; 4C"),
         ("3D,\n4C,\n", "3D; 4C"),
@@ -97,6 +100,7 @@ def test_the_size_of_the_hand_tells_what_is_meant():
     assert read("3D,4C,6H,6S,", twelve) == "3D; 4C; 6H; 6S"
     assert read("3D,4C,6H,", twelve) == "3D; 4C; 6H; pass"
     assert read("3D,,5C,", twelve) == "3D; pass; 5C; pass"
+    assert read("3D,,,,4D,4C,") == "3D; pass; pass; pass; 4D; 4C; pass"
     assert read("3D,4C,,6H") == "3D; 4C; 6H"
     assert read("3D, 4C, 5H, 6S, 7D", twelve) == "3D; 4C; 5H; 6S; 7D"
 
@@ -135,6 +139,7 @@ def test_two_legal_readings_are_both_named(history, first, second):
         ("3D 3C, 4D 6S", "turn 2: 4D 6S is no play"),
         ("3D 4C, 6S", "turn 1: 3D 4C is no play"),
         ("3D - 5C", "turn 1: 3D 5C is no play"),
+        ("(3D 3C) - (4D 4S)", "turn 1: .* is no play"),
         ("3♦-7♦", "ambiguous"),
         ("3D, ♠K (3)", "has no suit"),
         pytest.param("3D," * 4000, "limited to 10,000 characters", id="long"),
