@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.validation import find_name, match_name
+from bigtwo_env.support.validation import find_name, match_name, read_whole_number
 
 PROGRAMS = ("py", "cmd")
 _OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
@@ -68,11 +68,12 @@ def _converted(text: str, parameter: inspect.Parameter, name: str) -> object:
         return match_name(text, ("true", "false"), f"{parameter.name} value") == "true"
     if "int" not in kinds and "float" not in kinds:
         return text
+    if "float" not in kinds:
+        return read_whole_number(text, f"the {name} option {parameter.name}")
     try:
-        number = float(re.sub(r",(?=\d{3}\b)", "", text) if "float" not in kinds else text)
+        number = float(text)
     except ValueError:
         number = math.nan
-    if not math.isfinite(number) or ("float" not in kinds and not number.is_integer()):
-        wanted = "a number" if "float" in kinds else "a whole number"
-        raise BigTwoError(f"the {name} option {parameter.name} must be {wanted}, not {quoted(text)}")
-    return number if "float" in kinds else int(number)
+    if not math.isfinite(number):
+        raise BigTwoError(f"the {name} option {parameter.name} must be a number, not {quoted(text)}")
+    return number

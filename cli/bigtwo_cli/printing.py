@@ -1,7 +1,7 @@
 """Results as terminal tables."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -17,7 +17,6 @@ from bigtwo_agents.intervals import interval
 from bigtwo_env import Rules
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 from bigtwo_env.errors import printable
-from bigtwo_train.sweeps.summary import settings_label
 
 _FAMILIES = {
     "single": ("single",),
@@ -59,7 +58,7 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
     )
 
 
-def print_sweep(rows: Sequence[Mapping[str, Any]]) -> None:
+def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Mapping[str, Any]], str]) -> None:
     opponents = list(dict.fromkeys(row["against"] for row in rows))
     by_settings = [list(alike) for _, alike in groupby(rows, lambda row: row["runs"])]
     _print_table(

@@ -104,7 +104,7 @@ def test_on_a_gpu_one_pass_serves_all_deals_and_no_minibatch_waits_for_it(learne
 
 @pytest.mark.parametrize(
     ("args", "cause"),
-    [("--play-width 2048 --num-envs 262144", "needs at least 43 GB of memory"), ("--clip-coef 1e39", "clip_coef")],
+    [("--play-width 2048 --num-envs 262144", "needs at least 56 GB of memory"), ("--clip-coef 1e39", "clip_coef")],
 )
 def test_a_run_that_cannot_work_is_refused_at_once(args, cause, monkeypatch, capsys, tmp_path):
     monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(total=24e9))

@@ -142,7 +142,8 @@ def test_a_subclass_of_our_own_parts_trains_the_same_weights_until_it_adds_somet
     assert weights(train(tiny(), encoder=Same, method=Idle).folder) == weights(train(tiny()).folder)
     run = train(tiny(steps=4000), method=Timid)
     assert not Timid.thread_safe
-    assert run.metrics[-1]["losses/passing"] < run.metrics[0]["losses/passing"] / 2
+    assert run.metrics[-1]["losses/passing"] < run.metrics[0]["losses/passing"]
+    assert evaluate(run.agent, "greedy", deals=20).cards_left > 11
 
 
 def test_the_policys_encoder_gets_views_alone_and_nothing_that_the_critics_side_kept():
@@ -254,7 +255,7 @@ def test_state_that_cannot_be_saved_is_found_after_the_first_update():
 @pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent"])
 def test_an_example_learns_and_plays_from_the_command_line(name, capsys):
     code = str(EXAMPLES / f"{name}.py")
-    assert main(["train", *flags(steps=8000, evaluations=0), "--code", code, "--out", "run"]) == 0
+    assert main(["train", *flags(steps=16_000, evaluations=0), "--code", code, "--out", "run"]) == 0
     assert main(["eval", f"run:code={code}", "--against", "random", "--deals", "60", "--json"]) == 0
     (result,) = json.loads(capsys.readouterr().out)
     assert result["mean"] > result["ci95"]

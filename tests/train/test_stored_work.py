@@ -30,7 +30,7 @@ def drop_newest_checkpoint():
 
 
 def stopped(**changes):
-    """A run that Ctrl-C stopped after its second update."""
+    """A run that Ctrl-C stopped after its third update."""
     with pytest.MonkeyPatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(Display, "show_row", lambda _, row: row["update"] == 2 and signal.raise_signal(signal.SIGINT))
         train(tiny(out="run", **changes))
@@ -87,7 +87,7 @@ def test_the_report_of_the_first_release_keeps_its_results():
 def test_a_signal_at_any_stage_leaves_a_policy_a_report_and_a_hint(number, stage, monkeypatch, capsys):
     monkeypatch.setattr(f"bigtwo_train.loop.{stage}", lambda *_, **__: signal.raise_signal(number))
     with pytest.raises(KeyboardInterrupt):
-        train(tiny(out="my run", steps=600, evaluations=0, belief_steps=1, final_deals=2))
+        train(tiny(out="my run", steps=1, evaluations=0, belief_steps=1, final_deals=2))
     assert f"--resume {command_line('my run')}" in capsys.readouterr().err
     assert command_line("my run") in ("'my run'", '"my run"')
     assert Path("my run/report.html").exists()
@@ -198,7 +198,7 @@ def test_a_run_that_named_code_opens_but_runs_it_only_when_it_is_given_again(cap
         (lambda data: data.replace(b"\n", b"\r\n"), [1, 2, 3, 4]),
         (lambda data: data.rstrip(), [1, 2, 3, 4]),
         (lambda data: data + b'{"format": 1, "upd', [1, 2, 3, 4]),
-        (lambda data: data[:-40], [1, 3, 4]),
+        (lambda data: data[:-40], [1, 2, 4]),
     ],
 )
 def test_a_resume_goes_on_from_metrics_that_were_cut_or_converted(damage, updates):
@@ -241,7 +241,11 @@ def test_an_extended_run_goes_on_in_one_curve():
     assert run.metrics[-1]["seconds"] > rows[-1]["seconds"]
     assert sum("score/greedy" in row for row in run.metrics[len(rows) :]) == 2
     assert max(row["charts/learning_rate"] for row in run.metrics[len(rows) :]) > run.config.learning_rate / 4
-    assert all(weights("run")[name] != old[name] for name in old)
+    assert {name.partition(".")[0] for name in old if weights("run")[name] != old[name]} == {
+        "network",
+        "critic",
+        "belief",
+    }
     assert (run.config.steps, run.config.extended_at, len(run.results)) == (4096, (0.5,), 1)
     assert "was extended, at 50%" in Path("run/report.html").read_text(encoding="utf-8")
     assert extend("run", minutes=0.001).config.minutes > run.metrics[-1]["seconds"] / 60

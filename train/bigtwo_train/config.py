@@ -158,12 +158,19 @@ class Config(Settings):
     def __hash__(self) -> int:
         return hash((self.rules, self.seed, self.steps, self.minutes))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle may come from a release that had fewer settings."""
-        whole = Config(**state["__dict__"]).__getstate__()
-        super().__setstate__(
-            whole | {key: part for key, part in state.items() if key != "__dict__" and part is not None}
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copied, changes = (
+            super().model_copy(update=update),
+            match_keys(update or {}, type(self).model_fields, "setting"),
         )
+        return self._distrusting(
+            {name: getattr(copied, name) for name in copied.model_fields_set},
+            [name for name in self._code_from_file if name not in changes],
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickles of the first release have no private attributes."""
+        super().__setstate__(state | {"__pydantic_private__": state["__pydantic_private__"] or {"_code_from_file": {}}})
 
     @classmethod
     def load(cls, source: PathLike, /, **changes: Any) -> "Config":

@@ -16,7 +16,7 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import find_name
 from bigtwo_train import Config, sweep
-from bigtwo_train.sweeps.summary import PLOT_FILE
+from bigtwo_train.sweeps.summary import PLOT_FILE, settings_label
 
 _VARY = "A setting and its values, such as learning-rate=0.001,0.004. Repeat it to try every combination."
 
@@ -42,7 +42,7 @@ def run(args: list[str]) -> None:
     if as_json:
         print(json.dumps(done.results, indent=2))
     else:
-        print_sweep(done.results)
+        print_sweep(done.results, settings_label)
 
 
 def _read_vary(words: list[str]) -> dict[str, list[Any]]:
