@@ -1,51 +1,61 @@
 """Trains each learner for the same time, from three seeds, and prints the table of docs/training.md."""
 
-import subprocess
-import sys
+import multiprocessing
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from itertools import product
+from concurrent.futures import ProcessPoolExecutor
+from itertools import repeat
 
 import numpy as np
 import tyro
 
-from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import half_width, interval
-from bigtwo_agents.loading import loaded
-from bigtwo_env import Rules
+from bigtwo_agents.intervals import interval
 from bigtwo_env.support.threads import cores
+from bigtwo_train import PPO, Config, Rollout, sweep
 
-RULES, SEEDS, EVALUATION_SEED = Rules.load("charlesworth"), (1, 2, 3), 2025
+
+class OwnTurns(PPO):
+    """Takes each seat's advantages from one of its own decisions to the next, as a single-agent learner would.
+
+    Our PPO bootstraps from the very next decision, which a blind critic sees from another seat's side.
+    """
+
+    thread_safe = True
+
+    def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
+        gains, target = np.zeros_like(values[:-1]), values[-1]
+        for number, step in reversed(list(enumerate(rollout.steps))):
+            target = step.rewards + ~step.done[:, None] * target
+            gains[number] = target - values[number]
+            moved = step.turn[:, None] == np.arange(values.shape[2])
+            target = np.where(moved, values[number] + self.config.gae_lambda * gains[number], target)
+        return gains
+
+
 LEARNERS = {
-    "PPO, self-play": ["quick"],
-    "PPO, league": ["league", "--league-interval", "4"],
-    "PPO, blind critic": ["quick", "--critic-sight", "own"],
-    "Deep Monte Carlo": ["dmc"],
+    "PPO, self-play": ("quick", {}, None),
+    "PPO, league": ("league", {"league_interval": 4}, None),
+    "PPO, blind critic": ("quick", {"critic_sight": "own"}, None),
+    "PPO, blind critic, from own turn to own turn": ("quick", {"critic_sight": "own", "gae_lambda": 0.8}, OwnTurns),
+    "PPO, all hands seen, from own turn to own turn": ("quick", {"gae_lambda": 0.8}, OwnTurns),
+    "Deep Monte Carlo": ("dmc", {}, None),
 }
 
 
-def main(against: tuple[str, ...] = ("smart", "planner"), minutes: float = 0.5, deals: int = 1000) -> None:
+def row(name: str, shared: dict) -> str:
+    source, changes, method = LEARNERS[name]
+    with tempfile.TemporaryDirectory() as folder:
+        done = sweep(Config.load(source, **changes | shared), out=folder, method=method, progress=False)
+    return f"| {name} | " + " | ".join(interval(result["mean"], result["ci95"]) for result in done.results) + " |"
+
+
+def main(against: tuple[str, ...] = ("smart", "planner", "ppo-v1"), minutes: float = 0.5, deals: int = 2000) -> None:
     """Each run has one core. `against` takes any agents, such as a cmd: bot."""
-    with tempfile.TemporaryDirectory() as folder, loaded(against, RULES, EVALUATION_SEED) as opponents:
-
-        def train(name: str, seed: int) -> None:
-            settings = f"--rules {RULES} --minutes {minutes} --seed {seed} --threads 1 --against --final-deals 0"
-            command = [sys.executable, "-m", "bigtwo_cli", "train", *LEARNERS[name], *settings.split()]
-            subprocess.run([*command, "--out", f"{folder}/{name}{seed}"], check=True)
-
-        with ThreadPoolExecutor(cores()) as pool:
-            list(pool.map(lambda run: train(*run), product(LEARNERS, SEEDS)))
-        print("| learner |", " | ".join(against), "|\n|---|" + "---|" * len(against))
-        for name in LEARNERS:
-            cells = []
-            for opponent in opponents:
-                results = [
-                    evaluate(f"{folder}/{name}{seed}", opponent, RULES, deals, EVALUATION_SEED) for seed in SEEDS
-                ]
-                by_deal = np.mean([result.scores.mean(axis=1) for result in results], axis=0)
-                means = sorted(result.mean for result in results)
-                cells.append(f"{interval(by_deal.mean(), half_width(by_deal))} ({means[0]:+.2f} to {means[-1]:+.2f})")
-            print(f"| {name} |", " | ".join(cells), "|", flush=True)
+    shared = {"rules": "charlesworth", "threads": 1, "seed": 2025, "evaluations": 0}
+    shared |= {"against": against, "minutes": minutes, "final_deals": deals}
+    print("| learner |", " | ".join(against), "|\n|---|" + "---|" * len(against))
+    with ProcessPoolExecutor(cores(), multiprocessing.get_context("spawn")) as pool:
+        for line in pool.map(row, LEARNERS, repeat(shared)):
+            print(line, flush=True)
 
 
 if __name__ == "__main__":
