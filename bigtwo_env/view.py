@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.deals.arrays import MOST_ROWS, Deals, Rows, Seen
 from bigtwo_env.deals.listing import (
     FIRST_ROW,
@@ -19,7 +20,6 @@ from bigtwo_env.deals.listing import (
 )
 from bigtwo_env.display.rows import view_html
 from bigtwo_env.engine.bits import DECK
-from bigtwo_env.engine.jit import Struct
 from bigtwo_env.engine.position import NOBODY, POSITION
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.deals.listing import legal_actions, observations, scratch, zeroed
 from bigtwo_env.engine.dealing import begin_all
-from bigtwo_env.engine.jit import Struct
 from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
 from bigtwo_env.engine.position import NOBODY, POSITION, SEATS
 from bigtwo_env.engine.rows import deal_rows, first_fault, movers, play_rows, score_row, skip_rows

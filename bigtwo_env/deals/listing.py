@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from bigtwo_env.engine.jit import Struct
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.engine.observation import OBSERVATION_SIZE, observe_all
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.rows import list_rows

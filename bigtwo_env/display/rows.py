@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.deals.arrays import Deals, Seen
 from bigtwo_env.deals.listing import history_of
-from bigtwo_env.engine.jit import Struct
 from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.rules.playbook import Playbook

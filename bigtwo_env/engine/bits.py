@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from bigtwo_env.engine.jit import inline
+from bigtwo_env.compiling.jit import inline
 
 DECK = (1 << 52) - 1
 LOW_SUIT = DECK // 15  # 0x111...1, the lowest card of each rank. Times 15, such a card fills its rank.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import highest
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.plays import list_plays, list_singles
 from bigtwo_env.engine.position import cards_to_beat, has_passed, seat_after
 from bigtwo_env.engine.tables import (

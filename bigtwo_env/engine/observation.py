@@ -4,8 +4,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import ranks_with, spread_16, spread_32
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.position import SEATS, cards_to_beat, has_passed, seat_after
 from bigtwo_env.engine.tables import KINDS, PASS, STRAIGHT
 

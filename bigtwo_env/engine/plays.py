@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import DECK, LOW_SUIT, count, lowest, ranks_held, ranks_with
-from bigtwo_env.engine.jit import Struct, inline, inner
 from bigtwo_env.engine.tables import (
     FLUSH,
     FOUR,
@@ -34,7 +34,7 @@ def list_plays(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -
         n = _list_sets(tables, hand, PAIR, 2, 6, low, out, n)
     if _wanted(tables, TRIPLE, span):
         n = _list_sets(tables, hand, TRIPLE, 3, 4, low, out, n)
-    if (high > tables.size_start[4]) & _may_hold_four_or_more(tables, hand):
+    if (high > tables.size_start[4]) & may_hold_four_or_more(tables, hand):
         n = _list_large(tables, hand, span, out, n)
     return n
 
@@ -85,7 +85,7 @@ def _long_suits(hand: int) -> int:
 
 
 @inline
-def _may_hold_four_or_more(tables: Struct, hand: int) -> bool:
+def may_hold_four_or_more(tables: Struct, hand: int) -> bool:
     pairs = count(ranks_with(hand, 2))
     sets = (pairs > 1) & ((ranks_with(hand, 3) != 0) | (tables.kind_end[TWO_PAIR] > 0))
     return sets | ((ranks_with(hand, 4) | _run_starts(hand) | _long_suits(hand)) != 0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline
 from bigtwo_env.engine.bits import DECK
-from bigtwo_env.engine.jit import Struct, inline
 
 SEATS = 4
 NOBODY = -1

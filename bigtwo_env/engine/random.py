@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigtwo_env.engine.jit import inline
+from bigtwo_env.compiling.jit import inline
 
 _GAMMA = 0x9E3779B97F4A7C15 - (1 << 64)
 

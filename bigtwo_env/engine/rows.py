@@ -5,9 +5,9 @@ They take the tables `boxed` in an array, which numba unpacks some microseconds 
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import count
 from bigtwo_env.engine.dealing import deal
-from bigtwo_env.engine.jit import Struct, inner, kernel
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.position import NOBODY

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import count
-from bigtwo_env.engine.jit import Struct, inner, kernel
 from bigtwo_env.engine.legal import opening_card
 from bigtwo_env.engine.position import SEATS, unseen_cards
 from bigtwo_env.engine.random import branch, draw

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import HIGHEST_TWO, TWO, count, of_rank, ranks_with
-from bigtwo_env.engine.jit import Struct, inner, kernel
 from bigtwo_env.engine.tables import HONG_KONG, MAINLAND, PAGAT, PASS, PLACES, QUADS, TAIWAN, WIN
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, count, highest, ranks_held
-from bigtwo_env.engine.jit import Struct, inline, kernel
 
 FIVE_CARD_KINDS = ("straight", "flush", "full_house", "quads", "straight_flush")
 KINDS = ("pass", "single", "pair", "triple", "two_pair", "four", *FIVE_CARD_KINDS, "dragon")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import above, count, highest, lowest
-from bigtwo_env.engine.jit import Struct, inline, inner
 from bigtwo_env.engine.legal import must_top_single, on_guard
 from bigtwo_env.engine.position import NOBODY, SEATS, cards_to_beat
 from bigtwo_env.engine.tables import PASS, PLACES, SINGLE, cards_of

@@ -1,7 +1,7 @@
 """Says why a play is illegal."""
 
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.engine import legal
-from bigtwo_env.engine.jit import Struct
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import IllegalPlay
 from bigtwo_env.rules.playbook import Playbook

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.engine.bits import TWO
-from bigtwo_env.engine.jit import Struct
 from bigtwo_env.engine.tables import (
     DRAGON,
     KINDS,

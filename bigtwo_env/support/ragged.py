@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigtwo_env.engine.jit import kernel
+from bigtwo_env.compiling.jit import kernel
 from bigtwo_env.engine.random import fraction
 
 

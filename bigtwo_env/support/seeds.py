@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from bigtwo_env.engine.jit import kernel
+from bigtwo_env.compiling.jit import kernel
 from bigtwo_env.engine.random import branch
 from bigtwo_env.support.validation import whole_number
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
-from bigtwo_env.engine.jit import GLANCE, give_up_compiling_on
+from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
 
 Part = TypeVar("Part")
 Outcome = TypeVar("Outcome")

@@ -75,7 +75,7 @@ def _complain(message: str) -> None:
 
 def _abandon_compiling() -> None:
     """An ordinary exit would wait for LLVM, for seconds. Files and bots are closed by now."""
-    jit = sys.modules.get("bigtwo_env.engine.jit")
+    jit = sys.modules.get("bigtwo_env.compiling.jit")
     if jit and jit.is_compiling():
         os._exit(INTERRUPTED)
 

@@ -12,7 +12,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals,
 
 HELPERS = """
 import numpy as np
-from bigtwo_env.engine.jit import inline
+from bigtwo_env.compiling.jit import inline
 
 STEP, TABLE = 1, np.array([10])
 
@@ -21,7 +21,7 @@ def helper(number):
     return number + STEP + TABLE[0] + 100
 """
 KERNEL = """
-from bigtwo_env.engine.jit import kernel
+from bigtwo_env.compiling.jit import kernel
 {imports}
 
 @kernel

@@ -13,14 +13,16 @@ from bigtwo_env import Batch, BigTwoError
 from bigtwo_env.support.files import located
 from bigtwo_train.config import Config
 from bigtwo_train.custom import LEARNERS, Code, Method
+from bigtwo_train.learners.compiled_ppo import CompiledPPO
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
+from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
 from bigtwo_train.rollouts import critic_input
 
 
 def new_learner(
-    config: Config, code: Code, encoding: Encoding, start: StoredPolicy | None
+    config: Config, code: Code, encoding: Encoding, start: StoredPolicy | None, device: torch.device
 ) -> tuple[Learner, tuple[int, int]]:
     """With its networks on the CPU. Also returns the numbers of seat features and play features."""
     method, batch = code.method or LEARNERS[config.learner], Batch(config.rules, 4, seed=0, skip_forced=True)
@@ -39,7 +41,8 @@ def new_learner(
         critic = Critic(deals.shape[1], config.critic_width, config.depth)
     if start:
         _start_from(start, config, code, encoding, network, critic)
-    return _made_by(method, config, network, critic), sizes
+    is_usual = not (code.network or encoding.is_custom) and config.precision == "float32" and device.type == "cpu"
+    return _made_by(CompiledPPO if method is PPO and is_usual else method, config, network, critic), sizes
 
 
 def _made_by(method: Method, config: Config, network: nn.Module, critic: Critic | None) -> Learner:

@@ -59,6 +59,8 @@ class Config(Settings):
     """Learn to raise the score, or the chance of going out first."""
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
+    critic_features: int = Field(default=2, ge=1, le=2)
+    """The version of what a critic that sees every hand is told."""
     opponents: tuple[str, ...] = Field(default=(SELF,), min_length=1, max_length=32)
     """Who holds the other seats: self, league, or any agents. One is drawn for each deal."""
     opponent_weights: tuple[float, ...] = ()
@@ -104,6 +106,8 @@ class Config(Settings):
     """Share of the run over which the rate rises to its peak. With start_from the default is 0.1."""
     gae_lambda: float = Field(default=0.95, ge=0, le=1)
     """How far advantages trust later rewards over the critic."""
+    advantage_share: float = Field(default=1.0, gt=0, le=1)
+    """PPO's policy learns from this share of the decisions: those whose advantages are farthest from 0."""
     clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
     """PPO's limit on the change in a play's probability."""
     ent_coef: float = Field(default=0.07, ge=0, le=_LARGEST)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import psutil
 import torch
 
@@ -49,6 +50,14 @@ def check_memory(config: Config, device: torch.device) -> None:
             f"this run needs at least {needed / _GIGABYTE:,.0f} GB of memory, but {place} has "
             f"{present / _GIGABYTE:,.0f} GB: lower num_envs, num_steps or the networks' widths"
         )
+
+
+def keep_freed_memory() -> None:
+    """glibc gives large blocks back to the system, which must then clear them again for the next rollout.
+
+    It raises its limit to the size of any larger block that is freed, up to 32 MB. Elsewhere this does nothing.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 @contextmanager

@@ -3,18 +3,20 @@
 torch's own Muon works in bfloat16, which most CPUs multiply far more slowly than float32.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from bigtwo_env.support.threads import side_by_side
 from bigtwo_train.config import Config
+from bigtwo_train.muon import Orthogonaliser
 
 _MOMENTUM, _SQUARES = 0.9, 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
 _NARROWEST = 9
-_WORTH_THREADS = 100_000  # Weights.
+_WORTH_THREADS = 20_000  # Weights.
 
 
 class Optimiser(nn.Module):
@@ -34,13 +36,15 @@ class Optimiser(nn.Module):
         # Steps are worked out on flat vectors, since many small operations cost more than their arithmetic.
         self._direction, self._ahead = torch.zeros_like(flat), torch.zeros_like(flat)
         self._directions = self._shaped(self._direction)
-        pairs = zip(self._directions, self._shaped(self._ahead), strict=True)
+        pairs = zip(self._shaped(self._ahead), self._directions, strict=True)
         matrices = [
             pair for pair in pairs if config.muon_gain and pair[0].dim() == 2 and min(pair[0].shape) >= _NARROWEST
         ]
-        matrices.sort(key=lambda pair: -pair[0].numel())
-        threads = config.threads if len(flat) > _WORTH_THREADS and flat.device.type == "cpu" else 1
-        self._shares = [matrices[thread::threads] for thread in range(threads)]
+        on_cpu = flat.device.type == "cpu" and flat.dtype == torch.float32
+        self._shares = [
+            [_muon(*pair, config.muon_gain, on_cpu) for pair in share]
+            for share in _shared_out(matrices, config.threads if on_cpu and len(flat) > _WORTH_THREADS else 1)
+        ]
 
     def rate(self, progress: float) -> float:
         """An extended run warms up again, to the rate that a run of its whole length would have by then."""
@@ -56,7 +60,7 @@ class Optimiser(nn.Module):
         unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)
         torch.div(self.momentum, self.squares.sqrt().add_(1e-8), out=self._direction).mul_(unbiasing)
         torch.lerp(gradient, self.momentum, _MOMENTUM, out=self._ahead)
-        side_by_side(self._use_muon, self._shares)
+        side_by_side(lambda share: [step() for step in share], self._shares)
         torch._foreach_mul_([*self.weights], 1 - self.rate(progress) * self._config.weight_decay)
         torch._foreach_sub_([*self.weights], self._directions, alpha=self.rate(progress))
 
@@ -64,12 +68,29 @@ class Optimiser(nn.Module):
         parts = flat.split([weight.numel() for weight in self.weights])
         return [part.view_as(weight) for part, weight in zip(parts, self.weights, strict=True)]
 
-    def _use_muon(self, matrices: Sequence[tuple[Tensor, Tensor]]) -> None:
-        for direction, ahead in matrices:
-            torch.mul(_orthogonalised(ahead), self._config.muon_gain * max(ahead.shape) ** 0.5, out=direction)
+
+def _shared_out(matrices: list[tuple[Tensor, Tensor]], threads: int) -> list[list[tuple[Tensor, Tensor]]]:
+    """The dearest first, each to the thread that has least to do."""
+    shares: list[list[tuple[Tensor, Tensor]]] = [[] for _ in range(max(1, min(threads, len(matrices))))]
+    for pair in sorted(matrices, key=_cost, reverse=True):
+        min(shares, key=lambda share: sum(map(_cost, share))).append(pair)
+    return shares
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
+def _cost(pair: tuple[Tensor, Tensor]) -> int:
+    short, long = sorted(pair[0].shape)
+    return short * short * (2 * long + short)
+
+
+def _muon(ahead: Tensor, direction: Tensor, gain: float, on_cpu: bool) -> Callable[[], object]:
+    """A call that fills in one matrix's direction."""
+    gain *= max(ahead.shape) ** 0.5
+    if on_cpu:
+        return partial(Orthogonaliser(ahead.numpy(), direction.numpy(), gain), _NEWTON_SCHULZ, _ROUNDS)
+    return lambda: torch.mul(orthogonalised(ahead), gain, out=direction)
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
     """Brings all singular values near 1."""
     first, second, third = _NEWTON_SCHULZ
     tall = len(matrix) > matrix.shape[1]

@@ -18,7 +18,7 @@ from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import find_name, match_keys
 from bigtwo_train.config import Config
 from bigtwo_train.custom import Code, Method
-from bigtwo_train.devices import check_memory, device_words, find_device, memory_errors
+from bigtwo_train.devices import check_memory, device_words, find_device, keep_freed_memory, memory_errors
 from bigtwo_train.distributed import Ranks
 from bigtwo_train.loop import Loop
 from bigtwo_train.networks import seeded
@@ -184,6 +184,7 @@ def _new_trainer(config: Config, code: Code, ranks: Ranks, checkpoint: State | N
             notice(hint)
     ranks.check_device(device := find_device(config.device))
     check_memory(config, device)
+    keep_freed_memory()
     if not checkpoint:
         return Trainer(config, code, ranks, start)
     trainer = Trainer(config, code, ranks, None, shards=len(checkpoint[1]["generators"]) // ranks.size)
@@ -204,4 +205,7 @@ def _start_path(config: Config) -> Path:
 
 def _shaped_like(start: StoredPolicy, config: Config) -> Config:
     shape = start.network if isinstance(start.network, dict) else {}
-    return config.changed(**shape | ({"critic_width": start.critic["width"]} if start.critic else {}))
+    return config.changed(
+        **shape
+        | ({"critic_width": start.critic["width"], "critic_features": start.critic_features} if start.critic else {})
+    )

@@ -60,10 +60,13 @@ class Trainer:
         self.config, self.code, self.ranks, self.counters = config, code, ranks, Counters()
         self._parent = start.training if start else None
         self._objective = code.objective or OBJECTIVES[config.objective]
-        self._scale, self._encoding = reward_scale(self._objective, config.rules), encoding_by(code.encoder)
+        self._scale, self._encoding = (
+            reward_scale(self._objective, config.rules),
+            encoding_by(code.encoder, config.critic_features),
+        )
         self.device = find_device(config.device)
         with seeded(config.seed):
-            self.learner, self._inputs = new_learner(config, code, self._encoding, start)
+            self.learner, self._inputs = new_learner(config, code, self._encoding, start, self.device)
             self.side_by_side = self._can_share()
         self.learner.to(self.device).eval()
         self._optimiser, self._watch = Optimiser(self.learner, config), Stopwatch()
@@ -110,10 +113,8 @@ class Trainer:
         return figures
 
     def _gradient(self, shard: Shard, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
-        with shard.watch("networks"), torch.enable_grad():
-            loss, figures = self.learner.checked_loss(minibatch, progress)
-            gradients = torch.autograd.grad(loss, self._optimiser.weights, materialize_grads=True)
-            return torch.cat([part.reshape(-1) for part in gradients]), figures
+        with shard.watch("networks"):
+            return self.learner.gradient(minibatch, progress, self._optimiser.weights)
 
     def _step(self, gradient: Tensor, progress: float) -> None:
         with self._watch("optimiser"):
@@ -168,6 +169,7 @@ class Trainer:
             network.shape if isinstance(network, PolicyNetwork) and not self.code.network else CUSTOM,
             critic.shape if isinstance(critic, Critic) else None,
             features=CUSTOM if custom else self._encoding.version,
+            critic_features=self._encoding.critic_version,
             encoder_version=self._encoding.version if custom else None,
             inputs=self._inputs,
             reward_scale=self._scale,

@@ -12,8 +12,8 @@ from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.client import Bot
 from bigtwo_env import Batch, Game, Rules
+from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.jit import GLANCE, give_up_compiling_on
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record

@@ -10,11 +10,11 @@ from math import comb
 
 import numpy as np
 
-from bigtwo_env.engine.bits import count, highest, lowest, next_subset, of_rank, ranks_held
-from bigtwo_env.engine.jit import Struct, inline, inner
-from bigtwo_env.engine.plays import MOST_PLAYS, list_mixed, sort
-from bigtwo_env.engine.position import unseen_cards
-from bigtwo_env.engine.tables import PAIR, SINGLE, TRIPLE, look_up
+from bigtwo_env.compiling.jit import Struct, inline, inner
+from bigtwo_env.engine.bits import count, highest, lowest, next_subset, of_rank, ranks_held, ranks_with
+from bigtwo_env.engine.plays import MOST_PLAYS, list_mixed, may_hold_four_or_more, sort
+from bigtwo_env.engine.position import SEATS, unseen_cards
+from bigtwo_env.engine.tables import FOUR, TRIPLE
 
 _MOST_MIXED = 96
 _MOST_PACKS = 320
@@ -23,7 +23,10 @@ _DANGER = np.array([0.0, 0.35, 1.0, 1.5, 0.7, 0.5])  # How much one likely answe
 
 # A tally is a split's cost above counts of its plays, in one integer: tallies add, and the least is the cheapest.
 SINGLES, PAIRS, SETS, MIXED, SURE, STRONG, WEAK = range(0, 35, 5)
-_COST, _UNIT = 35, 256
+_COST, _UNIT, _DEAREST = 35, 256, 1 << 62
+# Two bits for each subset of a rank: its plays as singles and pairs, and the play that a triple or a four saves.
+_RANK_PLAYS = sum(((suits.bit_count() + 1) // 2) << (2 * suits) for suits in range(16))
+_OF_THREE, _OF_FOUR = (sum(1 << (2 * suits) for suits in range(16) if suits.bit_count() == n) for n in (3, 4))
 
 SPLITS = np.dtype(
     [
@@ -31,9 +34,9 @@ SPLITS = np.dtype(
         ("unseen", np.int64),
         ("odds", np.float64, 6),  # That so many given unseen cards lie together in an opponent's hand.
         ("trials", np.float64, 6),  # The share of all sets of so many cards that opponents hold.
-        ("sets_from", np.int64, (4, 14)),  # Unseen pairs and triples of each rank or higher.
-        ("rank_tally", np.int64, (13, 16)),  # For each subset of the hand's cards of a rank.
-        ("rank_plays", np.int64, 16),
+        ("unseen_sets", np.int64, 5),  # The ranks with at least so many unseen cards, from 2 on.
+        ("rank_tally", np.int64, 13 * 16),  # For each rank, and each subset of the hand's cards of that rank.
+        ("rank_plays", np.int64),  # The fewest plays for each of those subsets, in two bits each.
         ("n_packs", np.int64),
         ("pack_cards", np.int64, _MOST_PACKS),
         ("pack_tally", np.int64, _MOST_PACKS),  # With the rest of the hand played rank by rank.
@@ -51,53 +54,70 @@ def new_splits() -> Struct:
 
 @inner
 def study(tables: Struct, position: Struct, seat: int, hand: int, splits: Struct) -> None:
-    """Prepares `splits` for `threat` and `split_without`, from what the seat knows."""
+    """Prepares `splits` for `control` and `split_without`, from what the seat knows."""
     splits.hand = hand
-    _study_opponents(tables, position, seat, splits)
+    _study_opponents(position, seat, splits)
     _study_ranks(tables, splits)
-    _study_packs(tables, splits)
-
-
-@inner
-def _study_opponents(tables: Struct, position: Struct, seat: int, splits: Struct) -> None:
-    splits.unseen = unseen_cards(position, splits.hand)
-    for size in range(1, 6):
-        held = 0.0
-        for other in range(tables.players):
-            held += _CHOOSE[position.counts[other], size] * (other != seat)
-        splits.odds[size] = held / max(_CHOOSE[count(splits.unseen), size], 1.0)
-        splits.trials[size] = held / _CHOOSE[52, size]
-    splits.sets_from[2, 13] = splits.sets_from[3, 13] = 0
-    for rank in range(12, -1, -1):
-        n = count(of_rank(splits.unseen, rank))
-        splits.sets_from[2, rank] = splits.sets_from[2, rank + 1] + n * (n - 1) // 2
-        splits.sets_from[3, rank] = splits.sets_from[3, rank + 1] + n * (n - 1) * (n - 2) // 6
+    if may_hold_four_or_more(tables, hand):
+        _study_packs(tables, splits)
 
 
 @inline
-def threat(tables: Struct, splits: Struct, action: int) -> float:
-    """How many answers the opponents are expected to hold, bombs aside. Mixed plays go by the counts alone."""
-    kind, top = tables.kind[action], highest(tables.cards[action])
-    if kind == SINGLE:
-        return count(splits.unseen >> top) * splits.odds[1]
-    if kind == PAIR:
-        rivals = of_rank(splits.unseen, top >> 2)
-        return (splits.sets_from[2, (top >> 2) + 1] + (count(rivals) == 2 and (rivals >> top) != 0)) * splits.odds[2]
-    if kind == TRIPLE:
-        return splits.sets_from[3, (top >> 2) + 1] * splits.odds[3]
-    return (tables.answers[action, 1] - tables.answers[action, 0]) * splits.trials[min(tables.size[action], 5)]
+def _study_opponents(position: Struct, seat: int, splits: Struct) -> None:
+    splits.unseen = unseen = unseen_cards(position, splits.hand)
+    for size in range(1, 6):
+        held = 0.0
+        for steps in range(1, SEATS):  # An absent seat holds nothing.
+            held += _CHOOSE[np.uint8(position.counts[(seat + steps) & (SEATS - 1)]), size]
+        splits.odds[size] = held / max(_CHOOSE[np.uint8(count(unseen)), size], 1.0)
+        splits.trials[size] = held / _CHOOSE[52, size]
+    for least in range(2, 5):
+        splits.unseen_sets[least] = ranks_with(unseen, least)
+
+
+@inline
+def single_control(splits: Struct, card: int) -> float:
+    return 1 / (1 + _DANGER[1] * (count(splits.unseen >> card) * splits.odds[1]))
+
+
+@inline
+def _pair_control(splits: Struct, top: int) -> float:
+    """A rank with 2, 3 or 4 unseen cards makes 1, 3 or 6 pairs."""
+    sets, higher, rivals = splits.unseen_sets, (top | 3) + 1, of_rank(splits.unseen, top >> 2)
+    pairs = count(sets[2] >> higher) + 2 * count(sets[3] >> higher) + 3 * count(sets[4] >> higher)
+    return 1 / (1 + _DANGER[2] * ((pairs + ((count(rivals) == 2) & ((rivals >> top) != 0))) * splits.odds[2]))
+
+
+@inline
+def _triple_control(splits: Struct, top: int) -> float:
+    sets, higher = splits.unseen_sets, (top | 3) + 1
+    return 1 / (1 + _DANGER[3] * ((count(sets[3] >> higher) + 3 * count(sets[4] >> higher)) * splits.odds[3]))
+
+
+@inline
+def _mixed_control(tables: Struct, splits: Struct, action: int, size: int) -> float:
+    """It goes by the counts alone."""
+    answers = tables.answers[np.uint64(action)]
+    return 1 / (1 + _DANGER[np.uint64(size)] * ((answers[1] - answers[0]) * splits.trials[np.uint64(size)]))
 
 
 @inline
 def control(tables: Struct, splits: Struct, action: int) -> float:
-    """Roughly the chance that the play takes the trick: 1 if nothing can answer it."""
-    return 1 / (1 + _DANGER[min(tables.size[action], 5)] * threat(tables, splits, action))
+    """Roughly the chance that the play takes the trick, from how many answers the opponents are expected to hold.
+
+    It is 1 if nothing can answer it, bombs aside.
+    """
+    if action < tables.size_start[2]:
+        return single_control(splits, action - 1)
+    if action >= tables.size_start[4]:
+        return _mixed_control(tables, splits, action, 4 + (action >= tables.size_start[5]))
+    top = highest(tables.cards[np.uint64(action)])
+    return _pair_control(splits, top) if action < tables.size_start[3] else _triple_control(splits, top)
 
 
 @inline
-def play_tally(tables: Struct, splits: Struct, action: int) -> int:
-    chance, size = control(tables, splits, action), tables.size[action]
-    shape = SINGLES if size == 1 else PAIRS if size == 2 else SETS if size == 3 else MIXED
+def tally_of(chance: float, shape: int) -> int:
+    """Of one play, from its control and from SINGLES, PAIRS, SETS or MIXED."""
     grades = ((chance == 1) << SURE) | ((chance > 0.45) << STRONG) | ((chance < 0.2) << WEAK)
     return (int((1 - 1.7 * chance) * _UNIT) << _COST) + (1 << shape) + grades
 
@@ -117,30 +137,69 @@ def plays_in(tally: int) -> int:
     return counted(tally, SINGLES) + counted(tally, PAIRS) + counted(tally, SETS) + counted(tally, MIXED)
 
 
-@inner
+@inline
 def _study_ranks(tables: Struct, splits: Struct) -> None:
-    for suits in range(16):
-        n = count(suits)
-        whole = n > 2 and tables.size_start[n] < tables.size_start[n + 1]
-        splits.rank_plays[suits] = 1 if whole else (n + 1) // 2
-    for rank in range(13):
-        splits.rank_tally[rank, 0] = 0
-        held = (splits.hand >> (4 * rank)) & 15
-        suits = next_subset(0, held)
-        while suits:
-            splits.rank_tally[rank, suits] = _cheapest_in_rank(tables, splits, rank, suits)
-            suits = next_subset(suits, held)
+    """Enters the cheapest split of each subset of each rank, and the hand played rank by rank as the first pack."""
+    has_triples, has_fours = tables.kind_end[TRIPLE] > 0, tables.kind_end[FOUR] > 0
+    splits.rank_plays = _RANK_PLAYS - has_triples * _OF_THREE - has_fours * _OF_FOUR
+    cards = splits.hand
+    while cards:
+        card = lowest(cards)
+        splits.rank_tally[np.uint64((4 * (card & ~3)) + (1 << (card & 3)))] = tally_of(
+            single_control(splits, card), SINGLES
+        )
+        cards &= cards - 1
+    ranks = ranks_with(splits.hand, 2)
+    while ranks:
+        _study_sets(tables, splits, lowest(ranks))
+        ranks &= ranks - 1
+    tally = plays = 0
+    for shift in range(0, 52, 4):
+        splits.rank_tally[4 * shift] = 0
+        tally += _rank_tally(splits, shift, splits.hand)
+        plays += _rank_plays(splits, shift, splits.hand)
+    splits.pack_cards[0], splits.pack_tally[0], splits.pack_plays[0], splits.n_packs = 0, tally, plays, 1
 
 
 @inline
-def _cheapest_in_rank(tables: Struct, splits: Struct, rank: int, suits: int) -> int:
-    action = 4 * rank + lowest(suits) + 1 if count(suits) == 1 else look_up(tables, suits << (4 * rank))
-    best = play_tally(tables, splits, action) if action else 1 << 62
-    part = next_subset(0, suits)
-    while part != suits:
-        best = min(best, splits.rank_tally[rank, part] + splits.rank_tally[rank, suits ^ part])
-        part = next_subset(part, suits)
-    return best
+def _study_sets(tables: Struct, splits: Struct, shift: int) -> None:
+    """For the subsets of two or more cards of the rank whose lowest card is `shift`."""
+    held, tallies = (splits.hand >> shift) & 15, splits.rank_tally[4 * shift :]
+    if count(held) == 2:  # By far the most usual, and quicker without the loops.
+        pair = tally_of(_pair_control(splits, shift + highest(held)), PAIRS)
+        tallies[held] = min(pair, tallies[held & -held] + tallies[held & (held - 1)])
+        return
+    suits = next_subset(0, held)
+    while suits:
+        if count(suits) > 1:
+            best, part = _whole_set(tables, splits, shift, suits), next_subset(0, suits)
+            while part != suits:
+                best = min(best, tallies[part] + tallies[suits ^ part])
+                part = next_subset(part, suits)
+            tallies[suits] = best
+        suits = next_subset(suits, held)
+
+
+@inline
+def _whole_set(tables: Struct, splits: Struct, shift: int, suits: int) -> int:
+    """The tally of these cards as one play, or a dearer one than any if they are none."""
+    if count(suits) == 2:
+        return tally_of(_pair_control(splits, shift + highest(suits)), PAIRS)
+    if count(suits) == 3:
+        return tally_of(_triple_control(splits, shift), SETS) if tables.kind_end[TRIPLE] else _DEAREST
+    if tables.kind_end[FOUR]:
+        return tally_of(_mixed_control(tables, splits, tables.kind_start[FOUR] + (shift >> 2), 4), MIXED)
+    return _DEAREST
+
+
+@inline
+def _rank_tally(splits: Struct, shift: int, cards: int) -> int:
+    return splits.rank_tally[np.uint64(4 * shift + ((cards >> shift) & 15))]
+
+
+@inline
+def _rank_plays(splits: Struct, shift: int, cards: int) -> int:
+    return (splits.rank_plays >> (2 * ((cards >> shift) & 15))) & 3
 
 
 @inline
@@ -150,25 +209,19 @@ def _change(splits: Struct, rest: int, cards: int) -> tuple[int, int]:
     ranks = ranks_held(cards)
     while ranks:
         shift = lowest(ranks)
-        before, after = (rest >> shift) & 15, ((rest & ~cards) >> shift) & 15
-        tally += splits.rank_tally[shift >> 2, after] - splits.rank_tally[shift >> 2, before]
-        plays += splits.rank_plays[after] - splits.rank_plays[before]
+        tally += _rank_tally(splits, shift, rest & ~cards) - _rank_tally(splits, shift, rest)
+        plays += _rank_plays(splits, shift, rest & ~cards) - _rank_plays(splits, shift, rest)
         ranks &= ranks - 1
     return tally, plays
 
 
-@inner
+@inline
 def _study_packs(tables: Struct, splits: Struct) -> None:
-    tally, plays = _change(splits, splits.hand, splits.hand)
-    splits.pack_cards[0], splits.pack_tally[0], splits.pack_plays[0] = 0, -tally, -plays
-    splits.n_packs = 1
-    if count(splits.hand) < 4:
-        return
     mixed = splits.mixed
     n = list_mixed(tables, splits.hand, (tables.size_start[4], tables.size_start[6]), mixed, 0)
     for place in range(n):
         action = mixed[place]
-        gain = play_tally(tables, splits, action) + _change(splits, splits.hand, tables.cards[action])[0]
+        gain = _mixed_tally(tables, splits, action) + _change(splits, splits.hand, tables.cards[np.uint64(action)])[0]
         mixed[place] = ((gain >> _COST) << 16) | action
     sort(mixed, 0, n)
     for place in range(min(n, _MOST_MIXED)):
@@ -176,8 +229,13 @@ def _study_packs(tables: Struct, splits: Struct) -> None:
 
 
 @inline
+def _mixed_tally(tables: Struct, splits: Struct, action: int) -> int:
+    return tally_of(_mixed_control(tables, splits, action, 4 + (action >= tables.size_start[5])), MIXED)
+
+
+@inline
 def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
-    cards, own = tables.cards[action], play_tally(tables, splits, action)
+    cards, own = tables.cards[action], _mixed_tally(tables, splits, action)
     n = splits.n_packs
     for pack in range(splits.n_packs):
         if not splits.pack_cards[pack] & cards and n < _MOST_PACKS:
@@ -189,10 +247,10 @@ def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
     splits.n_packs = n
 
 
-@inner
+@inline
 def split_without(splits: Struct, cards: int) -> tuple[int, int, int]:
     """For the hand less `cards`: the cheapest split's tally, the fewest plays, and that split's pack."""
-    cheapest, fewest, packed = 1 << 62, 1 << 62, 0
+    cheapest, fewest, packed = _DEAREST, _DEAREST, 0
     for pack in range(splits.n_packs):
         if not splits.pack_cards[pack] & cards:
             tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bigtwo_agents.baselines.playouts import advance, quick_choice, roll_out
 from bigtwo_agents.baselines.ucb import MOST_ARMS, Searcher, begin_trial, end_trial, most_tried, set_arms, spread
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
 from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.engine.random import branch, draw

@@ -15,8 +15,8 @@ from bigtwo_agents.baselines.hand_plans import (
     study,
 )
 from bigtwo_env import Views
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import TWO, count
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.position import SEATS, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
 

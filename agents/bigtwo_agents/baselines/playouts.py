@@ -5,9 +5,9 @@ Each seat sets its five-card plays aside, and plays its other, *loose* cards ran
 
 import numpy as np
 
+from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import LOW_SUIT, TWO, above, count, highest, lowest, of_rank, ranks_held, ranks_with
 from bigtwo_env.engine.dealing import dealt_cards
-from bigtwo_env.engine.jit import Struct, inline, inner
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal, on_guard
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.position import NOBODY, SEATS, cards_to_beat, shortest_opponent

@@ -4,7 +4,7 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_env import Views
-from bigtwo_env.engine.jit import kernel
+from bigtwo_env.compiling.jit import kernel
 from bigtwo_env.engine.random import draw
 from bigtwo_env.engine.tables import PASS
 

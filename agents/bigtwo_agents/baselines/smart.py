@@ -4,8 +4,8 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_env import Views
+from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, TWO, count, lowest, of_rank, ranks_held, ranks_with
-from bigtwo_env.engine.jit import Struct, inline, kernel
 from bigtwo_env.engine.tables import PASS, QUADS, STRAIGHT_FLUSH, cards_of
 
 _GOING_OUT, _RANK_POINT, _CARD, _LONE_LOW_CARD = -5000, 4, -20, 30

@@ -12,7 +12,7 @@ from bigtwo_agents.baselines.hand_plans import SPLITS, study
 from bigtwo_agents.baselines.planner import appraise
 from bigtwo_agents.baselines.playouts import PLANS, advance, plan_all, roll_out
 from bigtwo_env import BigTwoError, Views
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.legal import list_legal
 from bigtwo_env.engine.plays import sort
 from bigtwo_env.engine.position import POSITION, SEATS

@@ -14,7 +14,7 @@ from queue import Empty, Full, Queue, SimpleQueue
 from typing import IO, Any
 
 from bigtwo_env import BigTwoError
-from bigtwo_env.engine.jit import GLANCE
+from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_env.errors import printable
 
 LONGEST_LINE = 1 << 20

@@ -9,9 +9,9 @@ import numpy as np
 from bigtwo_agents.neural.dense import Layers
 from bigtwo_agents.neural.features import SEAT_SIZE, describe
 from bigtwo_env import Views
+from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.deals.arrays import Seen
 from bigtwo_env.engine.bits import LOW_SUIT, count, of_rank
-from bigtwo_env.engine.jit import Struct, inline, kernel
 from bigtwo_env.engine.position import SEATS, seat_after
 
 _GROUPS = 13 + 4  # Ranks, then suits.

@@ -17,9 +17,9 @@ from bigtwo_agents.neural.features import (
     floats,
     strength,
 )
+from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
-from bigtwo_env.engine.jit import Struct, inner, kernel
 from bigtwo_env.engine.position import SEATS, cards_to_beat, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, beats, look_up
@@ -54,7 +54,7 @@ def _describe_deals(
 def _describe_hand(tables: Struct, position: Struct, seat: int, splits: Struct, out: Struct) -> None:
     hand = splits.hand
     tally, fewest, packed = split_without(splits, 0)
-    describe_plan(tables, splits, hand, tally, fewest, out.plan)
+    describe_plan(splits, hand, tally, fewest, out.plan)
     describe_standing(position, seat, out.standing)
     out.penalty = np.log(1.0 + penalty(tables, hand, PASS)) - 2
     for rank in range(13):

@@ -18,14 +18,15 @@ from bigtwo_agents.baselines.hand_plans import (
     cost_of,
     counted,
     new_splits,
-    play_tally,
     plays_in,
+    single_control,
     split_without,
     study,
+    tally_of,
 )
 from bigtwo_env import Views
+from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_held
-from bigtwo_env.engine.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.position import has_passed, seat_after, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
 from bigtwo_env.support.ragged import owners_of
@@ -128,7 +129,7 @@ def strength(tables: Struct, action: int) -> float:
 
 
 @inner
-def describe_plan(tables: Struct, splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
+def describe_plan(splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
     out.cost, out.fewest = cost_of(tally) / 2 - 1, fewest / 3 - 1
     out.singles, out.pairs, out.mixed = counted(tally, SINGLES) / 3, counted(tally, PAIRS) / 2, counted(tally, MIXED)
     out.sure, out.strong, out.weak = counted(tally, SURE), counted(tally, STRONG) / 2, counted(tally, WEAK) / 2
@@ -137,7 +138,7 @@ def describe_plan(tables: Struct, splits: Struct, hand: int, tally: int, fewest:
     if hand:
         out.bottom = 2 * _share_below(splits.unseen, lowest(hand))
     for place in range(min(3, count(hand))):
-        out.top[place] = 2 * control(tables, splits, highest(hand) + 1)
+        out.top[place] = 2 * single_control(splits, highest(hand))
         hand ^= 1 << highest(hand)
 
 
@@ -173,7 +174,7 @@ def _describe_seat(tables: Struct, position: Struct, splits: Struct, now: tuple[
     for suit in range(4):
         out.high[suit] = (hand >> (48 + suit)) & 1
         out.unseen_high[suit] = (splits.unseen >> (48 + suit)) & 1
-    describe_plan(tables, splits, hand, tally, fewest, out.plan)
+    describe_plan(splits, hand, tally, fewest, out.plan)
     describe_standing(position, position.turn, out.standing)
     describe_table(tables, position, out.table)
     out.table_control = 2 * control(tables, splits, position.to_beat) if position.to_beat else 0
@@ -217,20 +218,20 @@ def _describe_play(
     cards = cards_of(tables, action, splits.hand)
     tally, fewest, _ = split_without(splits, cards) if cards else now
     out.kind[_KIND_GROUP[tables.kind[action]]] = 1
-    describe_plan(tables, splits, splits.hand ^ cards, tally, fewest, out.plan)
+    describe_plan(splits, splits.hand ^ cards, tally, fewest, out.plan)
     if action == PASS:
         return
-    regret = cost_of(tally) + cost_of(play_tally(tables, splits, action)) - cost_of(now[0])
+    chance = control(tables, splits, action)
+    regret = cost_of(tally) + cost_of(tally_of(chance, SINGLES)) - cost_of(now[0])
     out.regret, out.keeps_plan, out.extra_plays = min(regret, 4), regret < 0.05, min(fewest + 1 - now[1], 4)
     out.breaks_pack = (cards & now[2]) != 0 and count(cards) < 4
     out.too_long, out.fits_shortest = count(cards) > shortest, count(cards) == shortest
     out.rise = 3 * (strength(tables, action) - strength(tables, position.to_beat)) if position.to_beat else 0
-    _describe_cards(tables, splits, action, cards, out)
+    _describe_cards(tables, splits, action, cards, chance, out)
 
 
 @inline
-def _describe_cards(tables: Struct, splits: Struct, action: int, cards: int, out: Struct) -> None:
-    chance = control(tables, splits, action)
+def _describe_cards(tables: Struct, splits: Struct, action: int, cards: int, chance: float, out: Struct) -> None:
     out.strength, out.rank = 2 * strength(tables, action) - 1, tables.rank[action] / 6 - 1
     out.control, out.sure, out.goes_out = 2 * chance, chance == 1, cards == splits.hand
     out.place_in_hand = 2 * _share_below(splits.hand, lowest(cards))

@@ -17,7 +17,7 @@ class PolicyLayers:
 
     def __init__(self, weights: Arrays) -> None:
         self._seat, self._logit = Layers(within("seat", weights)), Layers(within("logit", weights))
-        self._play = Dense(weights["play.weight"])
+        self._play = Dense.of(weights["play.weight"])
         if not self._seat.outputs == self._play.outputs == self._logit.inputs:
             raise ValueError("the sizes of its layers do not match")
 

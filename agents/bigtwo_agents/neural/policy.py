@@ -47,7 +47,7 @@ class Policy(Agent):
             raise BigTwoError(f"temperature must be a number from 0 to {_HOTTEST:,.0f}, not {quoted(temperature)}")
         self.name, self.stored, self._temperature = name, stored, temperature
         self.trained_for, self.training, self.reward_scale = stored.rules, stored.training, stored.reward_scale
-        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None)
+        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None, stored.critic_features)
         check_code(stored, name, network, self.encoding)
         self.thread_safe = self.encoding.thread_safe
         self.network, self._logits = _playable(stored, name, network)

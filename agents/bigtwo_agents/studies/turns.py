@@ -6,7 +6,7 @@ import pandas as pd
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.studies.deals import Dealt, Outcome, play_deals
 from bigtwo_env import Views
-from bigtwo_env.engine.jit import kernel
+from bigtwo_env.compiling.jit import kernel
 from bigtwo_env.engine.position import shortest_opponent
 from bigtwo_env.engine.tables import PASS
 

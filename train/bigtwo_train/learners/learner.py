@@ -96,6 +96,13 @@ class Learner(nn.Module):
                 raise self.fault(f"must return a list from `minibatches`, not {quoted(minibatches)}")
             return Lesson(sum(len(step.rows) for step in rollout.steps), list(minibatches), rollout.figures)
 
+    def gradient(self, minibatch: Any, progress: float, weights: Sequence[Tensor]) -> tuple[Tensor, Figures]:
+        """Of the loss, as one flat tensor."""
+        with torch.enable_grad():
+            loss, figures = self.checked_loss(minibatch, progress)
+            parts = torch.autograd.grad(loss, weights, materialize_grads=True)
+        return torch.cat([part.reshape(-1) for part in parts]), figures
+
     def checked_pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Any]:
         with self._precision():  # Opponents keep their own precision.
             picked, notes = self._pair(self.pick(decisions, rng), "`pick`", "the places and the notes")

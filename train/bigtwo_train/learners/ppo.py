@@ -1,12 +1,14 @@
 """Proximal policy optimisation: how it plays, what it learns from a rollout, and its loss."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from bigtwo_agents.neural.network import values_by_seat
+from bigtwo_env.support.ragged import places_of
 from bigtwo_train.learners.learner import Figures, Learner
 from bigtwo_train.networks import Decisions
 from bigtwo_train.rollouts import Rollout, Step
@@ -38,14 +40,21 @@ class PPO(Learner):
         returns = from_mover(gains + values[:-1], turn)
         own = normalised([gain[step.rows, step.turn[step.rows]] for gain, step in zip(gains, steps, strict=True)])
         rollout.figures["explained_variance"] = float(1 - gains.var() / (returns.var() + 1e-8))
-        return list(map(self._minibatch, steps, own, self.tensor(returns)))
+        least = least_kept(np.concatenate(own), self.config.advantage_share)
+        return [self._minibatch(*parts, least) for parts in zip(steps, own, self.tensor(returns), strict=True)]
 
     def values(self, rollout: Rollout) -> np.ndarray:
         """By step, deal and seat, with one more step for where the rollout stops."""
         inputs = [*(step.critic_input for step in rollout.steps), rollout.last_critic_input]
         turn = np.stack([*(step.turn for step in rollout.steps), rollout.last_turn])
-        values = torch.stack([self.critic(deals) for deals in inputs]).cpu().numpy()
+        values = torch.stack(list(map(self.critic_values, inputs))).cpu().numpy()
         return values_by_seat(values, turn, self.config.rules.players)
+
+    def critic_values(self, deals: Any) -> Tensor:
+        return self.critic(deals)
+
+    def ent_coef(self, progress: float) -> float:
+        return self.config.ent_coef + progress * (self.config.final_ent_coef - self.config.ent_coef)
 
     def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
         """By step, deal and seat. Each decision takes its mover's, and the critic learns from all."""
@@ -60,20 +69,31 @@ class PPO(Learner):
         log_ratio = (log_probs - minibatch.old_log_probs).index_select(0, minibatch.picked)
         policy_loss, drift = clipped_loss(log_ratio, minibatch.advantages, config.clip_coef)
         entropy = -(log_probs.exp() * log_probs).sum() / max(len(minibatch.decisions), 1)
-        values = self.critic(minibatch.step.critic_input)[:, : config.rules.players]
+        values = self.critic_values(minibatch.step.critic_input)[:, : config.rules.players]
         value_loss = nn.functional.mse_loss(values, minibatch.returns)
-        ent_coef = config.ent_coef + progress * (config.final_ent_coef - config.ent_coef)
         extra = self.extra_losses(minibatch, log_probs, progress)
         self.checked_figures(extra)
-        loss = sum(extra.values(), policy_loss - ent_coef * entropy + value_loss)
+        loss = sum(extra.values(), policy_loss - self.ent_coef(progress) * entropy + value_loss)
         return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, **drift, **extra}
 
     def extra_losses(self, minibatch: Minibatch, log_probs: Tensor, progress: float) -> dict[str, Tensor]:
         """Terms to add to the loss, each logged under its name. `log_probs` has one for every legal play."""
         return {}
 
-    def _minibatch(self, step: Step, gains: np.ndarray, returns: Tensor) -> Minibatch:
-        return Minibatch(step.decisions, self.tensor(step.picked), step.notes, self.tensor(gains), step, returns)
+    def _minibatch(self, step: Step, gains: np.ndarray, returns: Tensor, least: float) -> Minibatch:
+        if not least:
+            return Minibatch(step.decisions, self.tensor(step.picked), step.notes, self.tensor(gains), step, returns)
+        kept = np.flatnonzero(np.abs(gains) >= least)
+        places, offsets = places_of(step.decisions.offsets, kept)
+        picked = self.tensor(step.picked[kept] - step.decisions.offsets[kept] + offsets[:-1])
+        # Those left out count as 0, so the advantages keep their weight against the entropy bonus.
+        gains = self.tensor(gains[kept] * self.config.advantage_share)
+        return Minibatch(step.decisions.take(kept), picked, step.notes[self.tensor(places)], gains, step, returns)
+
+
+def least_kept(gains: np.ndarray, share: float) -> float:
+    """The size that this share of the advantages reach."""
+    return float(np.quantile(np.abs(gains), 1 - share)) if share < 1 and len(gains) else 0.0
 
 
 def normalised(parts: list[np.ndarray]) -> list[np.ndarray]:

@@ -13,6 +13,7 @@ from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.support.files import PathLike, file_errors
 from bigtwo_train.config import Config
+from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import Row, read_metrics
 from bigtwo_train.runs.results import RESULTS_FILE, read_results
 
@@ -74,7 +75,7 @@ class Run:
 
     def plot(self) -> "Figure":
         """The learning curve."""
-        from bigtwo_train.runs.plots import is_measured, learning_curve, series_of
+        from bigtwo_train.runs.plots import learning_curve
 
         if not is_measured(series := series_of(read_metrics(self.folder))):
             raise BigTwoError(f"{self.folder} has no curve: it was not measured against any agent while it trained")

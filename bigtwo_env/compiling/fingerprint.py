@@ -11,6 +11,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}  # Their versions stand for their code.
 
@@ -29,6 +30,8 @@ def _describe(value: Any, names: tuple[str, ...], met: set[object]) -> object:
     value = getattr(value, "py_func", None) or getattr(value, "_defn", value)
     if value is None or isinstance(value, bool | int | float | str | bytes | np.generic | np.dtype):
         return repr(value)
+    if isinstance(value, ir.Type):
+        return str(value)
     if isinstance(value, np.ndarray):
         return value.dtype.descr, value.shape, value.tobytes()
     if isinstance(value, tuple | frozenset):

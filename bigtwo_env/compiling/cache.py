@@ -22,7 +22,7 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from bigtwo_env.engine.fingerprint import fingerprint
+from bigtwo_env.compiling.fingerprint import fingerprint
 
 
 def _find_folder() -> Path | None:
@@ -45,11 +45,13 @@ class KernelCache(NullCache):
         self._function, self._options = function, options
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         with suppress(Exception):
             index, data = self._files(signature, context.codegen())
             payload = data.read_bytes()
             if index.read_bytes() == _checksum(data, payload):
+                # numba would first import all that its compiler knows, which only code that uses its runtime needs.
+                if b"NRT_" in payload:
+                    context.refresh()
                 return CompileResult._rebuild(context, *pickle.loads(payload))
         _announce_compiling()
         return None

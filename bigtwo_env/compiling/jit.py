@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 import numba
 from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import register_jitable
 
-from bigtwo_env.engine.cache import KernelCache
+from bigtwo_env.compiling.cache import KernelCache
+from bigtwo_env.compiling.helpers import helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Struct = Any  # One element of a structured array. Kernels get it by reference and reach its fields as attributes.
@@ -29,12 +29,12 @@ GLANCE = 0.1  # Seconds in one wait. On Windows, Ctrl-C takes effect only betwee
 
 def inner(function: Function) -> Function:
     """A function for kernels to call."""
-    return register_jitable(**_OPTIONS)(function)
+    return helper(function, **_OPTIONS)
 
 
 def inline(function: Function) -> Function:
     """As `inner`, for the few that run on every turn."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return helper(function, forceinline=True, **_OPTIONS)
 
 
 def kernel(function: Function) -> Function:

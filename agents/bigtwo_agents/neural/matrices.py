@@ -1,0 +1,210 @@
+"""Products of float32 matrices for kernels, in the CPU's vector instructions. Widths are multiples of `LANES`.
+
+Each sum is taken in one fixed order, so a row's result never depends on the other rows, nor on which product is used.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from bigtwo_env.compiling.jit import inline, inner
+
+# The sums under way stay in registers: six vectors of 16 fill 12 of AVX2's 16. LLVM fits them to any other CPU.
+LANES, _SUMS = 16, 6
+_VECTOR, _WORD, _INDEX = ir.VectorType(ir.FloatType(), LANES), ir.IntType(64), ir.IntType(32)
+_FLOAT_BYTES = 4
+
+
+def padded(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
+@inner
+def multiply(
+    left: np.ndarray, right: np.ndarray, starts: np.ndarray, owners: np.ndarray, floor: float, out: np.ndarray
+) -> None:
+    """out = maximum(floor, starts + left @ right). `starts` has one row for all, or one for each of `owners`."""
+    for top in range(0, len(out), _SUMS):
+        rows = _six_rows(top, len(out) - 1)
+        begin = _owners_of(owners, rows) if len(owners) else _six_rows(0, 0)
+        for column in range(0, out.shape[1], LANES):
+            _tile(left, (left.shape[1], 1), (0, len(right)), right, starts, begin, out, rows, column, floor)
+
+
+@inner
+def add_transposed_product(
+    left: np.ndarray, right: np.ndarray, first: int, last: int, out: np.ndarray, height: int
+) -> None:
+    """out[:height] += left[first:last, :height].T @ right[first:last]."""
+    for top in range(0, height, _SUMS):
+        rows = _six_rows(top, height - 1)
+        for column in range(0, out.shape[1], LANES):
+            _tile(left, (1, left.shape[1]), (first, last), right, out, rows, out, rows, column, -np.inf)
+
+
+@inline
+def add_row(source: np.ndarray, row: int, out: np.ndarray, into: int) -> None:
+    """out[into] += source[row]."""
+    for column in range(0, out.shape[1], LANES):
+        _add_vector(source, row, out, into, column)
+
+
+@inner
+def multiply_sparse(
+    left: np.ndarray,
+    right: np.ndarray,
+    starts: np.ndarray,
+    owners: np.ndarray,
+    floor: float,
+    out: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    """As `multiply`, skipping the zeros of `left`, whose rows have `LANES` or more. `marks` is room for their bits."""
+    depth, words = len(right), marks.shape[1]
+    for row in range(len(out)):
+        for word in range(words):
+            bits = 0
+            for start in range(64 * word, min(64 * word + 64, depth), LANES):
+                at = min(start, depth - LANES)  # The last vector steps back, so that it ends with the row.
+                bits |= (_nonzero(left, row, at) >> (start - at)) << (start & 63)
+            marks[row, word] = bits
+    column = 0
+    while column < out.shape[1]:  # A strip of `right` at a time, which stays in the nearest cache.
+        spare = (out.shape[1] - column) // LANES
+        vectors = 6 if spare >= 6 and spare != 8 else min(spare, 4)
+        for row in range(len(out)):
+            begin = owners[row] if len(owners) else 0
+            if vectors == 6:
+                _strip_6(left, marks, right, starts, begin, out, row, column, floor)
+            elif vectors == 4:
+                _strip_4(left, marks, right, starts, begin, out, row, column, floor)
+            else:  # Too few sums would wait for each other, so `Dense` keeps such widths away.
+                for part in range(vectors):
+                    _strip_1(left, marks, right, starts, begin, out, row, column + part * LANES, floor)
+        column += vectors * LANES
+
+
+@inline
+def _six_rows(top: int, last: int) -> tuple[int, ...]:
+    """A short tile does its last row several times over."""
+    return top, min(top + 1, last), min(top + 2, last), min(top + 3, last), min(top + 4, last), min(top + 5, last)
+
+
+@inline
+def _owners_of(owners: np.ndarray, rows: tuple[int, ...]) -> tuple[int, ...]:
+    return owners[rows[0]], owners[rows[1]], owners[rows[2]], owners[rows[3]], owners[rows[4]], owners[rows[5]]
+
+
+def _arguments(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    """Arrays as structs, tuples as lists, and floats as float32."""
+
+    def unpacked(kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            return context.make_array(kind)(context, builder, value)
+        if isinstance(kind, types.BaseTuple):
+            return cgutils.unpack_tuple(builder, value)
+        return context.cast(builder, value, kind, types.float32) if isinstance(kind, types.Float) else value
+
+    return list(map(unpacked, signature.args, values))
+
+
+def _cell(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.gep(matrix.data, [builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)])
+
+
+def _load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    return builder.load(builder.bitcast(_cell(builder, matrix, row, column), _VECTOR.as_pointer()), align=_FLOAT_BYTES)
+
+
+def _repeated(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), number, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+
+def _add_product(builder: Any, total: Any, factor: Any, vector: Any) -> None:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+    multiply_add = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+    builder.store(builder.call(multiply_add, [_repeated(builder, factor), vector, builder.load(total)]), total)
+
+
+def _store(builder: Any, total: Any, floor: Any, matrix: Any, row: Any, column: Any) -> None:
+    sums, floors = builder.load(total), _repeated(builder, floor)
+    place = builder.bitcast(_cell(builder, matrix, row, column), _VECTOR.as_pointer())
+    builder.store(builder.select(builder.fcmp_ordered("<", sums, floors), floors, sums), place, align=_FLOAT_BYTES)
+
+
+def _build_tile(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Six rows by one vector. `strides` lead from row to row of `left`, and along a row."""
+    left, strides, span, right, starts, begin, out, rows, column, floor = _arguments(
+        context, builder, signature, values
+    )
+    sums = [cgutils.alloca_once_value(builder, _load(builder, starts, row, column)) for row in begin]
+    lines = [builder.gep(left.data, [builder.mul(row, strides[0])]) for row in rows]
+    with cgutils.for_range(builder, span[1], start=span[0]) as loop:
+        vector, along = _load(builder, right, loop.index, column), builder.mul(loop.index, strides[1])
+        for line, total in zip(lines, sums, strict=True):
+            _add_product(builder, total, builder.load(builder.gep(line, [along])), vector)
+    for row, total in zip(rows, sums, strict=True):
+        _store(builder, total, floor, out, row, column)
+    return context.get_dummy_value()
+
+
+@intrinsic
+def _tile(typing, left, strides, span, right, starts, begin, out, rows, column, floor):  # type: ignore[no-untyped-def]
+    return types.none(left, strides, span, right, starts, begin, out, rows, column, floor), _build_tile
+
+
+def _strip(vectors: int) -> Any:
+    """One row by so many vectors, from the entries of `left` that `marks` names."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        left, marks, right, starts, begin, out, row, first, floor = _arguments(context, builder, signature, values)
+        columns = [builder.add(first, _WORD(LANES * part)) for part in range(vectors)]
+        sums = [cgutils.alloca_once_value(builder, _load(builder, starts, begin, column)) for column in columns]
+        with cgutils.for_range(builder, builder.extract_value(marks.shape, 1)) as word:
+            bits = cgutils.alloca_once_value(builder, builder.load(_cell(builder, marks, row, word.index)))
+            with cgutils.for_range(builder, builder.ctpop(builder.load(bits))):
+                rest = builder.load(bits)
+                at = builder.add(builder.shl(word.index, _WORD(6)), builder.cttz(rest, ir.IntType(1)(1)))
+                builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), bits)
+                factor = builder.load(_cell(builder, left, row, at))
+                for column, total in zip(columns, sums, strict=True):
+                    _add_product(builder, total, factor, _load(builder, right, at, column))
+        for column, total in zip(columns, sums, strict=True):
+            _store(builder, total, floor, out, row, column)
+        return context.get_dummy_value()
+
+    def typed(typing, left, marks, right, starts, begin, out, row, first, floor):  # type: ignore[no-untyped-def]
+        return types.none(left, marks, right, starts, begin, out, row, first, floor), build
+
+    return intrinsic(typed)
+
+
+_strip_1, _strip_4, _strip_6 = _strip(1), _strip(4), _strip(6)
+
+
+def _build_add_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    source, row, out, into, column = _arguments(context, builder, signature, values)
+    total = builder.fadd(_load(builder, source, row, column), _load(builder, out, into, column))
+    builder.store(total, builder.bitcast(_cell(builder, out, into, column), _VECTOR.as_pointer()), align=_FLOAT_BYTES)
+    return context.get_dummy_value()
+
+
+@intrinsic
+def _add_vector(typing, source, row, out, into, column):  # type: ignore[no-untyped-def]
+    return types.none(source, row, out, into, column), _build_add_vector
+
+
+def _build_nonzero(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    flags = builder.fcmp_unordered(
+        "!=", _load(builder, *_arguments(context, builder, signature, values)), _VECTOR(None)
+    )
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
+
+
+# A bit for each of the `LANES` entries from this one on that is not zero.
+_nonzero = intrinsic(lambda typing, matrix, row, column: (types.int64(matrix, row, column), _build_nonzero))
