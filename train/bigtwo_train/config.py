@@ -59,8 +59,6 @@ class Config(Settings):
     """Learn to raise the score, or the chance of going out first."""
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
-    critic_features: int = Field(default=2, ge=1, le=2)
-    """The version of what a critic that sees every hand is told."""
     opponents: tuple[str, ...] = Field(default=(SELF,), min_length=1, max_length=32)
     """Who holds the other seats: self, league, or any agents. One is drawn for each deal."""
     opponent_weights: tuple[float, ...] = ()

@@ -205,7 +205,4 @@ def _start_path(config: Config) -> Path:
 
 def _shaped_like(start: StoredPolicy, config: Config) -> Config:
     shape = start.network if isinstance(start.network, dict) else {}
-    return config.changed(
-        **shape
-        | ({"critic_width": start.critic["width"], "critic_features": start.critic_features} if start.critic else {})
-    )
+    return config.changed(**shape | ({"critic_width": start.critic["width"]} if start.critic else {}))

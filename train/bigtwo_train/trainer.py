@@ -62,7 +62,7 @@ class Trainer:
         self._objective = code.objective or OBJECTIVES[config.objective]
         self._scale, self._encoding = (
             reward_scale(self._objective, config.rules),
-            encoding_by(code.encoder, config.critic_features),
+            encoding_by(code.encoder),
         )
         self.device = find_device(config.device)
         with seeded(config.seed):
@@ -169,7 +169,6 @@ class Trainer:
             network.shape if isinstance(network, PolicyNetwork) and not self.code.network else CUSTOM,
             critic.shape if isinstance(critic, Critic) else None,
             features=CUSTOM if custom else self._encoding.version,
-            critic_features=self._encoding.critic_version,
             encoder_version=self._encoding.version if custom else None,
             inputs=self._inputs,
             reward_scale=self._scale,

@@ -41,6 +41,7 @@ SPLITS = np.dtype(
         ("pack_cards", np.int64, _MOST_PACKS),
         ("pack_tally", np.int64, _MOST_PACKS),  # With the rest of the hand played rank by rank.
         ("pack_plays", np.int64, _MOST_PACKS),
+        ("free_packs", np.int64, _MOST_PACKS),
         ("mixed", np.int64, MOST_PLAYS),
     ],
     align=True,
@@ -235,21 +236,25 @@ def _mixed_tally(tables: Struct, splits: Struct, action: int) -> int:
 
 @inline
 def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
-    cards, own = tables.cards[action], _mixed_tally(tables, splits, action)
-    n = splits.n_packs
-    for pack in range(splits.n_packs):
-        if not splits.pack_cards[pack] & cards and n < _MOST_PACKS:
-            tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)
-            splits.pack_cards[n] = splits.pack_cards[pack] | cards
-            splits.pack_tally[n] = splits.pack_tally[pack] + own + tally
-            splits.pack_plays[n] = splits.pack_plays[pack] + 1 + plays
-            n += 1
-    splits.n_packs = n
+    cards, own = tables.cards[np.uint64(action)], _mixed_tally(tables, splits, action)
+    free = 0
+    for pack in range(splits.n_packs):  # Listed without a branch, since few packs leave the cards free.
+        splits.free_packs[np.uint64(free)] = pack
+        free += (splits.pack_cards[pack] & cards) == 0
+    for place in range(min(free, _MOST_PACKS - splits.n_packs)):
+        pack, n = np.uint64(splits.free_packs[place]), np.uint64(splits.n_packs)
+        tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)
+        splits.pack_cards[n] = splits.pack_cards[pack] | cards
+        splits.pack_tally[n] = splits.pack_tally[pack] + own + tally
+        splits.pack_plays[n] = splits.pack_plays[pack] + 1 + plays
+        splits.n_packs += 1
 
 
 @inline
 def split_without(splits: Struct, cards: int) -> tuple[int, int, int]:
     """For the hand less `cards`: the cheapest split's tally, the fewest plays, and that split's pack."""
+    if count(ranks_held(cards)) <= 1:
+        return _split_without_set(splits, cards)
     cheapest, fewest, packed = _DEAREST, _DEAREST, 0
     for pack in range(splits.n_packs):
         if not splits.pack_cards[pack] & cards:
@@ -257,4 +262,18 @@ def split_without(splits: Struct, cards: int) -> tuple[int, int, int]:
             fewest = min(fewest, splits.pack_plays[pack] + plays)
             if splits.pack_tally[pack] + tally < cheapest:
                 cheapest, packed = splits.pack_tally[pack] + tally, splits.pack_cards[pack]
+    return cheapest, fewest, packed
+
+
+@inline
+def _split_without_set(splits: Struct, cards: int) -> tuple[int, int, int]:
+    """The same for cards of one rank, or none, as most plays are. It has no branch that the CPU must guess."""
+    cheapest, fewest, packed, shift = _DEAREST, _DEAREST, 0, highest(cards | 1) & ~3
+    for pack in range(splits.n_packs):
+        rest = splits.hand ^ splits.pack_cards[pack]
+        barred = ((cards & ~rest) != 0) << 61
+        tally = splits.pack_tally[pack] + _rank_tally(splits, shift, rest & ~cards) - _rank_tally(splits, shift, rest)
+        plays = splits.pack_plays[pack] + _rank_plays(splits, shift, rest & ~cards) - _rank_plays(splits, shift, rest)
+        packed += (splits.pack_cards[pack] - packed) * (tally + barred < cheapest)
+        cheapest, fewest = min(cheapest, tally + barred), min(fewest, plays + barred)
     return cheapest, fewest, packed

@@ -71,7 +71,7 @@ class Champion(SearchingAgent):
         if not self._policy.belief:
             return view.raw.sample_hands(self._samples, streams)[0]
         deals = view.raw.sample_hands(_GUESSES_A_SAMPLE * self._samples, streams)
-        weights = log_weights(self._policy.belief, view, deals)[0].astype(np.float64)
+        weights = log_weights(self._policy.belief, view, deals)[0]
         shares = np.exp(log_softmax(weights, np.array([0, len(weights)])))
         # Evenly spaced picks follow the weights more closely than independent ones.
         picks = np.searchsorted(shares.cumsum(), (np.arange(self._samples) + 0.5) / self._samples)

@@ -1,17 +1,19 @@
 """Dense layers in compiled code, so that playing needs no torch and takes one thread."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from bigtwo_agents.neural.matrices import LANES, multiply, multiply_sparse, padded
+from bigtwo_agents.neural.matrices import LANES, matrix_at, multiply, multiply_sparse, padded
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import kernel
 
 NO_OWNERS = np.zeros(0, np.int64)
 _LINE = 64  # Bytes in a line of the cache. A vector that lies across two takes twice as long to load.
 _SPARSE_FROM = 64  # Outputs. Most inputs of our wide layers are zero: features of one card, and what a ReLU has cut.
+_CHUNK = 96  # So many rows go through all the layers at a time, and stay in the cache on the way.
+Linear = tuple[np.ndarray, np.ndarray | None]  # torch's weight, which is (outputs, inputs), and the bias.
 
 
 def new_matrix(rows: int, columns: int) -> np.ndarray:
@@ -21,72 +23,86 @@ def new_matrix(rows: int, columns: int) -> np.ndarray:
 
 def aligned(size: int) -> np.ndarray:
     room = np.empty(size + _LINE // 4, np.float32)
-    start = -room.__array_interface__["data"][0] % _LINE // 4
+    start = -room.ctypes.data % _LINE // 4
     return room[start : start + size]
 
 
-class Dense:
-    """A layer whose `weight` is (inputs, padded outputs). The spare columns of its results are zero."""
+class Layers:
+    """Dense layers with a ReLU between each two.
 
-    def __init__(self, weight: np.ndarray, bias: np.ndarray, outputs: int) -> None:
-        self.weight, self.bias, self.inputs, self.outputs = weight, bias, len(weight), outputs
-        self._words = -(-self.inputs // 64) if self.inputs >= LANES and weight.shape[1] >= _SPARSE_FROM else 0
+    `weights` holds a matrix for each of `shapes`: a row for each input and one for the bias, by the padded outputs.
+    """
+
+    def __init__(self, weights: np.ndarray, shapes: Sequence[tuple[int, int]]) -> None:
+        if any(outputs != inputs for (_, outputs), (inputs, _) in pairwise(shapes)):
+            raise ValueError("the sizes of its layers do not match")
+        self.inputs, self.outputs, self._weights = shapes[0][0], shapes[-1][1], weights
+        self._shapes = np.array([(inputs, padded(outputs)) for inputs, outputs in shapes])
+        self._between = 2 * _CHUNK * int(self._shapes[:-1, 1].max(initial=0))
+        self._marks = _CHUNK * -(-int(self._shapes[:, 0].max()) // 64)
 
     @classmethod
-    def of(cls, weight: np.ndarray, bias: np.ndarray | None = None) -> "Dense":
-        """From torch's weight, which is (outputs, inputs)."""
-        outputs, inputs = weight.shape
-        both = new_matrix(inputs + 1, padded(outputs))
-        both[:, outputs:] = 0
-        both[:inputs, :outputs], both[inputs, :outputs] = weight.T, 0 if bias is None else bias
-        return cls(both[:inputs], both[inputs:], outputs)
-
-    def __call__(self, rows: np.ndarray, relu: bool) -> np.ndarray:
-        return self.added_to(self.bias, NO_OWNERS, rows, relu)
-
-    def added_to(self, starts: np.ndarray, owners: np.ndarray, rows: np.ndarray, relu: bool) -> np.ndarray:
-        """With `starts[owners]` in place of the bias."""
-        out, marks = new_matrix(len(rows), self.weight.shape[1]), np.empty((len(rows), self._words), np.int64)
-        _apply(rows, self.weight, starts, owners, 0.0 if relu else -np.inf, out, marks)
-        return out
-
-
-class Layers:
-    """Dense layers with a ReLU between each two, from the stored weights of a torch `Sequential`."""
-
-    def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        numbers = sorted({int(name.partition(".")[0]) for name in weights})
-        self._layers = [Dense.of(weights[f"{number}.weight"], weights[f"{number}.bias"]) for number in numbers]
-        self.inputs, self.outputs = self._layers[0].inputs, self._layers[-1].outputs
-        if any(first.outputs != second.inputs for first, second in pairwise(self._layers)):
-            raise ValueError("the sizes of its layers do not match")
+    def of(cls, linears: Sequence[Linear]) -> "Layers":
+        matrices = []
+        for weight, bias in linears:
+            matrices.append(matrix := np.zeros((weight.shape[1] + 1, padded(len(weight))), np.float32))
+            matrix[:-1, : len(weight)], matrix[-1, : len(weight)] = weight.T, 0 if bias is None else bias
+        weights = aligned(sum(matrix.size for matrix in matrices))
+        np.concatenate(matrices, axis=None, out=weights)
+        return cls(weights, [weight.T.shape for weight, _ in linears])
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return self.padded(as_rows(rows, self.inputs))[:, : self.outputs]
 
-    def padded(self, rows: np.ndarray) -> np.ndarray:
-        for layer in self._layers:
-            rows = layer(rows, relu=layer is not self._layers[-1])
-        return rows
+    def padded(
+        self, rows: np.ndarray, starts: np.ndarray | None = None, owners: np.ndarray = NO_OWNERS, relu: bool = False
+    ) -> np.ndarray:
+        """The results, with spare columns of zeros. `starts[owners]` takes the place of the first layer's bias."""
+        columns = padded(self.outputs)
+        room = aligned(self._between + len(rows) * columns)
+        out, marks = room[self._between :].reshape(-1, columns), np.empty(self._marks, np.int64)
+        floor, starts = 0.0 if relu else -np.inf, out if starts is None else starts
+        _apply(rows, self._weights, self._shapes, starts, owners, floor, room[: self._between], marks, out)
+        return out
+
+
+def linears_of(weights: Mapping[str, np.ndarray]) -> list[Linear]:
+    """From the stored weights of a torch `Sequential`."""
+    numbers = sorted({int(name.partition(".")[0]) for name in weights})
+    return [(weights[f"{number}.weight"], weights[f"{number}.bias"]) for number in numbers]
 
 
 def as_rows(array: np.ndarray, size: int) -> np.ndarray:
     if array.shape[1:] != (size,):
         raise BigTwoError(f"the network takes rows of {size} features, but its encoder gave the shape {array.shape}")
-    return np.require(array, np.float32, ["C", "W"])
+    return array if array.dtype == np.float32 and array.flags.carray else array.astype(np.float32, order="C")
 
 
 @kernel
 def _apply(
     rows: np.ndarray,
-    weight: np.ndarray,
+    weights: np.ndarray,
+    shapes: np.ndarray,
     starts: np.ndarray,
     owners: np.ndarray,
     floor: float,
-    out: np.ndarray,
+    between: np.ndarray,
     marks: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    if marks.shape[1]:
-        multiply_sparse(rows, weight, starts, owners, floor, out, marks)
-    else:
-        multiply(rows, weight, starts, owners, floor, out)
+    for top in range(0, len(rows), _CHUNK):
+        given, at, own = rows[top : top + _CHUNK], 0, owners[top : top + _CHUNK]
+        for layer in range(len(shapes)):
+            inputs, columns, is_last = shapes[layer, 0], shapes[layer, 1], layer == len(shapes) - 1
+            weight, bias = (
+                matrix_at(weights, at, inputs, columns),
+                matrix_at(weights, at + inputs * columns, 1, columns),
+            )
+            spare = matrix_at(between, (layer & 1) * (len(between) // 2), len(given), columns)
+            results, begin = out[top : top + _CHUNK] if is_last else spare, starts if len(own) else bias
+            if inputs >= LANES and columns >= _SPARSE_FROM:
+                bits = matrix_at(marks, 0, len(given), (inputs + 63) >> 6)
+                multiply_sparse(given, weight, begin, own, floor if is_last else 0.0, results, bits)
+            else:
+                multiply(given, weight, begin, own, floor if is_last else 0.0, results)
+            given, at, own = results, at + (inputs + 1) * columns, own[:0]

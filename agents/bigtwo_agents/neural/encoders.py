@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike
 
 from bigtwo_agents.neural.critic_features import DEAL, describe_deals
 from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY, SEAT, Choices, column_names, describe
-from bigtwo_agents.neural.quick_critic_features import describe_deals_quickly
 from bigtwo_env import Batch, BigTwoError, Views
 from bigtwo_env.errors import printable, quoted
 
 CUSTOM = "custom"
-CRITIC_FEATURES = {1: describe_deals, 2: describe_deals_quickly}
 
 
 class Encoder:
@@ -56,14 +54,11 @@ class Encoding:
     name, thread_safe, is_custom = "FeaturesV1", True, False
     version: int | str = FEATURE_VERSION
 
-    def __init__(self, critic_version: int = 1) -> None:
-        self.critic_version = critic_version
-
     def choices(self, views: Views) -> Choices:
         return describe(views)
 
     def critic_input(self, batch: Batch) -> np.ndarray:
-        return CRITIC_FEATURES[self.critic_version](batch.raw)
+        return describe_deals(batch.raw)
 
 
 class _CheckedEncoding(Encoding):
@@ -72,7 +67,6 @@ class _CheckedEncoding(Encoding):
     is_custom = True
 
     def __init__(self, encoder: Any) -> None:
-        super().__init__()
         self.name = name_of(encoder)
         self._sizes: dict[str, int] = {}
         self._encode = getattr(encoder, "encode", encoder)
@@ -114,10 +108,9 @@ class _CheckedEncoding(Encoding):
         return array
 
 
-def encoding_by(encoder: EncoderLike | None, critic_version: int = 1) -> Encoding:
-    """`critic_version` is for our own features. A user's encoder makes the critic's input itself."""
+def encoding_by(encoder: EncoderLike | None) -> Encoding:
     made = encoder() if isinstance(encoder, type) else encoder
-    return Encoding(critic_version) if made is None or type(made) is FeaturesV1 else _CheckedEncoding(made)
+    return Encoding() if made is None or type(made) is FeaturesV1 else _CheckedEncoding(made)
 
 
 def name_of(code: object) -> str:

@@ -33,6 +33,7 @@ from bigtwo_env.support.ragged import owners_of
 
 FEATURE_VERSION = 1
 _KIND_GROUP = np.array([0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 8])
+_WORTH_BY_SIZE = np.array([0, 0.4, 1])
 _COUNT_STEPS = np.array([1, 2, 3, 4, 5, 7, 10])
 
 
@@ -199,16 +200,14 @@ def _describe_opponent(tables: Struct, position: Struct, splits: Struct, seat: i
 
 @inner
 def _describe_history(tables: Struct, position: Struct, out: Struct) -> None:
+    """Passes and the seat's own plays add zeros, which is quicker than a branch that cannot be foreseen."""
     for turn in range(position.turns):
         seat, action = position.history[turn, 0], position.history[turn, 1]
-        if action == PASS or seat == position.turn:
-            continue
-        opponent = out.opponents[seat_after(tables, seat, tables.players - position.turn) - 1]
-        size = tables.size[action]
-        opponent.made[min(size, 3) - 1] += 0.4 if size == 1 else 1
-        if size == 1:
-            opponent.last_single = action / 26
-            opponent.lowest_single = max(opponent.lowest_single, 2 - action / 27)
+        steps = seat_after(tables, seat, tables.players - position.turn)
+        opponent, size = out.opponents[np.uint64(max(steps - 1, 0))], tables.size[np.uint64(action)] * (steps != 0)
+        opponent.made[np.uint64(min(max(size, 1), 3) - 1)] += _WORTH_BY_SIZE[np.uint64(min(size, 2))]
+        opponent.last_single = action / 26 if size == 1 else opponent.last_single
+        opponent.lowest_single = max(opponent.lowest_single, (2 - action / 27) * (size == 1))
 
 
 @inner

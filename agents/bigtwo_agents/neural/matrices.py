@@ -82,7 +82,7 @@ def multiply_sparse(
                 _strip_6(left, marks, right, starts, begin, out, row, column, floor)
             elif vectors == 4:
                 _strip_4(left, marks, right, starts, begin, out, row, column, floor)
-            else:  # Too few sums would wait for each other, so `Dense` keeps such widths away.
+            else:
                 for part in range(vectors):
                     _strip_1(left, marks, right, starts, begin, out, row, column + part * LANES, floor)
         column += vectors * LANES
@@ -197,6 +197,20 @@ def _build_add_vector(context: Any, builder: Any, signature: Any, values: Any) -
 @intrinsic
 def _add_vector(typing, source, row, out, into, column):  # type: ignore[no-untyped-def]
     return types.none(source, row, out, into, column), _build_add_vector
+
+
+def _build_matrix_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    flat, start, *shape = _arguments(context, builder, signature, values)
+    matrix, strides = context.make_array(signature.return_type)(context, builder), [shape[1], _WORD(1)]
+    data, strides = builder.gep(flat.data, [start]), [builder.mul(stride, flat.itemsize) for stride in strides]
+    context.populate_array(matrix, data=data, shape=shape, strides=strides, itemsize=flat.itemsize, meminfo=None)
+    return matrix._getvalue()  # noqa: SLF001
+
+
+@intrinsic
+def matrix_at(typing, flat, start, rows, columns):  # type: ignore[no-untyped-def]
+    """A stretch of a flat array as a matrix. numba's `reshape` does the same, but takes a second to compile."""
+    return flat.copy(ndim=2)(flat, types.int64, types.int64, types.int64), _build_matrix_at
 
 
 def _build_nonzero(context: Any, builder: Any, signature: Any, values: Any) -> Any:

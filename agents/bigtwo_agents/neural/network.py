@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.neural.dense import Dense, Layers, as_rows
+from bigtwo_agents.neural.dense import Layers, as_rows, linears_of
 from bigtwo_agents.neural.features import Choices
 from bigtwo_agents.neural.files import Arrays, within
 
@@ -16,15 +16,14 @@ class PolicyLayers:
     """Our own policy network: layers over the seat, plus a linear map of the play, and then layers to a logit."""
 
     def __init__(self, weights: Arrays) -> None:
-        self._seat, self._logit = Layers(within("seat", weights)), Layers(within("logit", weights))
-        self._play = Dense.of(weights["play.weight"])
-        if not self._seat.outputs == self._play.outputs == self._logit.inputs:
+        self._seat = Layers.of(linears_of(within("seat", weights)))
+        self._play = Layers.of([(weights["play.weight"], None), *linears_of(within("logit", weights))])
+        if self._seat.outputs != len(weights["play.weight"]):
             raise ValueError("the sizes of its layers do not match")
 
     def logits(self, choices: Choices) -> np.ndarray:
         seats = self._seat.padded(as_rows(choices.seats, self._seat.inputs))
-        joint = self._play.added_to(seats, choices.owners(), as_rows(choices.plays, self._play.inputs), relu=True)
-        return self._logit.padded(joint)[:, 0].copy()
+        return self._play.padded(as_rows(choices.plays, self._play.inputs), seats, choices.owners())[:, 0].copy()
 
 
 def values_by_seat(from_mover: np.ndarray, turn: np.ndarray, players: int) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.imports import custom_parts
-from bigtwo_agents.neural.dense import Layers
+from bigtwo_agents.neural.dense import Layers, linears_of
 from bigtwo_agents.neural.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
 from bigtwo_agents.neural.features import Choices
 from bigtwo_agents.neural.files import within
@@ -47,13 +47,13 @@ class Policy(Agent):
             raise BigTwoError(f"temperature must be a number from 0 to {_HOTTEST:,.0f}, not {quoted(temperature)}")
         self.name, self.stored, self._temperature = name, stored, temperature
         self.trained_for, self.training, self.reward_scale = stored.rules, stored.training, stored.reward_scale
-        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None, stored.critic_features)
+        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None)
         check_code(stored, name, network, self.encoding)
         self.thread_safe = self.encoding.thread_safe
         self.network, self._logits = _playable(stored, name, network)
         with damage_named(name):
-            self.critic = Layers(within("critic.values", stored.weights)) if stored.critic else None
-            self.belief = Layers(within("belief.weights", stored.weights)) if stored.belief else None
+            self.critic = Layers.of(linears_of(within("critic.values", stored.weights))) if stored.critic else None
+            self.belief = Layers.of(linears_of(within("belief.weights", stored.weights))) if stored.belief else None
 
     def act(self, views: Views) -> np.ndarray:
         choices, logits = self._score(views)

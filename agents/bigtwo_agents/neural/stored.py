@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.neural.encoders import CRITIC_FEATURES, CUSTOM
+from bigtwo_agents.neural.encoders import CUSTOM
 from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY_SIZE, SEAT_SIZE
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, within, write_arrays
 from bigtwo_env import BigTwoError, Rules
@@ -27,7 +27,6 @@ class StoredPolicy:
     critic: dict[str, int] | None = None
     belief: dict[str, int] | None = None
     features: int | str = FEATURE_VERSION  # Or CUSTOM.
-    critic_features: int = 1
     encoder_version: int | str | None = None
     inputs: Sequence[int] = (SEAT_SIZE, PLAY_SIZE)
     reward_scale: float = 1.0
@@ -75,10 +74,6 @@ def read_policy(path: Path) -> StoredPolicy:
         stored = StoredPolicy(**known)
     if stored.features not in (FEATURE_VERSION, CUSTOM):
         raise BigTwoError(f"{file} needs feature version {quoted(stored.features)}; this release has {FEATURE_VERSION}")
-    if stored.critic_features not in CRITIC_FEATURES:
-        raise BigTwoError(
-            f"{file} needs version {quoted(stored.critic_features)} of the critic's features: upgrade bigtwo"
-        )
     return stored
 
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.dense import NO_OWNERS, Dense, aligned, new_matrix
+from bigtwo_agents.neural.dense import NO_OWNERS, Layers, aligned, new_matrix
 from bigtwo_agents.neural.matrices import add_row, add_transposed_product, multiply, padded
 from bigtwo_env.compiling.jit import kernel
 
 _CHUNK = 64  # Rows at a time, so that they stay in the nearest cache.
 
 
-class Layer(Dense):
+class Layer(Layers):
     """`gradient` has the weight's rows, and then one for the bias."""
 
     def __init__(self, linear: nn.Linear, both: np.ndarray, backward: np.ndarray, gradient: np.ndarray) -> None:
-        super().__init__(both[:-1], both[-1:], linear.out_features)
+        super().__init__(both.ravel(), [(linear.in_features, linear.out_features)])
         self._backward, self._gradient = backward, gradient
         self._nothing = np.zeros((1, backward.shape[1]), np.float32)
 
@@ -66,7 +66,7 @@ def forward(stack: Sequence[Layer], rows: np.ndarray) -> list[np.ndarray]:
     """The inputs of each layer, and then the result."""
     passed = [rows]
     for layer in stack:
-        passed.append(layer(passed[-1], relu=layer is not stack[-1]))
+        passed.append(layer.padded(passed[-1], relu=layer is not stack[-1]))
     return passed
 
 

@@ -33,7 +33,7 @@ class _Networks:
     def policy(self, decisions: Decisions) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """What passed through the seat's layers, and through those from the joint layer to the logits."""
         seats = forward(self.seat, decisions.seats.numpy())
-        joint = self.play.added_to(seats[-1], decisions.owners.numpy(), decisions.plays.numpy(), relu=True)
+        joint = self.play.padded(decisions.plays.numpy(), seats[-1], decisions.owners.numpy(), relu=True)
         return seats, forward(self.logit, joint)
 
     def learn_policy(
