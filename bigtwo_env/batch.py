@@ -1,7 +1,7 @@
 """Many deals at once, with numpy arrays in and out."""
 
 from collections.abc import Mapping, Sequence, Sized
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,7 @@ from bigtwo_env.notation import Cards
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.support.seeds import Purpose, stream_key
-from bigtwo_env.support.threads import MOST_THREADS, Guarded, side_by_side
+from bigtwo_env.support.threads import MOST_THREADS, Guarded, shares, side_by_side
 from bigtwo_env.support.validation import whole_number, whole_numbers
 from bigtwo_env.view import View, Views, read_seeds
 
@@ -120,7 +120,7 @@ class Batch(Guarded):
         with self.lock:
             if self._threads == 1:
                 return self.raw.legal(rows)
-            parts = side_by_side(self.raw.legal, [rows[part] for part in self._parts(len(rows))])
+            parts = side_by_side(self.raw.legal, [rows[part] for part in shares(len(rows), self._threads)])
         lists, offsets = zip(*parts, strict=True)
         starts = accumulate(map(len, lists))
         shifted = [later[1:] + start for later, start in zip(offsets[1:], starts, strict=False)]
@@ -165,7 +165,9 @@ class Batch(Guarded):
                 deals.check(rows, actions)
                 self._ended = [self._play(rows, actions, rewards, done)]
             else:
-                parts = [(rows[part], actions[part], rewards[part], done[part]) for part in self._parts(len(rows))]
+                parts = [
+                    (rows[part], actions[part], rewards[part], done[part]) for part in shares(len(rows), self._threads)
+                ]
                 side_by_side(lambda part: deals.check(*part[:2]), parts)
                 self._ended = side_by_side(lambda part: self._play(*part), parts)
             if self._kept is not None:
@@ -216,9 +218,6 @@ class Batch(Guarded):
         if not (isinstance(hands, list | tuple) and isinstance(shown, Sized) and len(hands) == len(shown) == self.size):
             raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
         return given_deals(self._book, hands, shown)
-
-    def _parts(self, n: int) -> list[slice]:
-        return [slice(*ends) for ends in pairwise(n * part // self._threads for part in range(self._threads + 1))]
 
     def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> _Ended:
         try:

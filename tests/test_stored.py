@@ -21,6 +21,7 @@ RUN = Path(__file__).parent / "stored/run-1"
 def test_the_stored_config_opens():
     config = Config.load(RUN / "config.toml")
     assert (config.width, config.opponents, config.rules.last_card) == (8, ("self", "league"), "highest")
+    assert config.advantage_share == 1 != Config().advantage_share
 
 
 def test_the_stored_policy_still_thinks_the_same():

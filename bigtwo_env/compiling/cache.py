@@ -7,10 +7,10 @@ since a damaged pickle can ask for any amount of memory.
 import hashlib
 import pickle
 import sys
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ def _find_folder() -> Path | None:
 
 
 _FOLDER = _find_folder()
+_SECONDS_A_LINE = 3
 
 
 class KernelCache(NullCache):
@@ -53,7 +54,7 @@ class KernelCache(NullCache):
                 if b"NRT_" in payload:
                     context.refresh()
                 return CompileResult._rebuild(context, *pickle.loads(payload))
-        _announce_compiling()
+        _progress.note(self._function.__name__)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -88,8 +89,24 @@ def _replace(file: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-@cache
-def _announce_compiling() -> None:
-    if sys.stderr is not None:
-        with suppress(OSError, ValueError):
-            print("bigtwo: compiling kernels, once; later runs load them from the cache", file=sys.stderr)
+class _Progress:
+    """Says once why there is a wait, and then every few seconds how far it has come."""
+
+    def __init__(self) -> None:
+        self._count, self._last_shown = 0, 0.0
+
+    def note(self, kernel: str) -> None:
+        self._count += 1
+        if self._count == 1:
+            self._show("compiling kernels, once; later runs load them from the cache")
+        elif time.monotonic() - self._last_shown > _SECONDS_A_LINE:
+            self._show(f"still compiling: kernel {self._count}, {kernel.lstrip('_')}")
+
+    def _show(self, text: str) -> None:
+        self._last_shown = time.monotonic()
+        if sys.stderr is not None:
+            with suppress(OSError, ValueError):
+                print(f"bigtwo: {text}", file=sys.stderr)
+
+
+_progress = _Progress()

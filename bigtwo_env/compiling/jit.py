@@ -5,11 +5,13 @@ of its own, while its caller waits in a way that Ctrl-C can end.
 """
 
 import atexit
+import gc
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -71,7 +73,7 @@ class _Compiler(threading.Thread):
 
     def run(self) -> None:
         try:
-            with global_compiler_lock:
+            with global_compiler_lock, _collector_paused():
                 self._outcome = self._work()
         except BaseException as error:
             self._error = error
@@ -84,6 +86,18 @@ class _Compiler(threading.Thread):
         if self._error:
             raise self._error
         return self._outcome
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes many objects that live on, and Python would search them for garbage again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _compile(dispatcher: Any, signature: Any) -> Any:

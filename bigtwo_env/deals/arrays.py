@@ -22,6 +22,7 @@ from bigtwo_env.support.files import located
 
 MOST_ROWS = 1 << 22
 _NO_TURN = -1
+_UNREAD_ROW = np.zeros((1, SEATS), np.float32), np.zeros(1, np.bool_)
 Rows = np.ndarray | Sequence[int]
 
 
@@ -160,4 +161,6 @@ def as_plays(positions: np.ndarray, hands: np.ndarray) -> dict[str, np.ndarray]:
 
 def _unread(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Room for the scores and the endings that a kernel reports."""
+    if len(rows) == 1:
+        return _UNREAD_ROW
     return np.zeros((len(rows), SEATS), np.float32), np.zeros(len(rows), np.bool_)

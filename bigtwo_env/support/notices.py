@@ -7,5 +7,5 @@ from bigtwo_env.errors import printable
 
 
 def notice(text: str) -> None:
-    with suppress(OSError):  # The terminal may have gone.
+    with suppress(OSError, ValueError):  # The terminal may have gone.
         print(f"bigtwo: {printable(text, 2000)}", file=sys.stderr)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
@@ -44,6 +45,11 @@ def side_by_side(work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list
         wait_for(others)
         raise
     return [first, *(other.result() for other in others)]
+
+
+def shares(n: int, threads: int) -> list[slice]:
+    """Cuts `n` rows into a stretch for each thread."""
+    return [slice(*ends) for ends in pairwise(n * part // threads for part in range(threads + 1))]
 
 
 def wait_for(futures: Iterable[Future[Any]]) -> None:

@@ -1,5 +1,6 @@
 """Finds the command and turns a user's mistake into a short message. A command is imported only when it is run."""
 
+import gc
 import importlib
 import os
 import signal
@@ -29,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with safe_streams(args):
-            return _run(name, args)
+            return _run(name, args, owns_process=argv is None)
     except KeyboardInterrupt:
         _complain("stopped")
         if argv is None:
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, usual)
 
 
-def _run(name: str, args: list[str]) -> int:
+def _run(name: str, args: list[str], owns_process: bool) -> int:
     if name in ("-h", "--help", "help"):
         print(_usage())
         return 0
@@ -52,11 +53,16 @@ def _run(name: str, args: list[str]) -> int:
         print("bigtwo", importlib.import_module("importlib.metadata").version("bigtwo"))
         return 0
 
+    if owns_process:  # Imports make no garbage, but many objects, which Python would search for it again and again.
+        gc.disable()
     from bigtwo_env import BigTwoError
     from bigtwo_env.support.validation import match_name
 
     try:
         command = importlib.import_module(f"bigtwo_cli.commands.{match_name(name, COMMANDS, 'command')}")
+        if owns_process:
+            gc.freeze()
+            gc.enable()
         return command.run(args) or 0
     except BigTwoError as error:
         _complain(str(error))

@@ -47,3 +47,9 @@ def test_the_choices_of_ppo_v1(table):
 def test_the_choices_of_champion_v1():
     """A tie that falls the other way inside one of its rollouts can tip a close search, so 2 of 560 may differ."""
     assert sum(departures("champion-v1", table, 1) for table in TABLES) <= 2
+
+
+def test_threads_that_share_the_features_change_none():
+    for batch, views in walk("taiwan", 5, 20):
+        assert all(map(np.array_equal, describe(views, threads=7), describe(views)))
+        assert np.array_equal(describe_deals(batch.raw, threads=2), describe_deals(batch.raw))

@@ -129,3 +129,9 @@ def test_fresh_records_are_all_different_deals_with_the_agent_in_each_seat(capsy
     capsys.readouterr()
     assert main(["tournament", "smart", "greedy", "--deals", "9", "--fresh", "--json"]) == 0
     assert [match["games"] for match in json.loads(capsys.readouterr().out)["matches"]] == [9, 9]
+
+
+@pytest.mark.parametrize("deals", ["1e3", "1,000", "1_000"])
+def test_deals_are_read_as_people_write_numbers(deals, capsys):
+    assert main(["eval", "greedy", "--against", "greedy", "--deals", deals, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)[0]["deals"] == 1000

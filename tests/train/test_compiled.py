@@ -7,8 +7,8 @@ import torch
 from bigtwo_train import PPO
 from bigtwo_train.custom import Code
 from bigtwo_train.distributed import Ranks
-from bigtwo_train.muon import Orthogonaliser
 from bigtwo_train.optimiser import orthogonalised
+from bigtwo_train.optimiser.muon import Orthogonaliser
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
 
@@ -16,7 +16,7 @@ from tiny import tiny
 @pytest.mark.parametrize(
     "changes",
     [
-        {"width": 96, "play_width": 64, "critic_width": 128, "clip_coef": 0.02},
+        {"width": 96, "play_width": 64, "critic_width": 128, "clip_coef": 0.02, "advantage_share": 1},
         {"width": 83, "depth": 3, "play_width": 130, "play_depth": 3, "critic_width": 7, "advantage_share": 0.4},
         {"width": 5, "depth": 1, "play_width": 3, "play_depth": 1, "rules": {"players": 2}, "critic_sight": "own"},
         {"opponents": ["smart"], "num_envs": 2},

@@ -61,7 +61,10 @@ def test_each_seat_is_credited_with_its_own_score():
         def pick(self, decisions, rng):
             return decisions.offsets[1:] - 1, None
 
-    config, critic = Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1), torch.nn.Linear(DEAL_SIZE, 4)
+    config, critic = (
+        Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1, advantage_share=1),
+        torch.nn.Linear(DEAL_SIZE, 4),
+    )
     for weight in critic.parameters():
         torch.nn.init.zeros_(weight)
     shard = shard_for(config)
@@ -187,6 +190,7 @@ def test_the_league_prefers_the_past_selves_that_are_hard():
         {"opponents": ["league"]},
         {"threads": 3, "device": "auto"},
         {"update_epochs": 2},
+        {"advantage_share": 1},
     ],
 )
 def test_settings_alone_change_what_is_trained(change, usual_weights):

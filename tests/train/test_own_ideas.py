@@ -139,7 +139,7 @@ def test_a_subclass_of_our_own_parts_trains_the_same_weights_until_it_adds_somet
         def extra_losses(self, minibatch, log_probs, progress):
             return {"passing": -10 * log_probs[self.tensor(minibatch.decisions.actions == 0)].sum() / len(log_probs)}
 
-    assert weights(train(tiny(), encoder=Same, method=Idle).folder) == weights(train(tiny()).folder)
+    assert weights(train(tiny(), encoder=Same, method=Idle).folder) == weights(train(tiny(), method=Idle).folder)
     run = train(tiny(steps=4000), method=Timid)
     assert not Timid.thread_safe
     assert run.metrics[-1]["losses/passing"] < run.metrics[0]["losses/passing"]

@@ -25,13 +25,13 @@ from bigtwo_train.config_files import (
     find_config,
     read_extra,
 )
+from bigtwo_train.defaults import implied_by
 
 FORMAT = 1
 _AGENT_LISTS = ("opponents", "against")
 _FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals", "belief_steps"}
 _BUDGET = ("minutes", "steps")
 _LARGEST = 1e30  # Larger numbers overflow in float32.
-_FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "warmup": 0.1}
 
 
 class Config(Settings):
@@ -78,39 +78,39 @@ class Config(Settings):
     """Share of the recorded deals that it never learns from, and is checked on."""
 
     width: int = Field(default=96, ge=1, le=8192)
-    """Width of the layers that read the seat."""
+    """Width of the layers that read the seat. The default follows the budget."""
     depth: int = Field(default=2, ge=1, le=16)
     """Number of those layers, and of the critic's."""
     play_width: int = Field(default=64, ge=2, le=2048)
-    """Width of the first layer that scores a play; later ones have half."""
+    """Width of the first layer that scores a play; later ones have half. The default follows the budget."""
     play_depth: int = Field(default=2, ge=1, le=8)
     """Number of those layers."""
-    critic_width: int = Field(default=64, ge=1, le=8192)
-    """Width of the critic's layers."""
+    critic_width: int = Field(default=96, ge=1, le=8192)
+    """Width of the critic's layers. The default follows the budget."""
 
-    num_envs: int = Field(default=1536, ge=1, le=262_144)
-    """Deals in play, for each rank. One step of them all is a minibatch."""
+    num_envs: int = Field(default=1024, ge=1, le=262_144)
+    """Deals in play, for each rank. One step of them all is a minibatch. The default follows the budget."""
     num_steps: int = Field(default=24, ge=1, le=1024)
     """Steps of each deal between updates."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each rollout."""
-    learning_rate: float = Field(default=4e-3, gt=0, le=1)
-    """The peak rate, which falls linearly to 0. With start_from the default is 0.0005."""
+    learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    """The peak rate, which falls linearly to 0. The default follows the budget. With start_from the default is 0.0005."""
     muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""
     weight_decay: float = Field(default=0.1, ge=0, le=1)
     """Shrinks the weights at each step, by this times the rate."""
     warmup: float = Field(default=0.01, ge=0, le=1)
     """Share of the run over which the rate rises to its peak. With start_from the default is 0.1."""
-    gae_lambda: float = Field(default=0.95, ge=0, le=1)
+    gae_lambda: float = Field(default=0.9, ge=0, le=1)
     """How far advantages trust later rewards over the critic."""
-    advantage_share: float = Field(default=1.0, gt=0, le=1)
+    advantage_share: float = Field(default=0.5, gt=0, le=1)
     """PPO's policy learns from this share of the decisions: those whose advantages are farthest from 0."""
     clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
     """PPO's limit on the change in a play's probability."""
-    ent_coef: float = Field(default=0.07, ge=0, le=_LARGEST)
+    ent_coef: float = Field(default=0.1, ge=0, le=_LARGEST)
     """Weight of the entropy bonus at the start. With start_from the default is 0.03."""
-    final_ent_coef: float = Field(default=0.02, ge=0, le=_LARGEST)
+    final_ent_coef: float = Field(default=0.025, ge=0, le=_LARGEST)
     """Its weight at the end."""
     max_grad_norm: float = Field(default=1.0, gt=0)
     """Longer gradients are cut to this length."""
@@ -149,10 +149,7 @@ class Config(Settings):
 
     def __init__(self, /, **settings: Any) -> None:
         named = match_keys(settings, type(self).model_fields, "setting")
-        implied = ({"minutes": 0} if named.get("steps") not in (None, 0, "0") else {}) | (
-            _FINE_TUNING if named.get("start_from") else {}
-        )
-        super().__init__(**implied | named)
+        super().__init__(**implied_by(named) | named)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and dict(self) == dict(other)

@@ -19,8 +19,8 @@ _PATIENCE = timedelta(minutes=10)
 class Ranks:
     """Uses the caller's process group if there is one, else starts that of `torchrun` if it launched us."""
 
-    def __init__(self) -> None:
-        launched = int(os.environ.get("WORLD_SIZE", 1)) > 1
+    def __init__(self, alone: bool = False) -> None:
+        launched = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not alone
         if launched and not dist.is_available():
             raise BigTwoError("this build of torch cannot train on several ranks")
         self._started = launched and not dist.is_initialized()
@@ -28,7 +28,7 @@ class Ranks:
             has_nccl = torch.cuda.is_available() and dist.is_nccl_available()
             with self._in_touch("the ranks could not meet"):
                 dist.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=_PATIENCE)
-        joined = dist.is_available() and dist.is_initialized()
+        joined = not alone and dist.is_available() and dist.is_initialized()
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
 
     def check_device(self, device: torch.device) -> None:

@@ -4,17 +4,18 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
+from typing import Literal
 
-import numpy as np
 import torch
 
 from bigtwo_agents import Agent, Result, evaluate
 from bigtwo_agents.arena.evaluation import evaluate_on
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.torch_networks import torch_threads, weights_of
-from bigtwo_env.support.ragged import best_places
 from bigtwo_env.support.seeds import Purpose
 from bigtwo_train.config import Config
+from bigtwo_train.custom import Code
+from bigtwo_train.distributed import Ranks
 from bigtwo_train.learners.belief import learn_belief
 from bigtwo_train.runs.folder import RunFolder
 from bigtwo_train.runs.hints import resume_hint
@@ -68,8 +69,10 @@ class Loop:
         return stop or asked.is_set()
 
     def _warm_up(self) -> None:
-        """Compiles or loads the kernels that are still missing, which is not part of the time spent training."""
-        best_places(np.zeros(1, np.float32), np.arange(2))
+        """Compiles or loads the kernels, on a tiny run of their own. That is not part of the time spent training."""
+        learner: Literal["ppo", "dmc"] = "dmc" if self._trainer.learner.critic is None else "ppo"
+        tiny = Config(rules=self._config.rules, learner=learner, threads=1, num_envs=2, num_steps=1, width=16)
+        Trainer(tiny, Code(), Ranks(alone=True), None).update()
         self._measure(deals=1)
 
     def _finish(self, folder: RunFolder) -> list[Result]:

@@ -68,6 +68,7 @@ class Trainer:
         with seeded(config.seed):
             self.learner, self._inputs = new_learner(config, code, self._encoding, start, self.device)
             self.side_by_side = self._can_share()
+        self._encoding.threads = 1 if self.side_by_side else config.threads
         self.learner.to(self.device).eval()
         self._optimiser, self._watch = Optimiser(self.learner, config), Stopwatch()
         self._modules = nn.ModuleDict({"learner": self.learner, "optimiser": self._optimiser})

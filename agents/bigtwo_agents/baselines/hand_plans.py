@@ -242,7 +242,7 @@ def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
         splits.free_packs[np.uint64(free)] = pack
         free += (splits.pack_cards[pack] & cards) == 0
     for place in range(min(free, _MOST_PACKS - splits.n_packs)):
-        pack, n = np.uint64(splits.free_packs[place]), np.uint64(splits.n_packs)
+        pack, n = splits.free_packs[place], splits.n_packs
         tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)
         splits.pack_cards[n] = splits.pack_cards[pack] | cards
         splits.pack_tally[n] = splits.pack_tally[pack] + own + tally

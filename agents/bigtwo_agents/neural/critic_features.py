@@ -23,16 +23,21 @@ from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
 from bigtwo_env.engine.position import SEATS, cards_to_beat, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, beats, look_up
+from bigtwo_env.support.threads import shares, side_by_side
 
 _HAND = floats(loose=13, plan=PLAN, standing=STANDING, best=4, can_answer=1, has_top_card=1, penalty=1)
 DEAL = floats(table=TABLE, hands=(_HAND, SEATS))
 DEAL_SIZE = DEAL.itemsize // 4
 
 
-def describe_deals(deals: Deals) -> np.ndarray:
-    rows = np.zeros(len(deals), DEAL)
-    _describe_deals(deals.tables, deals.positions, deals.hands, new_splits(), rows)
-    return as_matrix(rows)
+def describe_deals(deals: Deals, threads: int = 1) -> np.ndarray:
+    described = np.zeros(len(deals), DEAL)
+
+    def fill(rows: slice) -> None:
+        _describe_deals(deals.tables, deals.positions[rows], deals.hands[rows], new_splits(), described[rows])
+
+    side_by_side(fill, shares(len(deals), threads))
+    return as_matrix(described)
 
 
 @kernel

@@ -53,12 +53,13 @@ class Encoding:
 
     name, thread_safe, is_custom = "FeaturesV1", True, False
     version: int | str = FEATURE_VERSION
+    threads = 1  # That share the work of each call.
 
     def choices(self, views: Views) -> Choices:
-        return describe(views)
+        return describe(views, self.threads)
 
     def critic_input(self, batch: Batch) -> np.ndarray:
-        return describe_deals(batch.raw)
+        return describe_deals(batch.raw, self.threads)
 
 
 class _CheckedEncoding(Encoding):

@@ -30,6 +30,7 @@ from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_held
 from bigtwo_env.engine.position import has_passed, seat_after, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
 from bigtwo_env.support.ragged import owners_of
+from bigtwo_env.support.threads import shares, side_by_side
 
 FEATURE_VERSION = 1
 _KIND_GROUP = np.array([0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 8])
@@ -93,16 +94,23 @@ class Choices(NamedTuple):
         return owners_of(self.offsets)
 
 
-def describe(views: Views) -> Choices:
+def describe(views: Views, threads: int = 1) -> Choices:
     (actions, offsets), seen = views.legal(), views.raw
     seats, plays = np.zeros(len(views), SEAT), np.zeros(len(actions), PLAY)
-    _describe(seen.tables, seen.positions, seen.held, actions, offsets, new_splits(), seats, plays)
+
+    def fill(rows: slice) -> None:
+        own = offsets[rows.start : rows.stop + 1]
+        _describe(
+            seen.book.boxed, seen.positions[rows], seen.held[rows], actions, own, new_splits(), seats[rows], plays
+        )
+
+    side_by_side(fill, shares(len(views), threads))
     return Choices(as_matrix(seats), as_matrix(plays), actions, offsets)
 
 
 @kernel
 def _describe(
-    tables: Struct,
+    boxed: np.ndarray,
     positions: np.ndarray,
     held: np.ndarray,
     actions: np.ndarray,
@@ -111,6 +119,7 @@ def _describe(
     seats: np.ndarray,
     plays: np.ndarray,
 ) -> None:
+    tables = boxed[0]
     for row in range(len(positions)):
         position = positions[row]
         study(tables, position, position.turn, held[row], splits)

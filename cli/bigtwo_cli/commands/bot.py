@@ -11,6 +11,7 @@ import tyro
 
 from bigtwo_agents import load
 from bigtwo_agents.external.server import serve
+from bigtwo_cli.numbers import Whole
 from bigtwo_env import Rules
 
 
@@ -22,7 +23,7 @@ class Options:
     """A baseline such as smart or ucb:rollouts=500, a run's folder, a policy file or py:MODULE:NAME."""
     rules: str = "standard"
     """For requests that name none: a preset or a TOML file."""
-    seed: int = 0
+    seed: Whole = 0
     """Of the agent's luck."""
     keep_going: bool = False
     """Reply to a bad request with its error, and go on."""

@@ -16,6 +16,7 @@ from bigtwo_agents.arena.tally import Tally
 from bigtwo_agents.external.client import TIMEOUT
 from bigtwo_agents.loading import loaded
 from bigtwo_agents.results import Result
+from bigtwo_cli.numbers import Whole
 from bigtwo_cli.printing import print_results
 from bigtwo_cli.progress import watched_blocks
 from bigtwo_env import Rules
@@ -37,9 +38,9 @@ class Options:
     """The opponents; random, greedy and smart unless given."""
     rules: str = "standard"
     """A preset or a TOML file."""
-    deals: int = 1000
+    deals: Whole = 1000
     """For each opponent."""
-    seed: int = 0
+    seed: Whole = 0
     """Of the deals, and of the agents' luck."""
     record: Path | None = None
     """A new JSON Lines file to write every game to."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import tyro
 
 from bigtwo_agents.loading import loaded
+from bigtwo_cli.numbers import Whole
 from bigtwo_cli.table.match import Match
 from bigtwo_env import BigTwoError, Rules, write_records
 from bigtwo_env.errors import printable
@@ -25,7 +26,7 @@ class Options:
     """A preset, a TOML file or a run."""
     hints: str = "ppo"
     """The agent that gives hints."""
-    seed: int | None = None
+    seed: Whole | None = None
     """Of the first deal; each later deal takes the next number."""
     record: Path | None = None
     """A new JSON Lines file for the deals; one named for the time unless given."""

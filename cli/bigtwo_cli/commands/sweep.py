@@ -9,6 +9,7 @@ from typing import Annotated, Any, get_origin
 import tyro
 
 from bigtwo_agents.external.imports import custom_parts
+from bigtwo_cli.numbers import Whole
 from bigtwo_cli.printing import print_sweep
 from bigtwo_cli.settings import new_config, option, read_flags
 from bigtwo_env import BigTwoError
@@ -28,7 +29,7 @@ def run(args: list[str]) -> None:
         "bigtwo sweep",
         "Trains settings × seeds in --out, and scores all runs on the same deals. Run it again to go on after a stop.",
         vary=Annotated[tuple[list[str], ...], tyro.conf.UseAppendAction, vary],
-        seeds=option(int, "N", "Runs for each choice of settings, with seeds from --seed upward.", "3"),
+        seeds=option(Whole, "N", "Runs for each choice of settings, with seeds from --seed upward.", "3"),
         json=Annotated[bool, tyro.conf.arg(help="Print JSON in place of the table.", help_behavior_hint="")],
     )
     if "out" not in flags:

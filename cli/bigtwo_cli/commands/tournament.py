@@ -14,6 +14,7 @@ from bigtwo_agents.arena.report import claim_folder, write_files
 from bigtwo_agents.arena.tournaments import Tournament, check_entrants
 from bigtwo_agents.external.client import TIMEOUT
 from bigtwo_agents.loading import loaded
+from bigtwo_cli.numbers import Whole
 from bigtwo_cli.printing import print_tournament
 from bigtwo_cli.progress import watched_blocks
 from bigtwo_env import Rules
@@ -28,9 +29,9 @@ class Options:
     """Baselines such as smart or ucb:rollouts=500, runs' folders, policy files, py:MODULE:NAME or cmd:COMMAND."""
     rules: str = "standard"
     """A preset or a TOML file."""
-    deals: int = 1000
+    deals: Whole = 1000
     """For each match."""
-    seed: int = 0
+    seed: Whole = 0
     """Of the deals, and of the agents' luck."""
     out: Path | None = None
     """The folder for the files; a new one under runs/ unless given."""

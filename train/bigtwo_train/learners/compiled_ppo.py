@@ -83,7 +83,7 @@ class CompiledPPO(PPO):
         decisions, figures = minibatch.decisions, np.zeros(len(_FIGURES))
         seats, plays = networks.policy(decisions)
         log_probs, errors = _log_probs(plays[-1], decisions.offsets), np.zeros_like(plays[-1])
-        given = (tensor.numpy() for tensor in (minibatch.picked, minibatch.old_log_probs, minibatch.advantages))
+        given = minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()
         weights = self.config.clip_coef, self.ent_coef(progress)
         _policy_errors(log_probs, np.exp(log_probs), decisions.offsets, *given, *weights, errors, figures)
         networks.learn_policy(decisions, seats, plays, errors)

@@ -87,8 +87,8 @@ class PPO(Learner):
         places, offsets = places_of(step.decisions.offsets, kept)
         picked = self.tensor(step.picked[kept] - step.decisions.offsets[kept] + offsets[:-1])
         # Those left out count as 0, so the advantages keep their weight against the entropy bonus.
-        gains = self.tensor(gains[kept] * self.config.advantage_share)
-        return Minibatch(step.decisions.take(kept), picked, step.notes[self.tensor(places)], gains, step, returns)
+        scaled = self.tensor(gains[kept] * self.config.advantage_share)
+        return Minibatch(step.decisions.take(kept), picked, step.notes[self.tensor(places)], scaled, step, returns)
 
 
 def least_kept(gains: np.ndarray, share: float) -> float:

@@ -47,7 +47,9 @@ class Curve(NamedTuple):
 
 def score_curves(series: Series) -> list[Curve]:
     return [
-        Curve(f"against {name}", *np.array(series[f"score/{name}"]).T, np.array(series[f"ci95/{name}"])[:, 1])
+        Curve(f"against {name}", *np.array(series[f"score/{name}"]).T)._replace(
+            margins=np.array(series[f"ci95/{name}"])[:, 1]
+        )
         for name in names_under("score/", series)
     ]
 

@@ -1,4 +1,4 @@
-"""Newton and Schulz's iteration in one kernel. `optimiser.py` defines it in torch, for other devices."""
+"""Newton and Schulz's iteration in one kernel. `orthogonalised` defines it in torch, for other devices."""
 
 import numpy as np
 
@@ -13,12 +13,12 @@ class Orthogonaliser:
     def __init__(self, source: np.ndarray, target: np.ndarray, gain: float) -> None:
         self._matrices, self._gain = (source, target), gain
         long, short = max(source.shape), padded(min(source.shape))
-        self._room = [new_matrix(rows, short) for rows in (long, long, short, short, 1)]
+        self._room = tuple(new_matrix(rows, short) for rows in (long, long, short, short, 1))
         for matrix in self._room:
             matrix.fill(0)
 
     def __call__(self, coefficients: tuple[float, float, float], rounds: int) -> None:
-        _orthogonalise(*self._matrices, self._gain, coefficients, rounds, *self._room, NO_OWNERS)
+        _orthogonalise(*self._matrices, self._gain, coefficients, rounds, self._room, NO_OWNERS)
 
 
 @kernel
@@ -28,13 +28,10 @@ def _orthogonalise(
     gain: float,
     coefficients: tuple[float, float, float],
     rounds: int,
-    tall: np.ndarray,
-    spare: np.ndarray,
-    gram: np.ndarray,
-    factor: np.ndarray,
-    zeros: np.ndarray,
+    room: tuple[np.ndarray, ...],
     no_owners: np.ndarray,
 ) -> None:
+    tall, spare, gram, factor, zeros = room
     wide, squares = len(source) <= source.shape[1], 0.0
     for row in range(len(source)):
         for column in range(source.shape[1]):

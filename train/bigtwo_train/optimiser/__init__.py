@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from bigtwo_env.support.threads import side_by_side
 from bigtwo_train.config import Config
-from bigtwo_train.muon import Orthogonaliser
+from bigtwo_train.optimiser.muon import Orthogonaliser
 
 _MOMENTUM, _SQUARES = 0.9, 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
