@@ -232,7 +232,7 @@ def test_the_home_folder_is_understood(monkeypatch, tmp_path):
 
 
 def test_an_extended_run_goes_on_in_one_curve():
-    before = train(tiny(out="run", belief_steps=1, final_deals=4))
+    before = train(tiny(out="run", belief_steps=9000, final_deals=4))
     rows, lines, old = before.metrics, Path("run/metrics.jsonl").read_bytes(), weights("run")
     assert main(["train", "--extend", "run", "--steps", "2048"]) == 0
     run = Run("run")

@@ -9,7 +9,7 @@ from bigtwo_env.support.validation import read_whole_number
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
 _FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "final_ent_coef": 0.02, "warmup": 0.1}
 # By the most decisions that they suit. A short run learns most from many small steps of small networks.
-_BY_BUDGET = {
+_BY_BUDGET: dict[float, dict[str, Any]] = {
     1_200_000: {"num_envs": 512, "width": 64, "critic_width": 64},
     5_000_000: {"num_envs": 768, "width": 64, "critic_width": 64},
     30_000_000: {},

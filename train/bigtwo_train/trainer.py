@@ -123,7 +123,11 @@ class Trainer:
             self._optimiser.step(gradient * shrinking, progress)
 
     def _each(self, work: Callable[[Part], Outcome], parts: Sequence[Part]) -> list[Outcome]:
-        return side_by_side(work, parts) if self.side_by_side else list(map(work, parts))
+        def on_its_thread(part: Part) -> Outcome:
+            torch.init_num_threads()  # A new thread would multiply on every core, and round differently.
+            return work(part)
+
+        return side_by_side(on_its_thread, parts) if self.side_by_side else list(map(work, parts))
 
     def _count_minibatches(self, lessons: Sequence[Lesson]) -> int:
         counts = [len(lesson.minibatches) for lesson in lessons]
