@@ -24,6 +24,7 @@ bench: .venv/.installed-peers
 	$(BIN)/python benchmarks/engine.py
 	$(BIN)/python benchmarks/environments.py
 	$(BIN)/python benchmarks/start_up.py
+	$(BIN)/python benchmarks/search.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -115,6 +115,6 @@ def test_defaults_follow_the_budget_and_yield_to_what_is_given():
     short, usual, long = Config(steps="1e5"), Config(), Config.load("quick", minutes="60")
     assert short.num_envs < usual.num_envs < long.num_envs
     assert short.width < usual.width < long.width
-    assert Config(minutes=2) == usual
+    assert Config(minutes=2) == usual == short.model_copy(update={"steps": 0})
     assert Config(steps=100, width=200, threads=256).width == 200
     assert Config.load(written(short.as_toml()), minutes=60).width == short.width

@@ -150,6 +150,7 @@ class Config(Settings):
     def __init__(self, /, **settings: Any) -> None:
         named = match_keys(settings, type(self).model_fields, "setting")
         super().__init__(**implied_by(named) | named)
+        self.model_fields_set.intersection_update(named)  # So a changed copy works out its own defaults.
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and dict(self) == dict(other)
