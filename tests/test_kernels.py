@@ -15,6 +15,7 @@ from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.engine.tables import compare
 from oracle import DECK, Table
 from random_tables import ALL_RUNS, play_on, random_game, random_options
+from tiny import tiny
 
 AGENTS = ["random", "smart", "planner", "ucb:rollouts=20", "ismcts:rollouts=60", "champion:samples=6,depth=1"]
 MOST_KINDS = {"four_card_plays": True, "dragon": True, "bombs": True, "straights": ALL_RUNS, "opening": "free"}
@@ -41,6 +42,14 @@ def use_every_agent(options):
     while len(rows):
         views = batch.views(rows, rows)
         rows = rows[~batch.step([agent.act(views) for agent in agents][-1], rows)[1]]
+
+
+def train_briefly():
+    """Covers the kernels of the networks' passes and of the optimiser, at sizes that fill no vector evenly."""
+    from bigtwo_train import train
+
+    shape = {"width": 83, "play_width": 70, "critic_width": 19, "minibatches_per_step": 2}
+    train(tiny(steps=600, evaluations=0, **shape), progress=False)
 
 
 def list_the_richest_hands(size):
@@ -99,6 +108,7 @@ if __name__ == "__main__":
     assert list_the_richest_hands(13) == 1301
     assert list_the_richest_hands(26) > 4000
     play_the_longest_deals()
+    train_briefly()
     use_every_kernel(MOST_KINDS | {"players": 2, "hand_size": 26}, Random(0))
     use_every_agent(MOST_KINDS | {"players": 2, "hand_size": 26})
     for number in range(25):

@@ -155,6 +155,7 @@ def test_a_user_with_no_home_folder_gets_no_cache():
     assert [path.name for path in Path().iterdir()] == ["package"]
 
 
+@pytest.mark.slow
 def test_processes_may_compile_at_once():
     write()
     assert [outcome(process)[0] for process in [start(ASK) for _ in range(3)]] == [111] * 3

@@ -17,7 +17,7 @@ from tiny import tiny
     "changes",
     [
         {"width": 96, "play_width": 64, "critic_width": 128, "clip_coef": 0.02, "advantage_share": 1},
-        {"width": 83, "depth": 3, "play_width": 130, "play_depth": 3, "critic_width": 7, "advantage_share": 0.4},
+        {"width": 83, "depth": 3, "play_width": 130, "play_depth": 3, "critic_width": 7, "minibatches_per_step": 3},
         {"width": 5, "depth": 1, "play_width": 3, "play_depth": 1, "rules": {"players": 2}, "critic_sight": "own"},
         {"opponents": ["smart"], "num_envs": 2},
     ],

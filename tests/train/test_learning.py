@@ -59,7 +59,7 @@ def shard_for(config):
 def test_each_seat_is_credited_with_its_own_score():
     class Highest(PPO):
         def pick(self, decisions, rng):
-            return decisions.offsets[1:] - 1, None
+            return decisions.offsets[1:] - 1, torch.zeros(len(decisions.actions))
 
     config, critic = (
         Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1, advantage_share=1),
@@ -191,6 +191,7 @@ def test_the_league_prefers_the_past_selves_that_are_hard():
         {"threads": 3, "device": "auto"},
         {"update_epochs": 2},
         {"advantage_share": 1},
+        {"minibatches_per_step": 2},
     ],
 )
 def test_settings_alone_change_what_is_trained(change, usual_weights):

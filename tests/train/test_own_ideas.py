@@ -252,6 +252,7 @@ def test_state_that_cannot_be_saved_is_found_after_the_first_update():
     assert len(Run("run").metrics) <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent"])
 def test_an_example_learns_and_plays_from_the_command_line(name, capsys):
     code = str(EXAMPLES / f"{name}.py")

@@ -88,10 +88,12 @@ class Config(Settings):
     critic_width: int = Field(default=96, ge=1, le=8192)
     """Width of the critic's layers. The default follows the budget."""
 
-    num_envs: int = Field(default=1024, ge=1, le=262_144)
-    """Deals in play, for each rank. One step of them all is a minibatch. The default follows the budget."""
+    num_envs: int = Field(default=3072, ge=1, le=262_144)
+    """Deals in play, for each rank. The default follows the budget."""
     num_steps: int = Field(default=24, ge=1, le=1024)
-    """Steps of each deal between updates."""
+    """Steps of each deal between updates. It follows the budget unless num_envs is given."""
+    minibatches_per_step: int = Field(default=1, ge=1, le=1024)
+    """Into how many minibatches one step of all deals is cut. It follows the budget unless num_envs is given."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each rollout."""
     learning_rate: float = Field(default=3e-3, gt=0, le=1)
@@ -276,6 +278,8 @@ class Config(Settings):
             raise BigTwoError(f"opponent_weights needs {len(self.opponents)} numbers, none negative and not all 0")
         if self.records and self.learner in ("ppo", "dmc"):
             raise BigTwoError(f"{self.learner} does not learn from records: add --learner imitation")
+        if self.threads <= self.num_envs < self.threads * self.minibatches_per_step:
+            raise BigTwoError("num_envs must be at least threads × minibatches_per_step")
         if self.num_envs < self.threads:
             raise BigTwoError(f"num_envs ({self.num_envs}) must be at least threads ({self.threads})")
         if self.num_envs * self.num_steps > 2**24:

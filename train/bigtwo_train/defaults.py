@@ -7,13 +7,18 @@ from typing import Any
 from bigtwo_env.support.validation import read_whole_number
 
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
-_FINE_TUNING = {"learning_rate": 5e-4, "ent_coef": 0.03, "final_ent_coef": 0.02, "warmup": 0.1}
-# By the most decisions that they suit. A short run learns most from many small steps of small networks.
-_BY_BUDGET: dict[float, dict[str, Any]] = {
-    1_200_000: {"num_envs": 512, "width": 64, "critic_width": 64},
-    5_000_000: {"num_envs": 768, "width": 64, "critic_width": 64},
-    30_000_000: {},
-    math.inf: {"num_envs": 2048, "width": 128, "play_width": 96, "critic_width": 128, "learning_rate": 0.002},
+_USUAL_BUDGET = 2 * _DECISIONS_A_MINUTE
+_FINE_TUNING = {"num_envs": 1536, "learning_rate": 5e-4, "ent_coef": 0.03, "final_ent_coef": 0.02, "warmup": 0.1}
+_SMALL = {"width": 64, "critic_width": 64}
+_LARGE = {"width": 128, "play_width": 96, "critic_width": 128, "learning_rate": 0.002}
+# By the most decisions that they suit: the networks, and the batches unless `num_envs` is given. A short run learns
+# most from many small steps of small networks, while playing is quickest on many deals at once.
+_BY_BUDGET: dict[float, tuple[dict[str, Any], dict[str, int]]] = {
+    300_000: (_SMALL, {"num_envs": 256}),
+    1_200_000: (_SMALL, {"num_envs": 2048, "num_steps": 10, "minibatches_per_step": 3}),
+    5_000_000: (_SMALL, {"num_envs": 3072, "num_steps": 12, "minibatches_per_step": 4}),
+    30_000_000: ({}, {"num_envs": 3072, "num_steps": 20, "minibatches_per_step": 3}),
+    math.inf: (_LARGE, {"num_envs": 4096, "minibatches_per_step": 2}),
 }
 # A run's own config gives every setting of its release. These mark one, and those added since keep its method.
 _IN_EVERY_RUN = {"league_size", "league_interval", "epsilon", "max_grad_norm", "checkpoint_seconds", "keep_checkpoints"}
@@ -27,10 +32,9 @@ def implied_by(settings: Mapping[str, Any]) -> dict[str, Any]:
         return implied | _AS_BEFORE_THEY_EXISTED
     if settings.get("start_from"):
         return implied | _FINE_TUNING
-    if not (steps or minutes):
-        return implied
-    decisions = min(steps or math.inf, minutes * _DECISIONS_A_MINUTE or math.inf)
-    return implied | next(defaults for most, defaults in _BY_BUDGET.items() if decisions <= most)
+    decisions = min(steps or math.inf, minutes * _DECISIONS_A_MINUTE or math.inf) if steps or minutes else _USUAL_BUDGET
+    networks, batches = next(defaults for most, defaults in _BY_BUDGET.items() if decisions <= most)
+    return implied | networks | ({} if "num_envs" in settings else batches)
 
 
 def _amount(given: Any, read: Callable[[Any, str], Any] = lambda given, _: given) -> float:

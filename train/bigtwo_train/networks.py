@@ -47,6 +47,13 @@ class Decisions:
         """Some of the decisions, each with all of its plays."""
         return self._part(rows, *places_of(self.offsets, rows))
 
+    def stretch(self, rows: slice) -> "Decisions":
+        """As `take`, without copying."""
+        first, last = int(self.offsets[rows.start]), int(self.offsets[rows.stop])
+        offsets = self.offsets[rows.start : rows.stop + 1] - first
+        owners = to_device(owners_of(offsets), self.seats.device)
+        return Decisions(self.seats[rows], self.plays[first:last], owners, self.actions[first:last], offsets)
+
     def only(self, places: np.ndarray) -> "Decisions":
         """A decision for each of these plays, with that play alone."""
         return self._part(self.offsets.searchsorted(places, "right") - 1, places, np.arange(len(places) + 1))

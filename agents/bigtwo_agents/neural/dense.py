@@ -7,7 +7,7 @@ import numpy as np
 
 from bigtwo_agents.neural.matrices import LANES, matrix_at, multiply, multiply_sparse, padded
 from bigtwo_env import BigTwoError
-from bigtwo_env.compiling.jit import kernel
+from bigtwo_env.compiling.jit import inner, kernel
 
 NO_OWNERS = np.zeros(0, np.int64)
 _LINE = 64  # Bytes in a line of the cache. A vector that lies across two takes twice as long to load.
@@ -54,15 +54,13 @@ class Layers:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         return self.padded(as_rows(rows, self.inputs))[:, : self.outputs]
 
-    def padded(
-        self, rows: np.ndarray, starts: np.ndarray | None = None, owners: np.ndarray = NO_OWNERS, relu: bool = False
-    ) -> np.ndarray:
+    def padded(self, rows: np.ndarray, starts: np.ndarray | None = None, owners: np.ndarray = NO_OWNERS) -> np.ndarray:
         """The results, with spare columns of zeros. `starts[owners]` takes the place of the first layer's bias."""
         columns = padded(self.outputs)
         room = aligned(self._between + len(rows) * columns)
         out, marks = room[self._between :].reshape(-1, columns), np.empty(self._marks, np.int64)
-        floor, starts = 0.0 if relu else -np.inf, out if starts is None else starts
-        _apply(rows, self._weights, self._shapes, starts, owners, floor, room[: self._between], marks, out)
+        starts = out if starts is None else starts  # Without owners it is never read.
+        _apply(rows, self._weights, self._shapes, starts, owners, room[: self._between], marks, out)
         return out
 
 
@@ -85,7 +83,6 @@ def _apply(
     shapes: np.ndarray,
     starts: np.ndarray,
     owners: np.ndarray,
-    floor: float,
     between: np.ndarray,
     marks: np.ndarray,
     out: np.ndarray,
@@ -95,14 +92,28 @@ def _apply(
         for layer in range(len(shapes)):
             inputs, columns, is_last = shapes[layer, 0], shapes[layer, 1], layer == len(shapes) - 1
             weight, bias = (
-                matrix_at(weights, at, inputs, columns),
-                matrix_at(weights, at + inputs * columns, 1, columns),
+                matrix_at(weights, (at, inputs, columns)),
+                matrix_at(weights, (at + inputs * columns, 1, columns)),
             )
-            spare = matrix_at(between, (layer & 1) * (len(between) // 2), len(given), columns)
+            spare = matrix_at(between, ((layer & 1) * (len(between) // 2), len(given), columns))
             results, begin = out[top : top + _CHUNK] if is_last else spare, starts if len(own) else bias
-            if inputs >= LANES and columns >= _SPARSE_FROM:
-                bits = matrix_at(marks, 0, len(given), (inputs + 63) >> 6)
-                multiply_sparse(given, weight, begin, own, floor if is_last else 0.0, results, bits)
-            else:
-                multiply(given, weight, begin, own, floor if is_last else 0.0, results)
+            apply_layer(given, weight, begin, own, -np.inf if is_last else 0.0, results, marks)
             given, at, own = results, at + (inputs + 1) * columns, own[:0]
+
+
+@inner
+def apply_layer(
+    rows: np.ndarray,
+    weight: np.ndarray,
+    starts: np.ndarray,
+    owners: np.ndarray,
+    floor: float,
+    out: np.ndarray,
+    marks: np.ndarray,
+) -> None:
+    """`multiply`, in the quicker way for its shape. `marks` has room for a bit for each entry of `rows`."""
+    if len(weight) >= LANES and weight.shape[1] >= _SPARSE_FROM:
+        bits = matrix_at(marks, (0, len(rows), (len(weight) + 63) >> 6))
+        multiply_sparse(rows, weight, starts, owners, floor, out, bits)
+    else:
+        multiply(rows, weight, starts, owners, floor, out)

@@ -200,7 +200,7 @@ def _add_vector(typing, source, row, out, into, column):  # type: ignore[no-unty
 
 
 def _build_matrix_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    flat, start, *shape = _arguments(context, builder, signature, values)
+    flat, (start, *shape) = _arguments(context, builder, signature, values)
     matrix, strides = context.make_array(signature.return_type)(context, builder), [shape[1], _WORD(1)]
     data, strides = builder.gep(flat.data, [start]), [builder.mul(stride, flat.itemsize) for stride in strides]
     context.populate_array(matrix, data=data, shape=shape, strides=strides, itemsize=flat.itemsize, meminfo=None)
@@ -208,9 +208,9 @@ def _build_matrix_at(context: Any, builder: Any, signature: Any, values: Any) ->
 
 
 @intrinsic
-def matrix_at(typing, flat, start, rows, columns):  # type: ignore[no-untyped-def]
-    """A stretch of a flat array as a matrix. numba's `reshape` does the same, but takes a second to compile."""
-    return flat.copy(ndim=2)(flat, types.int64, types.int64, types.int64), _build_matrix_at
+def matrix_at(typing, flat, place):  # type: ignore[no-untyped-def]
+    """A stretch of a flat array as a matrix, from its start, rows and columns. numba's `reshape` is slow to compile."""
+    return flat.copy(ndim=2)(flat, types.UniTuple(types.int64, 3)), _build_matrix_at
 
 
 def _build_nonzero(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,49 +1,63 @@
-"""PPO on our own networks, with the passes and the loss's gradient in kernels. `learners/ppo.py` defines the method."""
+"""PPO on our own networks, with each minibatch's gradient in one kernel. `ppo.py` defines the method.
+
+Threads that come back to Python for every small operation spend most of their time waking each other.
+"""
 
 import threading
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.matrices import add_row
-from bigtwo_env.compiling.jit import kernel
+from bigtwo_agents.neural.dense import aligned
+from bigtwo_agents.neural.matrices import add_row, matrix_at
+from bigtwo_env.compiling.jit import inline, inner, kernel
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train.config import Config
-from bigtwo_train.learners.compiled_layers import Layer, Packed, backward, forward
+from bigtwo_train.learners.compiled_layers import (
+    COLUMNS,
+    INPUTS,
+    Packed,
+    backward,
+    clear,
+    forward,
+    gather,
+    load,
+    place_of,
+)
 from bigtwo_train.learners.learner import Figures, Lesson
 from bigtwo_train.learners.ppo import PPO, Minibatch
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
 from bigtwo_train.rollouts import Shard
 
-_FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction")
+_FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss")
 
 
-class _Networks:
-    """One thread's copy of the policy and the critic."""
+class _Networks(Packed):
+    """One thread's copy of the seat's layers, the plays' and the critic's, and its working memory."""
 
-    def __init__(self, learner: "CompiledPPO") -> None:
-        self.packed = packed = Packed(learner, list(learner.parameters()))
-        network, critic = cast(PolicyNetwork, learner.network), cast(Critic, learner.critic)
-        self.seat, self.logit, self.critic = map(packed.stack, (network.seat, network.logit, critic.values))
-        self.play = packed.layers[network.play]
+    def __init__(self, network: PolicyNetwork, critic: Critic) -> None:
+        stacks = network.seat, [network.play, *network.logit], critic.values
+        weights = [*network.parameters(), *critic.parameters()]
+        super().__init__([[part for part in stack if isinstance(part, nn.Linear)] for stack in stacks], weights)
+        self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
+        self._widths = [int(stack[:, COLUMNS].sum()) for stack in self.stacks]
+        self._words = (max(int(stack[:, INPUTS].max()) for stack in self.stacks) + 63) // 64
+        self._room = aligned(0)
 
-    def policy(self, decisions: Decisions) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """What passed through the seat's layers, and through those from the joint layer to the logits."""
-        seats = forward(self.seat, decisions.seats.numpy())
-        joint = self.play.padded(decisions.plays.numpy(), seats[-1], decisions.owners.numpy(), relu=True)
-        return seats, forward(self.logit, joint)
+    def flat(self) -> np.ndarray:
+        """The weights as they now are."""
+        return np.frombuffer(bytearray().join(self._parts), np.float32)  # type: ignore[arg-type]
 
-    def learn_policy(
-        self, decisions: Decisions, seats: list[np.ndarray], plays: list[np.ndarray], errors: np.ndarray
-    ) -> None:
-        errors = self.logit[0].back(plays[0], backward(self.logit, plays, errors))
-        self.play.learn(decisions.plays.numpy(), errors)
-        by_seat = np.zeros_like(seats[-1])
-        _sum_by_owner(errors, decisions.owners.numpy(), by_seat)
-        self.seat[0].learn(seats[0], backward(self.seat, seats, by_seat))
+    def room(self, *rows: int) -> tuple[np.ndarray, ...]:
+        """For so many rows in each stack: for outputs, errors and log probabilities, and for marks."""
+        size = max(self._widths[0] * rows[0] + self._widths[1] * rows[1], self._widths[2] * rows[2])
+        if len(self._room) < 2 * size + rows[1]:
+            self._room = aligned(3 * size + rows[1])
+        outputs, errors, log_probs = self._room[:size], self._room[size : 2 * size], self._room[2 * size :]
+        return outputs, errors, log_probs, np.empty(max(rows) * self._words, np.int64)
 
 
 class CompiledPPO(PPO):
@@ -51,59 +65,81 @@ class CompiledPPO(PPO):
 
     def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
         super().__init__(config, network, critic)
-        self._local = threading.local()
+        self._by_thread: dict[int, _Networks] = {}
 
     def gather(self, shard: Shard) -> Lesson:
-        self._loaded()
+        networks = self._networks()
+        load(networks.flat(), networks.sources, networks.weights)
         return super().gather(shard)
 
     def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Tensor]:
-        log_probs = _log_probs(self._local.networks.policy(decisions)[1][-1], decisions.offsets)
+        seat, play, _ = self._networks().layers
+        logits = play.padded(decisions.plays.numpy(), seat.padded(decisions.seats.numpy()), decisions.owners.numpy())
+        _find_log_probs(logits, decisions.offsets, log_probs := np.empty(len(logits), np.float32))
         return sampled_places(log_probs, decisions.offsets, rng), torch.from_numpy(log_probs)
 
     def critic_values(self, deals: Tensor) -> Tensor:
-        return torch.from_numpy(forward(self._local.networks.critic, deals.numpy())[-1])
+        return torch.from_numpy(self._networks().layers[2](deals.numpy()))
 
     def gradient(self, minibatch: Minibatch, progress: float, weights: Sequence[Tensor]) -> tuple[Tensor, Figures]:
-        networks = self._loaded()
-        figures = self._learn_policy(networks, minibatch, progress) | self._learn_values(networks.critic, minibatch)
-        return torch.from_numpy(networks.packed.gradient()), figures
+        networks, decisions, figures = self._networks(), minibatch.decisions, np.zeros(len(_FIGURES))
+        flat, returns = networks.flat(), minibatch.returns.numpy()
+        _find_gradient(
+            (flat, networks.sources, networks.weights, networks.zeros, networks.gradient, networks.gradient_sources),
+            networks.stacks,
+            (decisions.seats.numpy(), decisions.plays.numpy(), decisions.owners.numpy(), decisions.offsets),
+            (minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()),
+            (minibatch.critic_input.numpy(), returns),
+            (self.config.clip_coef, self.ent_coef(progress)),
+            networks.room(len(decisions), len(decisions.actions), len(returns)),
+            figures,
+        )
+        return torch.from_numpy(flat[:-1]), dict(zip(_FIGURES, figures.tolist(), strict=True))
 
-    def _loaded(self) -> _Networks:
-        """This thread's networks, with the weights as they now are."""
-        if not hasattr(self._local, "networks"):
-            self._local.networks, self._local.weights = (
-                _Networks(self),
-                [w.detach().numpy().ravel() for w in self.parameters()],
-            )
-        self._local.networks.packed.load(np.concatenate(self._local.weights))
-        return self._local.networks
-
-    def _learn_policy(self, networks: _Networks, minibatch: Minibatch, progress: float) -> dict[str, float]:
-        decisions, figures = minibatch.decisions, np.zeros(len(_FIGURES))
-        seats, plays = networks.policy(decisions)
-        log_probs, errors = _log_probs(plays[-1], decisions.offsets), np.zeros_like(plays[-1])
-        given = minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()
-        weights = self.config.clip_coef, self.ent_coef(progress)
-        _policy_errors(log_probs, np.exp(log_probs), decisions.offsets, *given, *weights, errors, figures)
-        networks.learn_policy(decisions, seats, plays, errors)
-        return dict(zip(_FIGURES, figures.tolist(), strict=True))
-
-    def _learn_values(self, critic: list[Layer], minibatch: Minibatch) -> dict[str, float]:
-        returns, passed = minibatch.returns.numpy(), forward(critic, cast(Tensor, minibatch.step.critic_input).numpy())
-        misses, errors = passed[-1][:, : returns.shape[1]] - returns, np.zeros_like(passed[-1])
-        errors[:, : returns.shape[1]] = misses * (2 / misses.size)
-        critic[0].learn(passed[0], backward(critic, passed, errors))
-        return {"value_loss": float(np.square(misses).mean())}
-
-
-def _log_probs(logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    log_probs = np.empty(len(logits), np.float32)
-    _log_softmax(logits, offsets, log_probs)
-    return log_probs
+    def _networks(self) -> _Networks:
+        if (thread := threading.get_ident()) not in self._by_thread:
+            self._by_thread[thread] = _Networks(cast(PolicyNetwork, self.network), cast(Critic, self.critic))
+        return self._by_thread[thread]
 
 
 @kernel
+def _find_gradient(
+    packing: Any, stacks: Any, decisions: Any, played: Any, targets: Any, coefs: Any, room: Any, figures: np.ndarray
+) -> None:
+    """Puts the gradient in the place of the flat weights."""
+    flat, sources, weights, zeros, gradient, gradient_sources = packing
+    (seat, play, critic), (seats, plays, owners, offsets) = stacks, decisions
+    (deals, returns), (outputs, errors, log_probs, marks), nobody = targets, room, owners[:0]
+    gather(flat, sources, weights)
+
+    last_seat, last_play = place_of(seat, len(seat) - 1, len(seats)), place_of(play, len(play) - 1, len(plays))
+    used = last_seat[0] + last_seat[1] * last_seat[2]
+    forward(weights, seat, seats, seats, nobody, outputs, marks)
+    forward(weights, play, plays, matrix_at(outputs, last_seat), owners, outputs[used:], marks)
+    _log_softmax(matrix_at(outputs[used:], last_play), offsets, log_probs)
+    at_logits = matrix_at(errors[used:], last_play)
+    clear(at_logits)
+    _policy_errors(log_probs, offsets, played[0], played[1], played[2], coefs[0], coefs[1], at_logits, figures)
+    backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient)
+    at_joint, at_seats = matrix_at(errors[used:], place_of(play, 0, len(plays))), matrix_at(errors, last_seat)
+    clear(at_seats)
+    for place in range(len(owners)):
+        add_row(at_joint, place, at_seats, owners[place])
+    backward(weights, seat, seats, outputs, errors, zeros, gradient)
+
+    last_value = place_of(critic, len(critic) - 1, len(deals))
+    forward(weights, critic, deals, deals, nobody, outputs, marks)
+    figures[4] = _value_errors(matrix_at(outputs, last_value), returns, matrix_at(errors, last_value))
+    backward(weights, critic, deals, outputs, errors, zeros, gradient)
+    gather(gradient, gradient_sources, flat[:-1])
+
+
+@kernel
+def _find_log_probs(logits: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    _log_softmax(logits, offsets, out)
+
+
+@inner
 def _log_softmax(logits: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(offsets) - 1):
         top, total = np.float32(-np.inf), np.float32(0)
@@ -116,10 +152,9 @@ def _log_softmax(logits: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> No
             out[place] = logits[place, 0] - top
 
 
-@kernel
+@inline
 def _policy_errors(
     log_probs: np.ndarray,
-    chances: np.ndarray,
     offsets: np.ndarray,
     picked: np.ndarray,
     old_log_probs: np.ndarray,
@@ -129,7 +164,7 @@ def _policy_errors(
     errors: np.ndarray,
     figures: np.ndarray,
 ) -> None:
-    """The gradient of the clipped loss and the entropy bonus at each logit, and the means named in `_FIGURES`."""
+    """The gradient of the clipped loss and the entropy bonus at each logit, and four of the `_FIGURES`."""
     share = 1 / max(len(picked), 1)
     for row in range(len(picked)):
         log_ratio = np.float64(log_probs[picked[row]] - old_log_probs[picked[row]])
@@ -137,9 +172,10 @@ def _policy_errors(
         clipped = min(max(ratio, 1 - clip_coef), 1 + clip_coef)
         push = ratio * gains[row] if ratio * gains[row] <= clipped * gains[row] else 0.0
         for place in range(offsets[row], offsets[row + 1]):
-            entropy -= chances[place] * log_probs[place]
+            errors[place, 0] = np.exp(log_probs[place])
+            entropy -= errors[place, 0] * log_probs[place]
         for place in range(offsets[row], offsets[row + 1]):
-            errors[place, 0] = share * chances[place] * (push + ent_coef * (log_probs[place] + entropy))
+            errors[place, 0] *= share * (push + ent_coef * (log_probs[place] + entropy))
         errors[picked[row], 0] -= share * push
         figures[0] -= share * min(ratio * gains[row], clipped * gains[row])
         figures[1] += share * entropy
@@ -147,7 +183,14 @@ def _policy_errors(
         figures[3] += share * (ratio != clipped)
 
 
-@kernel
-def _sum_by_owner(errors: np.ndarray, owners: np.ndarray, out: np.ndarray) -> None:
-    for place in range(len(owners)):
-        add_row(errors, place, out, owners[place])
+@inline
+def _value_errors(values: np.ndarray, returns: np.ndarray, errors: np.ndarray) -> float:
+    """The gradient of the mean squared error, which it returns."""
+    clear(errors)
+    share, squares = 1 / max(returns.size, 1), 0.0
+    for row in range(len(returns)):
+        for seat in range(returns.shape[1]):
+            miss = values[row, seat] - returns[row, seat]
+            errors[row, seat] = 2 * share * miss
+            squares += miss * miss
+    return share * squares

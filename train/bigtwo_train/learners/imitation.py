@@ -21,7 +21,7 @@ Minibatch = tuple[Decisions, Tensor]  # Decisions, and the place of each one's r
 
 
 class Imitation(Learner):
-    """It plays no deals. A minibatch is `num_envs` recorded decisions, drawn at random."""
+    """It plays no deals. Its minibatches have the size of PPO's, and are recorded decisions drawn at random."""
 
     thread_safe = True
 
@@ -42,7 +42,8 @@ class Imitation(Learner):
         with shard.watch("features"):
             if self._check is None and len(self._held_out):
                 self._check = self._minibatch(shard.encoding, self._held_out[:_MOST_CHECKED])
-            draws = shard.rng.choice(self._taught, (self.config.num_steps, shard.size))
+            parts = self.config.minibatches_per_step
+            draws = shard.rng.choice(self._taught, (self.config.num_steps * parts, shard.size // parts))
             return Lesson(draws.size, [self._minibatch(shard.encoding, rows) for rows in draws], {})
 
     def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:

@@ -1,7 +1,8 @@
 """Proximal policy optimisation: how it plays, what it learns from a rollout, and its loss."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from bigtwo_agents.neural.network import values_by_seat
 from bigtwo_env.support.ragged import places_of
+from bigtwo_env.support.threads import shares
 from bigtwo_train.learners.learner import Figures, Learner
 from bigtwo_train.networks import Decisions
 from bigtwo_train.rollouts import Rollout, Step
@@ -16,14 +18,16 @@ from bigtwo_train.rollouts import Rollout, Step
 
 @dataclass
 class Minibatch:
-    """One step of all deals."""
+    """One step of some of the deals."""
 
     decisions: Decisions
     picked: Tensor  # For each decision, the place of its play.
     old_log_probs: Tensor  # For every play, by the policy that played.
     advantages: Tensor  # For each decision.
+    rows: np.ndarray  # For each decision, its deal in `step`.
     step: Step
-    returns: Tensor  # For every deal and seat, from the mover onward.
+    critic_input: Tensor  # For each of the deals.
+    returns: Tensor  # For each of the deals and each seat, from the mover onward.
 
 
 class PPO(Learner):
@@ -41,7 +45,8 @@ class PPO(Learner):
         own = normalised([gain[step.rows, step.turn[step.rows]] for gain, step in zip(gains, steps, strict=True)])
         rollout.figures["explained_variance"] = float(1 - gains.var() / (returns.var() + 1e-8))
         least = least_kept(np.concatenate(own), self.config.advantage_share)
-        return [self._minibatch(*parts, least) for parts in zip(steps, own, self.tensor(returns), strict=True)]
+        steps_parts = zip(steps, own, self.tensor(returns), strict=True)
+        return [minibatch for parts in steps_parts for minibatch in self._cut(*parts, least)]
 
     def values(self, rollout: Rollout) -> np.ndarray:
         """By step, deal and seat, with one more step for where the rollout stops."""
@@ -69,7 +74,7 @@ class PPO(Learner):
         log_ratio = (log_probs - minibatch.old_log_probs).index_select(0, minibatch.picked)
         policy_loss, drift = clipped_loss(log_ratio, minibatch.advantages, config.clip_coef)
         entropy = -(log_probs.exp() * log_probs).sum() / max(len(minibatch.decisions), 1)
-        values = self.critic_values(minibatch.step.critic_input)[:, : config.rules.players]
+        values = self.critic_values(minibatch.critic_input)[:, : config.rules.players]
         value_loss = nn.functional.mse_loss(values, minibatch.returns)
         extra = self.extra_losses(minibatch, log_probs, progress)
         self.checked_figures(extra)
@@ -80,15 +85,23 @@ class PPO(Learner):
         """Terms to add to the loss, each logged under its name. `log_probs` has one for every legal play."""
         return {}
 
-    def _minibatch(self, step: Step, gains: np.ndarray, returns: Tensor, least: float) -> Minibatch:
-        if not least:
-            return Minibatch(step.decisions, self.tensor(step.picked), step.notes, self.tensor(gains), step, returns)
+    def _cut(self, step: Step, gains: np.ndarray, returns: Tensor, least: float) -> Iterator[Minibatch]:
         kept = np.flatnonzero(np.abs(gains) >= least)
         places, offsets = places_of(step.decisions.offsets, kept)
-        picked = self.tensor(step.picked[kept] - step.decisions.offsets[kept] + offsets[:-1])
+        decisions, rows, old_log_probs = step.decisions.take(kept), step.rows[kept], step.notes[self.tensor(places)]
+        picked = step.picked[kept] - step.decisions.offsets[kept] + offsets[:-1]
         # Those left out count as 0, so the advantages keep their weight against the entropy bonus.
-        scaled = self.tensor(gains[kept] * self.config.advantage_share)
-        return Minibatch(step.decisions.take(kept), picked, step.notes[self.tensor(places)], scaled, step, returns)
+        scaled = self.tensor(gains[kept] * np.float32(self.config.advantage_share))
+        for deals in shares(len(returns), self.config.minibatches_per_step):
+            own = slice(*rows.searchsorted([deals.start, deals.stop]).tolist())
+            plays = slice(int(offsets[own.start]), int(offsets[own.stop]))
+            policy_part = (
+                decisions.stretch(own),
+                self.tensor(picked[own] - plays.start),
+                old_log_probs[plays],
+                scaled[own],
+            )
+            yield Minibatch(*policy_part, rows[own], step, cast(Tensor, step.critic_input)[deals], returns[deals])
 
 
 def least_kept(gains: np.ndarray, share: float) -> float:
