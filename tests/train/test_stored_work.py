@@ -248,7 +248,8 @@ def test_an_extended_run_goes_on_in_one_curve():
     }
     assert (run.config.steps, run.config.extended_at, len(run.results)) == (4096, (0.5,), 1)
     assert "was extended, at 50%" in Path("run/report.html").read_text(encoding="utf-8")
-    assert extend("run", minutes=0.001).config.minutes > run.metrics[-1]["seconds"] / 60
+    spent = run.metrics[-1]["seconds"] / 60
+    assert extend("run", minutes=0.001).config.minutes == pytest.approx(spent + 0.001)
 
 
 def test_an_extension_that_is_stopped_resumes_to_the_same_end():
