@@ -43,7 +43,7 @@ def main(yardstick: str = "", parts: tuple[Part, ...] = ("yardstick", "ppo", "ch
     if "yardstick" in parts and yardstick:
         for agent, deals in (("ppo", 10_000), ("champion", 3000)):
             result = evaluate(agent, yardstick, "charlesworth", deals, SEED)
-            figures = interval(result.mean, result.ci95), f"{result.win_rate:.1%}", f"{result.ms_per_move:.2g}"
+            figures = interval(result.mean, result.ci95), f"{result.win_rate:.1%}"
             print_row(f"`{agent}`", f"{deals:,}", *figures)
     if "ppo" in parts:
         for rules in PRESETS:

@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from bigtwo_agents import advise, evaluate, load, tournament
 from bigtwo_agents.neural.files import within
 from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
-from bigtwo_train import Config, Run, resume
+from bigtwo_train import Config, Run, Sweep, resume
 from bigtwo_train.runs.checkpoints import read_checkpoint
 
 RUN = Path(__file__).parent / "stored/run-1"
@@ -97,3 +97,21 @@ def test_a_run_resumes_although_the_rules_have_gained_an_option():
     stored["rules"]["bombs"] = True
     with pytest.raises(BigTwoError, match="keeps its rules"):
         config.check_resumes(stored)
+
+
+def test_a_run_with_checkpoints_of_format_2_opens_and_goes_on():
+    run = Run(shutil.copytree(RUN.with_name("run-2"), "run"))
+    (result,) = run.results
+    assert result.scores.tolist() == evaluate(run.agent, "greedy", run.config.rules, deals=3).scores.tolist()
+    assert (run.config.extra, len(run.config.extended_at)) == ({"note": "kept"}, 1)
+    rows = run.metrics
+    max((run.folder / "checkpoints").iterdir()).unlink()
+    resumed = resume(run.folder).metrics
+    assert resumed[:-1] == rows[:-1]
+    assert resumed[-1]["losses/entropy"] == pytest.approx(rows[-1]["losses/entropy"], rel=1e-3)
+
+
+def test_a_stored_sweep_opens():
+    frame = Sweep(RUN.with_name("sweep-1")).to_frame()
+    assert frame[["ent_coef", "against", "seeds"]].to_numpy().tolist()[1] == [0.01, "random", 2]
+    assert frame["mean"].round(2).tolist() == [-5.28, -0.78, -5.28, -0.88]

@@ -125,6 +125,7 @@ def flipped(content):
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
 @pytest.mark.parametrize("damage", [lambda content: content[: len(content) // 2], flipped], ids=["cut", "flipped"])
+@pytest.mark.slow
 def test_a_damaged_entry_is_compiled_again_and_mended(suffix, damage):
     write()
     run()

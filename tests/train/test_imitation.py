@@ -81,6 +81,7 @@ def test_imitation_learns_its_teachers_plays_and_ppo_goes_on_from_it(records):
     assert evaluate(later.agent, "smart", "pagat", deals=200).mean > -1.5
 
 
+@pytest.mark.slow
 def test_held_out_deals_are_never_learnt_from_even_where_records_repeat_them(records):
     """`random` cannot be foreseen, so it can only be learnt by heart."""
     write_records("twice.jsonl", list(read_records(records))[:8] * 2)

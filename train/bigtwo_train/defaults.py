@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from bigtwo_env.support.validation import read_whole_number
+from bigtwo_env.support.validation import find_name, read_whole_number
 
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
 _USUAL_BUDGET = 2 * _DECISIONS_A_MINUTE
 _FINE_TUNING = {"num_envs": 1536, "learning_rate": 5e-4, "ent_coef": 0.03, "final_ent_coef": 0.02, "warmup": 0.1}
+_WHOLE_DEALS = {"num_envs": 1024, "num_steps": 64}  # Deep Monte Carlo learns only from deals that end in a rollout.
 _SMALL = {"width": 64, "critic_width": 64}
 _LARGE = {"width": 128, "play_width": 96, "critic_width": 128, "learning_rate": 0.002}
 # By the most decisions that they suit: the networks, and the batches unless `num_envs` is given. A short run learns
@@ -34,6 +35,8 @@ def implied_by(settings: Mapping[str, Any]) -> dict[str, Any]:
         return implied | _FINE_TUNING
     decisions = min(steps or math.inf, minutes * _DECISIONS_A_MINUTE or math.inf) if steps or minutes else _USUAL_BUDGET
     networks, batches = next(defaults for most, defaults in _BY_BUDGET.items() if decisions <= most)
+    if find_name(settings.get("learner"), ["dmc"]):
+        batches = _WHOLE_DEALS
     return implied | networks | ({} if "num_envs" in settings else batches)
 
 

@@ -56,7 +56,8 @@ def _training(rules: Rules, seconds: float) -> dict[str, float]:
     from bigtwo_train import Config, train
 
     with tempfile.TemporaryDirectory() as folder:
-        config = Config(rules=rules, minutes=seconds / 30, against=(), out=Path(folder))
+        usual = Config(**dict(Config(rules=rules)))  # With every setting given, a shorter budget changes no other.
+        config = usual.changed(minutes=seconds / 30, against=(), out=Path(folder))
         rows = train(config, progress=False).metrics
     return {
         "decisions a second in training": statistics.median(row["charts/steps_per_second"] for row in rows),
