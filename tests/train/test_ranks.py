@@ -30,8 +30,9 @@ def objective(scores):
     seen.append(scores.tolist())
     return scores
 
+# Fifteen updates need a higher learning rate than the default, which suits hundreds.
 config = Config(steps=60_000, num_envs=256, num_steps=8, threads=1, against=["random"], evaluations=1,
-                final_deals=0, checkpoint_seconds=0, out="run")
+                learning_rate=5e-3, final_deals=0, checkpoint_seconds=0, out="run")
 try:
     train(config, objective, network=network) if stage == "lost" else resume("run", objective, network=network)
 except BigTwoError as error:
