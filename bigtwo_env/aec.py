@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pettingzoo
@@ -12,6 +12,7 @@ from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_for
 from bigtwo_env.deals.listing import FIRST_ROW, legal_actions, observations
 from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
+from bigtwo_env.engine.position import POSITION
 from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
@@ -57,6 +58,11 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         self._seeds = np.random.default_rng()
         self._begin(Game(self.rules))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self._listed_for and len(cast(bytes, self._listed_for[1])) != POSITION.itemsize:
+            self._listed_for = self._deal_now()  # It was pickled with an earlier layout of the position.
+
     def __copy__(self) -> "BigTwoAEC":
         """A copy that shared its deal would be of no use."""
         return copy.deepcopy(self)
@@ -68,12 +74,12 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
-        """Deals `Game(rules, seed)`, or the `hands` and `shown` in `options`. Later deals follow from the seed."""
+        """Deals `Game(rules, seed)`, with `hands`, `shown` and `leader` from `options`. The seed fixes later deals."""
         options = read_options(options)
         with self.lock:
             seeds = copy.deepcopy(self._seeds) if seed is None else np.random.default_rng(whole_number(seed, "seed"))
             seed = int(seeds.integers(1 << 63)) if seed is None else seed
-            self._begin(Game(self.rules, seed, hands=options.get("hands"), shown=options.get("shown")))
+            self._begin(Game(self.rules, seed, **{key: options.get(key) for key in ("hands", "shown", "leader")}))
             self._seeds = seeds
             self._show()
 

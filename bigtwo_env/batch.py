@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping, Sequence, Sized
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bigtwo_env.deals.arrays import MOST_ROWS, Deals
-from bigtwo_env.deals.given import Hands, given_deals
+from bigtwo_env.deals.given import Hands, Leaders, given_deals, read_leaders
 from bigtwo_env.deals.listing import dense_mask, observations, scratch
-from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.position import NOBODY, in_current_layout
 from bigtwo_env.engine.rows import deal_rows, play_rows, rise_below, skip_rows
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game, Record
@@ -31,6 +32,7 @@ class Batch(Guarded):
     """
 
     _kept: np.ndarray | None = None  # In a sampled batch: the scores of each row's first deal, NaN until it ends.
+    _free_leads = 0.0
 
     def __init__(
         self,
@@ -54,9 +56,17 @@ class Batch(Guarded):
         return batch
 
     @classmethod
-    def from_key(cls, rules: Rules, size: int, key: int, *, skip_forced: bool = False) -> "Batch":
-        """Deals from a stream of its own, such as that of training, which no seed's deals overlap."""
+    def from_key(
+        cls, rules: Rules, size: int, key: int, *, skip_forced: bool = False, free_leads: float = 0.0
+    ) -> "Batch":
+        """Deals from a stream of its own, such as that of training, which no seed's deals overlap.
+
+        In the share `free_leads` of its deals, a random seat has a free lead.
+        """
+        if not (isinstance(free_leads, int | float) and 0 <= free_leads <= 1):
+            raise BigTwoError(f"free_leads must be a share from 0 to 1, not {quoted(free_leads)}")
         batch = cls.from_raw(Deals.empty(playbook(rules), size), key=key, skip_forced=skip_forced)
+        batch._free_leads = float(free_leads)
         batch._redeal(batch._rows)
         return batch
 
@@ -72,6 +82,10 @@ class Batch(Guarded):
         self._key, self._skip_forced, self._threads = key, skip_forced, threads
         self._rows, self._numbers = np.arange(len(deals)), np.zeros(len(deals), np.int64)
         self._ended: list[_Ended] = []
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        ended = [(rows, in_current_layout(positions), hands) for rows, positions, hands in state["_ended"]]
+        super().__setstate__(state | {"_positions": in_current_layout(state["_positions"]), "_ended": ended})
 
     @property
     def raw(self) -> Deals:
@@ -99,20 +113,29 @@ class Batch(Guarded):
             return self._positions["turn"].copy()
 
     def reset(
-        self, seed: int | None = None, hands: Sequence[Hands] | None = None, shown: Sequence[Cards | None] | None = None
+        self,
+        seed: int | None = None,
+        hands: Sequence[Hands] | None = None,
+        shown: Sequence[Cards | None] | None = None,
+        *,
+        leader: Leaders = None,
     ) -> None:
-        """Deals every row anew: from the start of a seed, or the hands given for each row, or else its next deal."""
+        """Deals every row anew: from the start of a seed, or the hands given for each row, or else its next deal.
+
+        `leader` has a free lead in these deals, and in no later one. It is a seat, or a seat or None for each row.
+        """
         key = None if seed is None else stream_key(seed, Purpose.DEALS)
-        chosen = None if hands is None and shown is None else self.read_deals(hands, shown)
+        leaders = read_leaders(self._book, leader, self.size)
+        chosen = None if hands is None and shown is None else self.read_deals(hands, shown, leaders)
         with self.lock:
             self._ended, self._kept = [], None
             if key is not None:
                 self._key, self._numbers = key, np.zeros(self.size, np.int64)
-            self._redeal(self._rows)
-            if chosen:
-                self.raw.put(self._rows, chosen)
-                if self._skip_forced:
-                    self.raw.skip_openings(self._rows)
+            self._deal(self._rows)
+            if chosen or leader is not None:
+                self.raw.put(self._rows, chosen or self.raw.led_by(leaders))
+            if self._skip_forced:
+                self.raw.skip_openings(self._rows)
 
     def legal(self, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Deal i, of all or of those given, may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
@@ -197,27 +220,34 @@ class Batch(Guarded):
             self._redeal(self._read_rows(rows))
 
     def _redeal(self, rows: np.ndarray) -> None:
-        deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, 0, self._numbers)
+        self._deal(rows)
         if self._skip_forced:
             self.raw.skip_openings(rows)
+
+    def _deal(self, rows: np.ndarray) -> None:
+        deal_rows(self._book.boxed, self._positions, self._hands, rows, self._key, 0, self._numbers, self._free_leads)
 
     def snapshot(self) -> dict[str, np.ndarray]:
         """All that changes as it plays, in a form that later releases can `restore`."""
         with self.lock:
-            return self.raw.as_plays() | {"deal_numbers": self._numbers.copy()}
+            dealing = {"deal_numbers": self._numbers.copy(), "free_leads": np.array([self._free_leads])}
+            return self.raw.as_plays() | dealing
 
     def restore(self, snapshot: Mapping[str, np.ndarray]) -> None:
         numbers = whole_numbers(snapshot["deal_numbers"], self.size, "deal numbers", BigTwoError).copy()
+        free_leads = float(snapshot["free_leads"][0]) if "free_leads" in snapshot else self._free_leads
         with self.lock:
             self.raw.put(self._rows, Deals.from_plays(self._book, snapshot))
-            self._numbers, self._ended = numbers, []
+            self._numbers, self._free_leads, self._ended = numbers, free_leads, []
 
-    def read_deals(self, hands: Sequence[Hands] | None, shown: Sequence[Cards | None] | None) -> Deals:
+    def read_deals(
+        self, hands: Sequence[Hands] | None, shown: Sequence[Cards | None] | None, leaders: np.ndarray
+    ) -> Deals:
         """The deals that `reset` would set up."""
         shown = [None] * self.size if shown is None else shown
         if not (isinstance(hands, list | tuple) and isinstance(shown, Sized) and len(hands) == len(shown) == self.size):
             raise BigTwoError(f"give a list of hands, and any shown card, for each of the {self.size} rows")
-        return given_deals(self._book, hands, shown)
+        return given_deals(self._book, hands, shown, leaders)
 
     def _play(self, rows: np.ndarray, actions: np.ndarray, rewards: np.ndarray, done: np.ndarray) -> _Ended:
         try:

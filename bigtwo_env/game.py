@@ -5,10 +5,10 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.deals.given import Hands, given_deals
+from bigtwo_env.deals.given import Hands, given_deals, read_leader
 from bigtwo_env.deals.listing import FIRST_ROW
 from bigtwo_env.display.rows import game_html
-from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.position import NOBODY, in_current_layout
 from bigtwo_env.errors import BigTwoError, IllegalPlay
 from bigtwo_env.notation import Cards, Play
 from bigtwo_env.rules import Rules, RulesLike
@@ -19,7 +19,7 @@ from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 from bigtwo_env.view import View
 
-RECORD_FORMAT = 1
+RECORD_FORMAT = 2
 
 
 class Record(TypedDict):
@@ -29,13 +29,22 @@ class Record(TypedDict):
     rules: dict[str, Any] | str
     hands: list[str]
     shown: NotRequired[str | None]
+    leader: NotRequired[int | None]
     plays: list[str]
     scores: NotRequired[list[int] | None]
     agents: NotRequired[list[str] | None]
 
 
+def record_format(leader: int | None) -> int:
+    """The oldest that can hold the deal. A reader of format 1 would ignore a leader, and so misread the deal."""
+    return 1 if leader is None else RECORD_FORMAT
+
+
 class Game(Guarded):
-    """A deal from a seed, or from the hands given. It sees every hand; `view` gives what one seat sees."""
+    """A deal from a seed, or from the hands given. It sees every hand; `view` gives what one seat sees.
+
+    A `leader` begins with any play, whoever holds the opening card, and takes any spare card.
+    """
 
     def __init__(
         self,
@@ -44,14 +53,17 @@ class Game(Guarded):
         *,
         hands: Hands | None = None,
         shown: Cards | None = None,
+        leader: int | None = None,
     ) -> None:
         book = playbook(Rules.load(rules))
+        leaders = np.array([read_leader(book, leader)])
         if hands is not None:
-            self._hold(given_deals(book, [hands], [shown]))
+            self._hold(given_deals(book, [hands], [shown], leaders))
         elif shown is not None:
             raise BigTwoError("shown needs hands")
         else:
-            self._hold(Deals.dealt(book, stream_key(seed, Purpose.DEALS), range(1)))
+            deal = Deals.dealt(book, stream_key(seed, Purpose.DEALS), range(1))
+            self._hold(deal if leader is None else deal.led_by(leaders))
 
     @classmethod
     def from_raw(cls, deals: Deals, row: int = 0) -> "Game":
@@ -63,6 +75,9 @@ class Game(Guarded):
     def _hold(self, deal: Deals) -> None:
         super().__init__()
         self._book, self._positions, self._hands = deal.book, deal.positions, deal.hands
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_positions": in_current_layout(state["_positions"])})
 
     @property
     def raw(self) -> Deals:
@@ -132,8 +147,8 @@ class Game(Guarded):
         with self.lock:
             view, scores = self.view(0), self.scores
             dealt = self._hands[0] | self._positions[0]["played"]
-        return Record(
-            format=RECORD_FORMAT,
+        record = Record(
+            format=record_format(view.leader),
             rules=self.rules.options(),
             hands=[self._book.text(hand) for hand in dealt[: self.rules.players]],
             shown=view.shown,
@@ -141,6 +156,9 @@ class Game(Guarded):
             scores=None if scores is None else list(scores),
             agents=None,
         )
+        if view.leader is not None:
+            record["leader"] = view.leader
+        return record
 
 
 View._game_from_raw = Game.from_raw

@@ -21,15 +21,17 @@ _TURNS_QUOTED = 12
 _HOW_TO_WRITE = "put spaces between the cards of a play and semicolons between turns, and write each pass"
 
 
-def read_position(rules: RulesLike, hand: Cards, history: str | Sequence[Cards], shown: Cards | None = None) -> View:
+def read_position(
+    rules: RulesLike, hand: Cards, history: str | Sequence[Cards], shown: Cards | None = None, free_lead: bool = False
+) -> View:
     """The view of the seat to move, which now holds `hand`. The opener is seat 0."""
     rules = Rules.load(rules)
     try:
-        return _read(_Judge(rules, hand, shown), history)
+        return _read(_Judge(rules, hand, shown, free_lead), history)
     except BigTwoError:
         if isinstance(hand, str) and "-" in hand:
             with suppress(BigTwoError):  # The number of cards can show that "3S-7S" is not a range.
-                return _read(_Judge(rules, hand.replace("-", " "), shown), history)
+                return _read(_Judge(rules, hand.replace("-", " "), shown, free_lead), history)
         raise
 
 
@@ -57,11 +59,11 @@ def _ambiguous(first: list[str], second: list[str]) -> NotationError:
 class _Judge:
     """Tells which readings are legal, given the rules and the hand."""
 
-    def __init__(self, rules: Rules, hand: Cards, shown: Cards | None) -> None:
+    def __init__(self, rules: Rules, hand: Cards, shown: Cards | None, free_lead: bool) -> None:
         self._book = book = playbook(rules)
         with located("hand"):
             self._hand = book.cards(book.mask(hand))
-        self._spare = read_shown(book, shown)
+        self._spare, self._free_lead = read_shown(book, shown), free_lead
         self._legal_view = cache(self._view_or_none)
 
     def read_list(self, plays: Sequence[Cards]) -> list[View]:
@@ -83,7 +85,8 @@ class _Judge:
         return list(dict.fromkeys(best)) or [self._view_or_reason(self._nearest(history, divisions))]
 
     def _view(self, plays: Sequence[Cards]) -> View:
-        return reconstruct(self._book.rules, self._hand, plays, shown=self._book.text(self._spare) or None)
+        shown, leader = self._book.text(self._spare) or None, 0 if self._free_lead else None
+        return reconstruct(self._book.rules, self._hand, plays, shown=shown, leader=leader)
 
     def _view_or_none(self, turns: Turns) -> View | None:
         try:
@@ -128,7 +131,9 @@ class _Judge:
             spans = ((end, self._play(history.text(start, end))) for end in history.ends_of_turn(start))
             return [(end, cards) for end, cards in spans if cards is not None]
 
-        trials: list[tuple[int, Turns, Walk]] = [(0, (), Walk.of_full_deal(self._book, self._spare))]
+        trials: list[tuple[int, Turns, Walk]] = [
+            (0, (), Walk.of_full_deal(self._book, 0, self._spare, self._free_lead))
+        ]
         for _ in range(MOST_TRIALS):
             if not trials:
                 return

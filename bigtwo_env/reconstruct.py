@@ -6,7 +6,7 @@ from copy import copy
 import numpy as np
 
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.deals.given import read_shown
+from bigtwo_env.deals.given import read_leader, read_shown
 from bigtwo_env.deals.listing import FIRST_ROW
 from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.legal import find_fault
@@ -33,28 +33,34 @@ def reconstruct(
     seats: Sequence[int] | None = None,
     counts: Sequence[int] | None = None,
     shown: Cards | None = None,
+    leader: int | None = None,
 ) -> View:
     """The view of the seat to move, which now holds `hand`. `plays` are all turns so far, passes too.
 
     `seats` says who took each turn and, last, who is to move; without it, the opener is seat 0. `counts` are the
-    cards that each seat holds now; they need `seats`, and without them the deal was a full one.
+    cards that each seat holds now; they need `seats`, and without them the deal was a full one. A `leader` is the
+    opener, and had a free lead.
     """
     book = playbook(Rules.load(rules))
     with located("hand"):
         held = book.mask(hand)
     spare, turns = read_shown(book, shown), _read_turns(book, plays, held)
+    opener, free_lead = max(read_leader(book, leader), 0), leader is not None
     if seats is None:
         if counts is not None:
             raise BigTwoError("counts need the seats of the turns")
-        seats = _follow(book, turns, spare)
+        seats = _follow(Walk.of_full_deal(book, opener, spare, free_lead), turns)
     seats = _read_numbers(seats, len(turns) + 1, "seat", book.rules.players - 1)
+    if free_lead and seats[0] != opener:
+        raise BigTwoError(f"turn 1: the leader is seat {opener}, not seat {seats[0]}")
     known = [0] * book.rules.players
     for seat, cards in zip(seats, [*turns, held], strict=True):
         known[seat] |= cards
     dealt = _full_deal(book, seats[0]) if counts is None else _dealt(book, counts, known, held, seats[0])
     _place_spare(book, known, seats, spare)
-    _check_opener(book, known, dealt, seats[0], turns)
-    walk = Walk(book, seats[0], dealt, spare)
+    if not free_lead:
+        _check_opener(book, known, dealt, seats[0], turns)
+    walk = Walk(book, seats[0], dealt, spare, free_lead)
     for number, (seat, cards) in enumerate(zip(seats, turns, strict=False), 1):
         with located(f"turn {number}"):
             walk.take(seat, cards, known[seat])
@@ -66,15 +72,15 @@ def reconstruct(
 class Walk:
     """Takes turns with the engine, knowing only some of each hand."""
 
-    def __init__(self, book: Playbook, opener: int, dealt: list[int], spare: int) -> None:
+    def __init__(self, book: Playbook, opener: int, dealt: list[int], spare: int, free_lead: bool) -> None:
         self._book, self._deal = book, Deals.empty(book, 1)
         self._position = position = self._deal.positions[0]
         position["turn"] = position["owner"] = position["opener"] = opener
-        position["counts"][: len(dealt)], position["shown"] = dealt, spare
+        position["counts"][: len(dealt)], position["shown"], position["free_lead"] = dealt, spare, free_lead
 
     @classmethod
-    def of_full_deal(cls, book: Playbook, spare: int) -> "Walk":
-        return cls(book, 0, _full_deal(book, 0), spare)
+    def of_full_deal(cls, book: Playbook, opener: int, spare: int, free_lead: bool) -> "Walk":
+        return cls(book, opener, _full_deal(book, opener), spare, free_lead)
 
     def after(self, cards: int) -> "Walk":
         """A new walk, in which the seat to move has played these cards."""
@@ -136,9 +142,9 @@ def _read_numbers(values: Sequence[int], n: int, what: str, most: int) -> list[i
     return [whole_number(value, f"a {what}", 0, most) for value in values]
 
 
-def _follow(book: Playbook, turns: list[int], spare: int) -> list[int]:
-    """Who took each turn of a full deal that seat 0 opened, and who is next."""
-    walk, seats = Walk.of_full_deal(book, spare), []
+def _follow(walk: Walk, turns: list[int]) -> list[int]:
+    """Who took each turn, and who is next."""
+    seats = []
     for number, cards in enumerate([*turns, None], 1):
         with located(f"turn {number}"):
             seats.append(walk.turn)
@@ -185,6 +191,6 @@ def _check_possible(view: View) -> None:
     game = view.sample_game(0)
     hands, position = game._hands[0].tolist(), view._position
     dealt = (game._hands[0] | position["played"]).tolist()
-    card = _opening_card(view._book, sum(dealt))
-    if [hand.bit_count() for hand in hands] != position["counts"].tolist() or not card & dealt[position["opener"]]:
+    opens = position["free_lead"] or _opening_card(view._book, sum(dealt)) & dealt[position["opener"]]
+    if [hand.bit_count() for hand in hands] != position["counts"].tolist() or not opens:
         raise BigTwoError("no deal of the unseen cards agrees with these counts, this opener and these plays")

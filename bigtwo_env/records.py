@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
-from bigtwo_env.game import RECORD_FORMAT, Game, Record
+from bigtwo_env.game import RECORD_FORMAT, Game, Record, record_format
 from bigtwo_env.notation import as_turn
 from bigtwo_env.rules import Rules, untrusted_rules
 from bigtwo_env.support.files import PathLike, append_whole, file_errors, located
 from bigtwo_env.support.json_stream import Place, read_values
-from bigtwo_env.support.validation import check_format, plain
+from bigtwo_env.support.validation import check_format, plain, whole_number
 
 LONGEST_RECORD = 1_000_000
 _KEYS = tuple(Record.__annotations__)
@@ -54,7 +54,8 @@ def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
 def replay(record: Record) -> Game:
     """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores."""
     record = _checked(record)
-    game = Game(untrusted_rules(record["rules"]), hands=record["hands"], shown=record.get("shown"))
+    rules = untrusted_rules(record["rules"])
+    game = Game(rules, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader"))
     for turn, play in enumerate(record["plays"], 1):
         with located(f"turn {turn}"):
             game.play(as_turn(play))
@@ -67,8 +68,9 @@ def replay(record: Record) -> Game:
 def _line(record: Record) -> bytes:
     known = _checked(record)
     extra = {key: value for key, value in record.items() if _known_key(key) is None}
+    version = max(int(known.pop("format", 1)), record_format(known.get("leader")))
     try:
-        text = json.dumps({"format": RECORD_FORMAT, **known, **extra})
+        text = json.dumps({"format": version, **known, **extra})
     except (TypeError, ValueError, RecursionError) as error:
         raise BigTwoError(f"it cannot be written as JSON: {error}") from None
     if len(text) > LONGEST_RECORD:
@@ -95,7 +97,9 @@ def _checked(source: object) -> Record:
     for key in ("rules", "hands", "plays"):
         if record.get(key) is None:
             raise BigTwoError(f"the record has no {key!r}")
-    untrusted_rules(record["rules"])
+    rules = untrusted_rules(record["rules"])
+    if record.get("leader") is not None:
+        record["leader"] = whole_number(record["leader"], "leader", 0, rules.players - 1)
     _check_list(record, "hands", (str, list, tuple), "hands")
     _check_list(record, "plays", (str, list, tuple), "plays")
     _check_list(record, "scores", (Real,), "numbers")

@@ -20,7 +20,7 @@ from bigtwo_env.deals.listing import (
 )
 from bigtwo_env.display.rows import view_html
 from bigtwo_env.engine.bits import DECK
-from bigtwo_env.engine.position import NOBODY, POSITION
+from bigtwo_env.engine.position import NOBODY, POSITION, are_positions, in_current_layout
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.notation import Cards, Hand, Play
@@ -48,11 +48,11 @@ class View:
 
     def __init__(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
         """For pickles and for the package's own use."""
-        if not (isinstance(book, Playbook) and type(positions) is np.ndarray and positions.dtype == POSITION):
+        if not (isinstance(book, Playbook) and are_positions(positions)):
             raise BigTwoError("a View comes from game.view(seat) or batch.view(row)")
         row = whole_number(row, "a row", 0, positions.size - 1)
         seat, hand = whole_number(seat, "a seat", 0, book.rules.players - 1), whole_number(hand, "a hand", 0, DECK)
-        self._hold(book, positions, row, seat, hand)
+        self._hold(book, in_current_layout(positions), row, seat, hand)
         if hand.bit_count() != self.counts[seat]:
             raise BigTwoError(f"seat {seat} holds {self.counts[seat]} cards, not {hand.bit_count()}")
 
@@ -111,6 +111,11 @@ class View:
     @property
     def shown(self) -> str | None:
         return self._book.text(self._position["shown"]) or None
+
+    @property
+    def leader(self) -> int | None:
+        """The seat that was given a free lead, or None if the opening card decided."""
+        return int(self._position["opener"]) if self._position["free_lead"] else None
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -206,6 +211,9 @@ class Views(Sequence[View]):
         views = cls.__new__(cls)
         views._book, views._positions, views._held, views._luck = book, positions, held, luck
         return views
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _positions=in_current_layout(state["_positions"]))
 
     @classmethod
     def of(cls, views: Iterable[View], seeds: ArrayLike) -> "Views":

@@ -48,6 +48,7 @@ DEFAULTS = {
     "last_card": "free",
     "scoring": "cards",
     "settlement": "winner",
+    "penalty_steps": {},
 }
 
 
@@ -169,6 +170,8 @@ class Table:
         n = len(hand)
         if n == 0:
             return 0
+        if self.penalty_steps:
+            return self.stepped_penalty(hand, last_play)
         if self.scoring == "cards":
             return n
         if self.scoring == "win":
@@ -181,6 +184,14 @@ class Table:
         if self.scoring == "mainland" and n >= 8 and self.highest_two in hand:
             return 2 * hong_kong
         return hong_kong
+
+    def stepped_penalty(self, hand, last_play):
+        n = len(hand)
+        reached = [cards for cards in self.penalty_steps if cards <= n]
+        penalty = n * self.penalty_steps[max(reached)] if reached else n
+        if self.scoring == "taiwan":
+            return penalty * 2 ** (self.taiwan_doublings(hand, last_play) - (n >= 10))
+        return 2 * penalty if self.scoring == "mainland" and n >= 8 and self.highest_two in hand else penalty
 
     def taiwan_doublings(self, hand, last_play):
         ranks, last_kind = Counter(card[0] for card in hand), self.kind(last_play)
@@ -197,26 +208,28 @@ class Table:
         dealt = [card for hand in hands for card in hand]
         return self.opening_card if self.opening_card in dealt else min(dealt, key=self.height)
 
-    def deal(self, deck):
+    def deal(self, deck, leader=None):
         """The hands and the shown card (or None) that a deck gives, cut into piles from the top."""
         size = self.hand_size or (13 if self.players == 4 else 17)
         hands = [list(deck[seat * size : (seat + 1) * size]) for seat in range(self.players)]
         if not (self.players == 3 and size == 17 and self.spare_card):
             return hands, None
         opening_card = self.opening_card_among(hands)
-        next(hand for hand in hands if opening_card in hand).append(deck[51])
+        taker = next(hand for hand in hands if opening_card in hand) if leader is None else hands[leader]
+        taker.append(deck[51])
         return hands, deck[51]
 
 
 class Deal:
     """One deal in progress. `turn` is None and `scores` a tuple once it is over."""
 
-    def __init__(self, table, hands):
+    def __init__(self, table, hands, leader=None):
         self.table = table
         self.hands = [set(cards_of(hand)) for hand in hands]
         self.dealt_plays = [table.plays_in(hand) for hand in self.hands]
         self.opening_card = table.opening_card_among(self.hands)
-        self.turn = next(seat for seat, hand in enumerate(self.hands) if self.opening_card in hand)
+        holder = next(seat for seat, hand in enumerate(self.hands) if self.opening_card in hand)
+        self.turn, self.free_lead = holder if leader is None else leader, leader is not None
         self.first_play = True
         self.to_beat = None
         self.last_seat = None
@@ -243,6 +256,8 @@ class Deal:
         if len(hand) == 13 and table.kind(hand) == "dragon":
             plays.add(frozenset(hand))
         if self.first_play:
+            if self.free_lead:
+                return plays
             if table.opening == "single":
                 return {frozenset([self.opening_card])}
             return {play for play in plays if table.opening == "free" or self.opening_card in play}

@@ -1,5 +1,7 @@
 """Seeded random rule sets and deals for tests. `rng` is a `random.Random`."""
 
+from random import Random
+
 from bigtwo_env import Game
 from oracle import BOMB_KINDS, DECK, DEFAULTS, RANKS, STRAIGHTS, Table
 
@@ -20,7 +22,7 @@ def random_options(rng):
     players = rng.choice([2, 3, 4, 4])
     kinds = rng.sample(DEFAULTS["five_card_plays"], rng.choice([0, 1, 2, 3, 4, 4, 5, 5, 5, 5]))
     runs = ["".join(rng.sample(run, 5)) for run in rng.sample(ALL_RUNS, rng.randint(0, 13))]
-    return options | {
+    options |= {
         "players": players,
         "hand_size": rng.choice([13, 13 if players == 4 else 17, rng.randint(1, 52 // players)]),
         "suits": "".join(rng.sample("DCHS", 4)),
@@ -29,6 +31,17 @@ def random_options(rng):
         "bombs": options["bombs"] and any(kind in kinds for kind in BOMB_KINDS),
         "straights": rng.choice([*STRAIGHTS, runs, runs]),
     }
+    return options | {"penalty_steps": random_steps(Random(str(options)), options)}
+
+
+def random_steps(rng, options):
+    if options["scoring"] in ("win", "places") or rng.random() < 0.6:
+        return {}
+    return {rng.randint(1, options["hand_size"]): rng.choice([1, 2, 3, 5, 1000]) for _ in range(rng.randint(1, 4))}
+
+
+def random_leader(rng, players):
+    return rng.randrange(players) if rng.random() < 0.35 else None
 
 
 def random_deck(rng, clustering=None):
@@ -49,8 +62,10 @@ def random_deck(rng, clustering=None):
 
 def random_game(rng, options=None):
     options = random_options(rng) if options is None else options
-    hands, shown = Table(**options).deal(random_deck(rng, rng.choice([None, None, "suit", "rank", "dragons"])))
-    return Game(options, hands=hands, shown=shown)
+    table = Table(**options)
+    leader = random_leader(rng, table.players)
+    hands, shown = table.deal(random_deck(rng, rng.choice([None, None, "suit", "rank", "dragons"])), leader)
+    return Game(options, hands=hands, shown=shown, leader=leader)
 
 
 def play_on(game, rng, turns=1000):

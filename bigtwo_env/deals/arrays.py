@@ -5,6 +5,7 @@ Their layout is the engine's own and may change with any release. Nothing here c
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.deals.listing import legal_actions, observations, scratch, zeroed
 from bigtwo_env.engine.dealing import begin_all
 from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
-from bigtwo_env.engine.position import NOBODY, POSITION, SEATS
+from bigtwo_env.engine.position import NOBODY, POSITION, SEATS, in_current_layout, leaders_of
 from bigtwo_env.engine.rows import deal_rows, first_fault, movers, play_rows, score_row, skip_rows
 from bigtwo_env.engine.sampling import sample_rows
+from bigtwo_env.errors import BigTwoError
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.rules.refusals import check_action
@@ -67,14 +69,23 @@ class Deals:
     def dealt(cls, book: Playbook[Rules], key: int, numbers: range) -> "Deals":
         """The deals that these rows of a batch with this key begin with."""
         deals, rows = cls.empty(book, len(numbers)), np.arange(len(numbers))
-        deal_rows(book.boxed, deals.positions, deals.hands, rows, key, numbers.start, np.zeros_like(rows))
+        deal_rows(book.boxed, deals.positions, deals.hands, rows, key, numbers.start, np.zeros_like(rows), 0.0)
+        return deals
+
+    @classmethod
+    def begun(cls, book: Playbook[Rules], hands: np.ndarray, shown: np.ndarray, leaders: np.ndarray) -> "Deals":
+        """Before the first turn. Each of `leaders` is a seat with a free lead, or NOBODY."""
+        deals = cls(book, np.zeros(len(hands), POSITION), hands)
+        begin_all(book.tables, deals.positions, hands, shown, leaders)
         return deals
 
     @classmethod
     def from_plays(cls, book: Playbook[Rules], stored: Mapping[str, np.ndarray]) -> "Deals":
         """Plays what `as_plays` gave over again."""
-        deals = cls(book, np.zeros(len(stored["hands"]), POSITION), stored["hands"].copy())
-        begin_all(book.tables, deals.positions, deals.hands, stored["shown"].copy())
+        leaders = stored.get("leaders", np.full(len(stored["hands"]), NOBODY))
+        if leaders.shape != stored["hands"].shape[:1] or not np.isin(leaders, range(NOBODY, book.rules.players)).all():
+            raise BigTwoError("the stored leaders are not one seat for each deal")
+        deals = cls.begun(book, stored["hands"].copy(), stored["shown"].copy(), leaders.astype(np.int64))
         for actions in stored["plays"].T.astype(np.int64):
             rows = np.flatnonzero(actions != _NO_TURN)
             deals.check(rows, actions[rows])
@@ -82,7 +93,18 @@ class Deals:
         return deals
 
     def as_plays(self) -> dict[str, np.ndarray]:
-        return as_plays(self.positions, self.hands)
+        return as_plays(self.positions, self.hands) | {"leaders": leaders_of(self.positions)}
+
+    def led_by(self, leaders: np.ndarray) -> "Deals":
+        """These deals, which have had no turn yet, with the lead and any spare card moved to the seats given."""
+        hands, shown, rows = self.hands.copy(), self.positions["shown"].copy(), np.flatnonzero(leaders != NOBODY)
+        hands[rows] &= ~shown[rows, None]
+        hands[rows, leaders[rows]] |= shown[rows]
+        return Deals.begun(self.book, hands, shown, leaders)
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        _, slots = state
+        self.book, self.positions, self.hands = slots["book"], in_current_layout(slots["positions"]), slots["hands"]
 
     def __len__(self) -> int:
         return len(self.hands)

@@ -1,30 +1,43 @@
-"""Deals whose hands the user chooses."""
+"""Deals whose hands or leader the user chooses."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.dealing import begin_all
-from bigtwo_env.engine.position import POSITION, SEATS
+from bigtwo_env.engine.position import NOBODY, SEATS
 from bigtwo_env.errors import BigTwoError, NotationError, quoted
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.support.validation import whole_number
 
 Hands = Sequence[Cards]
+Leaders = int | Sequence[int | None] | np.ndarray | None  # One for all rows, or one for each.
 
 
-def given_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | None]) -> Deals:
+def given_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | None], leaders: np.ndarray) -> Deals:
     spares = np.array([read_shown(book, card) for card in shown], np.int64)
     hands = np.array([_read_hands(book, deal, spare) for deal, spare in zip(deals, spares.tolist(), strict=True)])
-    positions = np.zeros(len(hands), POSITION)
-    begin_all(book.tables, positions, hands, spares)
-    for held, opener, spare in zip(hands, positions["opener"], spares, strict=True):
+    begun = Deals.begun(book, hands, spares, leaders)
+    for held, opener, spare in zip(hands, begun.positions["opener"], spares, strict=True):
         if spare & ~held[opener]:
             raise BigTwoError(f"the shown card {book.text(spare)} must be in the hand of the leader, seat {opener}")
         if (longest := int(np.bitwise_count(held).argmax())) != opener and _has_spare(book, held[longest]):
             raise BigTwoError(f"seat {longest} holds a spare card, which goes to the leader, seat {opener}")
-    return Deals(book, positions, hands)
+    return begun
+
+
+def read_leader(book: Playbook, leader: object) -> int:
+    return NOBODY if leader is None else whole_number(leader, "leader", 0, book.rules.players - 1)
+
+
+def read_leaders(book: Playbook, leaders: Leaders, size: int) -> np.ndarray:
+    listed = leaders.tolist() if isinstance(leaders, np.ndarray) else leaders
+    if not isinstance(listed, list | tuple | range):
+        return np.full(size, read_leader(book, listed), np.int64)
+    if len(listed) != size:
+        raise BigTwoError(f"a list of leaders needs one for each of the {size} rows, not {len(listed)}")
+    return np.array([read_leader(book, leader) for leader in listed], np.int64)
 
 
 def _has_spare(book: Playbook, hand: int) -> bool:

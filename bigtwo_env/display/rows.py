@@ -42,6 +42,8 @@ def view_html(seen: Seen) -> str:
 
 def _table_row(book: Playbook, position: Struct) -> Row:
     notes = [f"{book.text(position['shown'])} was shown"] if position["shown"] else []
+    if position["free_lead"] and not position["turns"]:
+        notes.insert(0, "free lead")
     over = position["turn"] == NOBODY
     name = "last play" if over else "to beat"
     if position["to_beat"] == PASS and not over:

@@ -5,13 +5,13 @@ import numpy as np
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import DECK, count
 from bigtwo_env.engine.legal import opening_card
-from bigtwo_env.engine.position import SEATS
+from bigtwo_env.engine.position import NOBODY, SEATS
 from bigtwo_env.engine.random import draw
 from bigtwo_env.engine.tables import PASS
 
 
 @inner
-def deal(tables: Struct, position: Struct, hands: np.ndarray, stream: int) -> None:
+def deal(tables: Struct, position: Struct, hands: np.ndarray, stream: int, leader: int) -> None:
     """Hands each card in turn to a seat or to the stock, with odds in proportion to the room that each has left."""
     first, second, third, fourth = _room_ends(tables)
     for seat in range(SEATS):
@@ -23,8 +23,8 @@ def deal(tables: Struct, position: Struct, hands: np.ndarray, stream: int) -> No
         first, second = first - (place < first), second - (place < second)
         third, fourth = third - (place < third), fourth - (place < fourth)
     shown = DECK & ~dealt_cards(hands) if tables.spare_card else 0
-    hands[find_opener(tables, hands)] |= shown
-    begin(tables, position, hands, shown)
+    hands[find_opener(tables, hands, leader)] |= shown
+    begin(tables, position, hands, shown, leader)
 
 
 @inline
@@ -39,7 +39,9 @@ def dealt_cards(hands: np.ndarray) -> int:
 
 
 @inner
-def find_opener(tables: Struct, hands: np.ndarray) -> int:
+def find_opener(tables: Struct, hands: np.ndarray, leader: int) -> int:
+    if leader != NOBODY:
+        return leader
     card = opening_card(tables, dealt_cards(hands))
     seat = 0
     while not hands[seat] & card:
@@ -48,10 +50,12 @@ def find_opener(tables: Struct, hands: np.ndarray) -> int:
 
 
 @inner
-def begin(tables: Struct, position: Struct, hands: np.ndarray, shown: int) -> None:
+def begin(tables: Struct, position: Struct, hands: np.ndarray, shown: int, leader: int) -> None:
+    """`leader` has a free lead. If it is NOBODY, the holder of the opening card leads."""
     for turn in range(position.turns):
         position.history[turn, 0] = position.history[turn, 1] = 0
-    position.turn = position.owner = position.opener = find_opener(tables, hands)
+    position.turn = position.owner = position.opener = find_opener(tables, hands, leader)
+    position.free_lead = leader != NOBODY
     position.turns = position.passed = 0
     position.to_beat = PASS
     position.shown = shown
@@ -63,6 +67,6 @@ def begin(tables: Struct, position: Struct, hands: np.ndarray, shown: int) -> No
 
 
 @kernel
-def begin_all(tables: Struct, positions: np.ndarray, hands: np.ndarray, shown: np.ndarray) -> None:
+def begin_all(tables: Struct, positions: np.ndarray, hands: np.ndarray, shown: np.ndarray, leaders: np.ndarray) -> None:
     for row in range(len(positions)):
-        begin(tables, positions[row], hands[row], shown[row])
+        begin(tables, positions[row], hands[row], shown[row], leaders[row])

@@ -60,7 +60,7 @@ def fault(tables: Struct, position: Struct, hand: int, action: int) -> int:
         return NOT_HELD
     if not beats(tables, action, cards, position.to_beat, cards_to_beat(position)):
         return TOO_LOW
-    if position.turns == 0 and tables.opening != OPEN_FREE:
+    if position.turns == 0 and tables.opening != OPEN_FREE and not position.free_lead:
         needed = opening_card(tables, hand)
         return LEGAL if cards == needed or (cards & needed and tables.opening != OPEN_SINGLE) else MUST_OPEN
     if on_guard(tables, position) and tables.kind[action] == SINGLE and cards != (1 << highest(hand)):

@@ -22,12 +22,33 @@ POSITION = np.dtype(
         ("last_play", np.int64, SEATS),
         ("passed_on", np.int16, (SEATS, 5)),  # The weakest action of each size that a seat let go by.
         ("opener", np.int64),
+        ("free_lead", np.int64),  # 1 if the opener was given the lead: the opening card then means nothing.
         ("shown", np.int64),
         ("cannot_hold", np.int64, SEATS),  # What the last-card duty has given away.
         ("history", np.int16, (MOST_TURNS, 2)),  # Seat and action.
     ],
     align=True,
 )
+
+
+def leaders_of(positions: np.ndarray) -> np.ndarray:
+    """The seat that was given a free lead in each, or NOBODY."""
+    return np.where(positions["free_lead"], positions["opener"], NOBODY)
+
+
+def are_positions(array: object) -> bool:
+    """In this release's layout, or in an earlier one."""
+    return type(array) is np.ndarray and {*(array.dtype.names or ()), "free_lead"} == set(POSITION.names or ())
+
+
+def in_current_layout(positions: np.ndarray) -> np.ndarray:
+    """A pickle holds positions in the layout of its own release. A field that they lack is 0."""
+    if positions.dtype == POSITION:
+        return positions
+    current = np.zeros(positions.shape, POSITION)
+    for name in positions.dtype.names or ():
+        current[name] = positions[name]
+    return current
 
 
 @inline

@@ -11,7 +11,7 @@ from bigtwo_env.engine.dealing import deal
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.position import NOBODY
-from bigtwo_env.engine.random import branch
+from bigtwo_env.engine.random import branch, draw, fraction
 from bigtwo_env.engine.scoring import settle
 from bigtwo_env.engine.turns import take_turn
 
@@ -25,12 +25,20 @@ def deal_rows(
     key: int,
     first: int,
     numbers: np.ndarray,
+    free_leads: float,
 ) -> None:
     """Gives each row its next deal. That depends on the key, `first + row` and the row's number of deals alone."""
     tables = boxed[0]
     for row in rows:
-        deal(tables, positions[row], hands[row], branch(branch(key, first + row), numbers[row]))
+        stream = branch(branch(key, first + row), numbers[row])
+        deal(tables, positions[row], hands[row], stream, _draw_leader(tables, stream, free_leads))
         numbers[row] += 1
+
+
+@inner
+def _draw_leader(tables: Struct, stream: int, free_leads: float) -> int:
+    """A seat in this share of the deals, or else NOBODY. It draws on branches, so that the cards stay the same."""
+    return draw(branch(stream, 1), tables.players)[1] if fraction(branch(stream, 0)) < free_leads else NOBODY
 
 
 @kernel

@@ -23,6 +23,8 @@ def sample_hands(tables: Struct, position: Struct, seat: int, hand: int, hands: 
         hands[position.opener] = position.shown & unseen
         hands[seat] = hand
         _fill_hands(tables, position, hands, pool, branch(stream, attempt))
+        if position.free_lead:
+            return
         # Hands that were set up need not have come by the spare card in the proper way.
         took_spare = attempt > _PATIENCE or _opens(tables, position, hands, position.shown)
         if took_spare and _opens(tables, position, hands, 0):
@@ -32,6 +34,8 @@ def sample_hands(tables: Struct, position: Struct, seat: int, hand: int, hands: 
 @inner
 def _known_undealt(tables: Struct, position: Struct, seat: int, hand: int) -> int:
     """The cards that would have opened the deal, had anyone been dealt them."""
+    if position.free_lead:
+        return 0
     opener = position.opener
     if seat == opener or position.counts[opener] == 0:
         proof = position.played[opener] | (hand if seat == opener else 0)

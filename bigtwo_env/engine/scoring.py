@@ -4,20 +4,15 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import HIGHEST_TWO, TWO, count, of_rank, ranks_with
-from bigtwo_env.engine.tables import HONG_KONG, MAINLAND, PAGAT, PASS, PLACES, QUADS, TAIWAN, WIN
+from bigtwo_env.engine.tables import MAINLAND, PASS, PLACES, QUADS, TAIWAN
 
 
 @inner
 def penalty(tables: Struct, hand: int, winning_action: int) -> int:
     n = count(hand)
-    if tables.scoring == HONG_KONG or tables.scoring == MAINLAND:
-        doubled = tables.scoring == MAINLAND and n >= 8 and (hand & HIGHEST_TWO) != 0
-        return (n * (1 + (n >= 8) + (n >= 10) + (n >= 13))) << doubled
-    if tables.scoring == PAGAT:
-        return n * (1 + (n >= 10) + (n >= 13))
     if tables.scoring == TAIWAN:
-        return n << _taiwan_doublings(tables, hand, winning_action)
-    return min(n, 1) if tables.scoring == WIN else n
+        return tables.penalties[n] << _taiwan_doublings(tables, hand, winning_action)
+    return tables.penalties[n] << (tables.scoring == MAINLAND and n >= 8 and (hand & HIGHEST_TWO) != 0)
 
 
 @inner
@@ -26,7 +21,7 @@ def _taiwan_doublings(tables: Struct, hand: int, winning_action: int) -> int:
     for place in range(tables.n_runs):
         for suit in range(4):
             suited_run |= ((tables.runs[place] << suit) & ~hand) == 0
-    held = count(of_rank(hand, TWO)) + (count(hand) >= 10) + (ranks_with(hand, 4) != 0) + suited_run
+    held = count(of_rank(hand, TWO)) + (ranks_with(hand, 4) != 0) + suited_run
     return held + (tables.kind[winning_action] >= QUADS) + (tables.rank[winning_action] == TWO)
 
 

@@ -29,6 +29,7 @@ TABLES = np.dtype(
         ("dragon", np.int64),  # Its action, or NO_PLAY.
         ("n_runs", np.int64),
         ("runs", np.int64, 13),  # In the lowest suit.
+        ("penalties", np.int64, 65),  # By the number of cards left, before any doubling.
         ("size_start", np.int64, 7),  # Plays of n cards are the actions from size_start[n] to size_start[n + 1].
         ("kind_start", np.int64, len(KINDS)),
         ("kind_end", np.int64, len(KINDS)),

@@ -49,8 +49,8 @@ class Rules(RuleOptions):
         return book.beats(book.mask(play), book.mask(other))
 
     def options(self) -> dict[str, Any]:
-        """Every option, as JSON and TOML hold it."""
-        return self.model_dump(mode="json")
+        """Every option, as JSON and TOML hold it. Unused `penalty_steps` are left out, for older readers."""
+        return self.model_dump(mode="json", exclude=None if self.penalty_steps else {"penalty_steps"})
 
     def __repr__(self) -> str:
         changed = differences(self) | {"hand_size": self.hand_size}
@@ -127,7 +127,9 @@ def _short_json(options: Mapping[str, Any]) -> str | None:
         text = json.dumps(options)
     except (TypeError, ValueError, RecursionError):
         return None
-    return text if len(text) < 2000 else None
+    # JSON turns keys into text, which would merge the steps 8 and "8" in silence.
+    keys = (key for value in options.values() if isinstance(value, dict) for key in value)
+    return text if len(text) < 2000 and all(isinstance(key, str) for key in keys) else None
 
 
 def _rule_file(source: PathLike) -> PathLike:

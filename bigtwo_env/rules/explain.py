@@ -29,11 +29,15 @@ _PENALTIES = {
     "cards": "A loser's penalty is 1 for each card left.",
     "hong-kong": _HONG_KONG,
     "pagat": "A loser's penalty is 1 a card with up to 9 left, 2 a card with 10 to 12, and 3 with more.",
-    "mainland": _HONG_KONG + " It doubles if 8 or more cards are left and the {two} is among them.",
-    "taiwan": "A loser's penalty is 1 for each card left. It doubles for 10 or more cards, for each 2 held, for holding"
-    " four of a kind and for holding a run in one suit. It doubles again if the winner went out with quads, a straight"
-    " flush or the dragon, and again if that last play was compared by a 2.",
+    "mainland": _HONG_KONG,
+    "taiwan": "A loser's penalty is 1 for each card left.",
     "win": "Each loser's penalty is 1.",
+}
+_DOUBLINGS = {
+    "mainland": " It doubles if 8 or more cards are left and the {two} is among them.",
+    "taiwan": " It doubles {own_step}for each 2 held, for holding four of a kind and for holding a run in one suit. It"
+    " doubles again if the winner went out with quads, a straight flush or the dragon, and again if that last play was"
+    " compared by a 2.",
 }
 _SETTLEMENTS = {
     "winner": "Each loser pays its penalty to the winner.",
@@ -125,8 +129,16 @@ def _scores(rules: RuleOptions) -> list[str]:
             "Play goes on until one seat alone holds cards.",
             f"Scores, in order of going out: {_PLACES[rules.players]}",
         ]
-    penalty = _PENALTIES[rules.scoring].format(two="2" + rules.suits[-1])
-    return ["The first seat out of cards wins.", penalty, _SETTLEMENTS[rules.settlement]]
+    return ["The first seat out of cards wins.", _penalty(rules), _SETTLEMENTS[rules.settlement]]
+
+
+def _penalty(rules: RuleOptions) -> str:
+    doublings, two = _DOUBLINGS.get(rules.scoring, ""), "2" + rules.suits[-1]
+    if not rules.penalty_steps:
+        return _PENALTIES[rules.scoring] + doublings.format(two=two, own_step="for 10 or more cards, ")
+    (_, lowest), *steps = ({1: 1} | dict(rules.penalty_steps)).items()
+    higher = "".join(f", or {rate} per card with {cards} or more left" for cards, rate in steps)
+    return f"A loser's penalty is {lowest} per card{higher}." + doublings.format(two=two, own_step="")
 
 
 def _name(kind: str) -> str:

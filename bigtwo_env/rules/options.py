@@ -1,12 +1,14 @@
 """The options of the game, and how each is read. `Rules` adds what can be asked of them."""
 
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, field_validator, model_validator
 
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 from bigtwo_env.errors import BigTwoError, NotationError, RulesError, quoted
 from bigtwo_env.notation import SUITS, read_cards, read_suits
+from bigtwo_env.rules.penalties import OWN_STEPS, Steps, read_steps
 from bigtwo_env.rules.straights import read_straights
 from bigtwo_env.support.validation import Settings, find_name, match_name
 
@@ -37,6 +39,7 @@ class RuleOptions(Settings):
     last_card: Literal["free", "highest", "highest-or-pass"] = "free"
     scoring: Literal["cards", "hong-kong", "pagat", "mainland", "taiwan", "win", "places"] = "cards"
     settlement: Literal["winner", "pairwise"] = "winner"
+    penalty_steps: Annotated[Mapping[int, int], PlainValidator(read_steps), PlainSerializer(dict)] = Steps({})
 
     def __init__(self, /, **options: Any) -> None:
         unset = [name for name, value in options.items() if value is None and find_name(name, ["hand_size"])]
@@ -78,6 +81,8 @@ class RuleOptions(Settings):
             raise RulesError(f"hand_size {self.hand_size} for {self.players} players needs more than 52 cards")
         if self.bombs and not {"quads", "straight_flush"} & set(self.five_card_plays):
             raise RulesError("bombs needs quads or straight_flush in five_card_plays")
+        if self.penalty_steps and self.scoring not in OWN_STEPS:
+            raise RulesError(f"penalty_steps needs a scoring that counts the cards left, and {self.scoring!r} does not")
         return self
 
 

@@ -17,12 +17,14 @@ from bigtwo_env.engine.tables import (
     index_plays,
 )
 from bigtwo_env.rules.options import RuleOptions
+from bigtwo_env.rules.penalties import OWN_STEPS
 from bigtwo_env.rules.ranking import BOMBS, ranked_plays, run_ranks
 
 
 def tabulate(rules: RuleOptions, opening_card: int) -> Struct:
     tables = np.zeros(1, TABLES)[0]
     _enter_options(tables, rules, opening_card)
+    _enter_penalties(tables, rules)
     _enter_plays(tables, rules)
     _enter_bombs(tables, rules)
     _enter_ends_of_answers(tables, rules)
@@ -38,6 +40,14 @@ def _enter_options(tables: Struct, rules: RuleOptions, opening_card: int) -> Non
     tables["scoring"], tables["pairwise"] = SCORINGS.index(rules.scoring), rules.settlement == "pairwise"
     runs = (1 << (4 * run_ranks(rules))).sum(axis=1)
     tables["runs"][: len(runs)], tables["n_runs"] = runs, len(runs)
+
+
+def _enter_penalties(tables: Struct, rules: RuleOptions) -> None:
+    left = np.arange(len(tables["penalties"]))
+    rates = np.ones_like(left)
+    for cards, rate in (rules.penalty_steps or OWN_STEPS.get(rules.scoring, {})).items():
+        rates[cards:] = rate
+    tables["penalties"] = left > 0 if rules.scoring == "win" else left * rates
 
 
 def _enter_plays(tables: Struct, rules: RuleOptions) -> None:

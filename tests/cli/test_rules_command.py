@@ -35,7 +35,8 @@ def test_every_option_changes_the_explanation():
 @pytest.mark.parametrize("seed", range(5))
 def test_any_rules_are_printed_as_a_file_that_gives_them_back(seed, tmp_path, capsys):
     options, path = random_options(Random(seed)), tmp_path / "house.toml"
-    path.write_text(tomli_w.dumps(options), encoding="utf-8")
+    steps = {str(cards): rate for cards, rate in options["penalty_steps"].items()}
+    path.write_text(tomli_w.dumps(options | {"penalty_steps": steps}), encoding="utf-8")
     assert main(["rules", str(path), "--toml"]) == 0
     path.write_text(capsys.readouterr().out, encoding="utf-8")
     assert Rules.load(path) == Rules(**options)

@@ -114,3 +114,8 @@ def test_a_stored_rule_file_opens():
 def test_stored_records_replay():
     games = [replay(record) for record in read_records(STORED / "records-1.jsonl")]
     assert [game.scores for game in games] == [(-4, -1, 5), (-1, -2, 5, -2), None]
+
+
+def test_stored_records_with_a_leader_replay():
+    games = [replay(record) for record in read_records(STORED / "records-2.jsonl")]
+    assert [(game.view(0).leader, game.scores) for game in games] == [(1, (-9, 11, -2)), (2, None)]

@@ -9,7 +9,7 @@ import pytest
 
 from bigtwo_env import Game, IllegalPlay, Rules
 from oracle import DECK, PASS, STRAIGHTS, Deal, Table
-from random_tables import ALL_RUNS, PRESETS, random_deck, random_options
+from random_tables import ALL_RUNS, PRESETS, random_deck, random_leader, random_options
 
 DEALS = int(os.environ.get("BIGTWO_ORACLE_DEALS", "600"))
 CLUSTERINGS = [None, "suit", None, "rank", None, "dragons"]
@@ -28,8 +28,9 @@ def any_play(rng, deal):
 
 def compare_deal(rules, table, deck, rng):
     """Returns the kinds that were played."""
-    hands, shown = table.deal(deck)
-    game, deal = Game(rules, hands=hands, shown=shown), Deal(table, hands)
+    leader = random_leader(rng, table.players)
+    hands, shown = table.deal(deck, leader)
+    game, deal = Game(rules, hands=hands, shown=shown, leader=leader), Deal(table, hands, leader)
     kinds = []
     while deal.turn is not None:
         plays, legal = game.legal_plays(), deal.legal()

@@ -179,7 +179,7 @@ def test_a_record_that_could_not_be_read_again_is_not_written(path):
     [
         (LINE[:-9], "not valid JSON"),
         ("[]", "must be an object"),
-        ('{"format": 2, "deal": "?"}', "format 2 is newer"),
+        ('{"format": 3, "deal": "?"}', "format 3 is newer"),
         (json.dumps(SHORT | {"plays": None}), "no 'plays'"),
         (json.dumps(SHORT | {"plays": "3D"}), "plays must be a list"),
         (json.dumps(SHORT | {"Plays": []}), "'plays' twice"),

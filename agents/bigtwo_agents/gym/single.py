@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from bigtwo_agents.gym.tables import Tables, wants_mask
+from bigtwo_agents.gym.tables import Start, Tables, wants_mask
 from bigtwo_agents.loading import Opponents
 from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
@@ -46,13 +46,13 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
     def reset(
         self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """`options` may set `hands`, `shown` and the learner's `seat`."""
+        """`options` may set `hands`, `shown`, `leader` and the learner's `seat`."""
         options = read_options(options)
-        hands, shown = (None if options.get(key) is None else [options[key]] for key in ("hands", "shown"))
-        deal = hands, shown, options.get("seat")
+        rows = {key: [options[key]] for key in ("hands", "shown", "leader") if options.get(key) is not None}
+        start = Start(**rows, seat=options.get("seat"))
         with self._tables.lock:
-            super().reset(seed=self._tables.check_reset(seed, *deal))
-            self._tables.reset(self.np_random, seed, *deal)
+            super().reset(seed=self._tables.check_reset(seed, start))
+            self._tables.reset(self.np_random, seed, start)
             self._show()
             return self._tables.observe()[0], self._info()
 

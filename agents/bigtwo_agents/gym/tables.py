@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from bigtwo_agents.loading import Opponents, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules
 from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_forfeit
 from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.deals.given import read_leaders
 from bigtwo_env.display.render import render
 from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.engine.tables import PASS
@@ -19,6 +20,15 @@ from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.ragged import owners_of
 from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
+
+
+class Start(NamedTuple):
+    """The options of a reset, as the user gave them. `Batch.reset` takes the first three."""
+
+    hands: Any = None
+    shown: Any = None
+    leader: Any = None
+    seat: Any = None
 
 
 class Tables(Guarded):
@@ -47,28 +57,23 @@ class Tables(Guarded):
         self._last = Deals.empty(self.batch.raw.book, size)
         self._ready = self._warned = False
 
-    def check_reset(self, seed: int | None, hands: Any, shown: Any, seat: int | None) -> int | None:
+    def check_reset(self, seed: int | None, start: Start) -> int | None:
         """Refuses bad arguments before the environment's generator is touched. Returns the seed as an int."""
-        if hands is not None or shown is not None:
-            self.batch.read_deals(hands, shown)
-        if seat is not None:
-            whole_number(seat, "seat", 0, self.batch.rules.players - 1)
+        leaders = self._leaders(start)
+        if start.hands is not None or start.shown is not None:
+            self.batch.read_deals(start.hands, start.shown, leaders)
+        if start.seat is not None:
+            whole_number(start.seat, "seat", 0, self.batch.rules.players - 1)
         return None if seed is None else whole_number(seed, "seed")
 
     def reset(
-        self,
-        rng: np.random.Generator,
-        seed: int | None,
-        hands: Any,
-        shown: Any,
-        seat: Any,
-        row_seeds: Mapping[int, int] | None = None,
+        self, rng: np.random.Generator, seed: int | None, start: Start, row_seeds: Mapping[int, int] | None = None
     ) -> None:
         """The deals are those of a `Batch` with this seed, or with one from `rng`, but in rows with their own seeds."""
         self._ready = False
-        self.batch.reset(int(rng.integers(1 << 63)) if seed is None else seed, hands, shown)
-        if row_seeds:
-            seat = self._follow_seeds(row_seeds, rng, deal=hands is None, seat=seat)
+        seed = int(rng.integers(1 << 63)) if seed is None else seed
+        self.batch.reset(seed, start.hands, start.shown, leader=start.leader)
+        seat = self._follow_seeds(row_seeds, rng, start) if row_seeds else start.seat
         self._seat(self._rows, rng, seat)
         self._advance(self._rows, rng)
 
@@ -122,15 +127,18 @@ class Tables(Guarded):
         if not self._ready:
             raise BigTwoError("no deal is in progress: call reset()")
 
-    def _follow_seeds(self, seeds: Mapping[int, int], rng: np.random.Generator, deal: bool, seat: int | None) -> Any:
+    def _leaders(self, start: Start) -> np.ndarray:
+        return read_leaders(self.batch.raw.book, start.leader, self.batch.size)
+
+    def _follow_seeds(self, seeds: Mapping[int, int], rng: np.random.Generator, start: Start) -> Any:
         """Gives these rows the deal that a single environment has for their seed. Returns the seats, chosen alike."""
-        rules = self.batch.rules
+        rules, leaders = self.batch.rules, self._leaders(start)
         seats = rng.integers(rules.players, size=self.batch.size)
         for row, seed in seeds.items():
             seats[row] = np.random.default_rng(seed).integers(rules.players)
-            if deal:
-                self.batch.raw.put([row], Game(rules, seed).raw)
-        return seats if seat is None else seat
+            if start.hands is None:
+                self.batch.raw.put([row], Game(rules, seed).raw.led_by(leaders[row : row + 1]))
+        return seats if start.seat is None else start.seat
 
     def _seat(self, rows: np.ndarray, rng: np.random.Generator, seat: int | np.ndarray | None = None) -> None:
         """The opponents are shuffled, and fill the seats after the learner's in that order, round again if few."""

@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike
 
-from bigtwo_agents.gym.tables import Tables, wants_mask
+from bigtwo_agents.gym.tables import Start, Tables, wants_mask
 from bigtwo_agents.loading import Opponents
 from bigtwo_env import BigTwoError, IllegalPlay
 from bigtwo_env.aec import read_options
@@ -51,15 +51,15 @@ class BigTwoVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """`options` may set the first deals' `hands` and `shown`, as lists with an entry a row, and `seat`."""
+        """`options` may set the first deals' `hands`, `shown` and `leader`, with an entry for each row, and `seat`."""
         options = read_options(options)
         if "reset_mask" in options:
             raise BigTwoError("reset_mask is not supported: each row resets itself on the step after its deal ends")
-        deal = options.get("hands"), options.get("shown"), options.get("seat")
+        start = Start(*map(options.get, Start._fields))
         seed, row_seeds = self._read_seeds(seed)
         with self._tables.lock:
-            super().reset(seed=self._tables.check_reset(seed, *deal))
-            self._tables.reset(self.np_random, seed, *deal, row_seeds)
+            super().reset(seed=self._tables.check_reset(seed, start))
+            self._tables.reset(self.np_random, seed, start, row_seeds)
             self._show()
             return self._tables.observe(), self._info()
 
