@@ -4,9 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.loading import Spec, loaded
-from bigtwo_env import Play, View
+from bigtwo_env import BigTwoError, Play, View
+from bigtwo_env.errors import quoted
 from bigtwo_env.history import read_position
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules import RulesLike
@@ -27,9 +30,15 @@ def advise(
     agent: Spec = "ppo",
     rules: RulesLike = "standard",
     seed: int = 0,
+    free_lead: bool = False,
 ) -> list[Advice]:
-    """Every legal play, best first. `hand` is what the seat to move holds now, and `history` every turn so far."""
-    return advise_on(read_position(rules, hand, history, shown), agent, seed)
+    """Every legal play, best first. `hand` is what the seat to move holds now, and `history` every turn so far.
+
+    With `free_lead`, the first seat was given the lead, and could begin with any play.
+    """
+    if not isinstance(free_lead, bool | np.bool_):
+        raise BigTwoError(f"free_lead must be True or False, not {quoted(free_lead)}")
+    return advise_on(read_position(rules, hand, history, shown, free_lead), agent, seed)
 
 
 def advise_on(view: View, agent: Spec, seed: int = 0) -> list[Advice]:

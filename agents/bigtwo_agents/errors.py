@@ -45,6 +45,7 @@ def position_fields(view: View) -> dict[str, Any]:
         "seat": view.seat,
         "hand": " ".join(view.hand),
         "shown": view.shown,
+        **({} if view.leader is None else {"leader": view.leader}),
         "counts": view.counts,
         "history": [[seat, str(play)] for seat, play in view.history],
         "to_beat": view.to_beat and str(view.to_beat),

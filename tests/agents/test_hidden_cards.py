@@ -16,15 +16,15 @@ TABLES = ["taiwan-online", {"players": 3, "scoring": "places", "opening": "free"
 
 def batch_of(game):
     record, batch = game.record(), Batch(game.rules, 1)
-    batch.reset(hands=[record["hands"]], shown=[record["shown"]])
+    batch.reset(hands=[record["hands"]], shown=[record["shown"]], leader=record.get("leader"))
     for play in record["plays"]:
         batch.step([batch.view(0).action_of(play)])
     return batch
 
 
-def twins(rules):
+def twins(rules, leader=None):
     """Two batches for every third turn of a deal."""
-    game, dice = Game(rules, seed=4), load("random")
+    game, dice = Game(rules, seed=4, leader=leader), load("random")
     while not game.over:
         view = game.view(game.turn)
         if len(view.history) % 3 == 0:
@@ -32,10 +32,11 @@ def twins(rules):
         game.play(dice.choose(view))
 
 
+@pytest.mark.parametrize("leader", [None, 1])
 @pytest.mark.parametrize("rules", TABLES, ids=str)
-def test_hidden_cards_change_the_critics_inputs_and_no_byte_of_the_views(rules):
+def test_hidden_cards_change_the_critics_inputs_and_no_byte_of_the_views(rules, leader):
     differed = 0
-    for one, other in twins(rules):
+    for one, other in twins(rules, leader):
         differed += not np.array_equal(describe_deals(one.raw), describe_deals(other.raw))
         ours, theirs = one.views(seeds=[1]), other.views(seeds=[1])
         assert pickle.dumps(ours) == pickle.dumps(theirs)

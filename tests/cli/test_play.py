@@ -1,5 +1,7 @@
 import io
 import json
+from itertools import accumulate
+from pathlib import Path
 
 import pytest
 
@@ -12,11 +14,11 @@ LEADS = next(seed for seed in range(99) if Game(seed=seed).turn == 0)
 
 @pytest.fixture
 def play(monkeypatch, capsys):
-    def typing(*lines, rules="standard", seed=LEADS):
+    def typing(*lines, rules="standard", seed=LEADS, flags=()):
         typed = b"\n".join(line if isinstance(line, bytes) else line.encode() for line in lines)
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(typed), encoding="utf-8"))
         args = ["--against", "greedy", "--hints", "planner", "--rules", rules, "--seed", str(seed), "--record", "mine"]
-        assert main(["play", *args]) == 0
+        assert main(["play", *args, *flags]) == 0
         return " ".join(capsys.readouterr().out.split()), list(read_records("mine"))
 
     return typing
@@ -40,7 +42,7 @@ def test_a_line_in_another_encoding_is_asked_for_again(play):
 @pytest.fixture
 def deal(monkeypatch):
     hands = ["3D 3C 4H 5S 6D 7C 9D 9C 9H QS", "2D", "2C", "2H"]
-    monkeypatch.setattr("bigtwo_cli.table.match.Game", lambda rules, _: Game({"opening": "free"}, hands=hands))
+    monkeypatch.setattr("bigtwo_cli.table.match.Game", lambda *_, leader: Game({"opening": "free"}, hands=hands))
 
 
 @pytest.mark.usefixtures("deal")
@@ -111,3 +113,39 @@ def test_advise_shows_what_it_read_apart_from_its_advice(capsys, flags):
 def test_advise_names_the_turn_of_an_impossible_history(capsys):
     assert main(["advise", "--hand", HAND, "--history", "3D, 6C, 4D"]) == 2
     assert "turn 3: 4D (single) does not beat 6C" in capsys.readouterr().err
+
+
+@pytest.fixture
+def match(play, monkeypatch):
+    """Plays a match in which the person always makes the last of the legal plays."""
+    monkeypatch.setattr("bigtwo_cli.table.match.meant_play", lambda view, typed: str(view.legal[-1]))
+    return lambda *flags: play(*["y"] * 2000, flags=flags)
+
+
+def test_each_winner_leads_the_next_deal_of_a_match(match):
+    shown, records = match("--winner-leads", "--deals", "4")
+    winners = [record["scores"].index(max(record["scores"])) for record in records]
+    assert [replay(record).view(0).leader for record in records] == [None, *winners[:3]]
+    for words in ("Deal 4 of 4", "The last winner leads", "The match is over"):
+        assert words in shown
+
+
+def test_a_match_ends_when_a_total_reaches_the_target(match):
+    shown, records = match("--target", "30")
+    totals = [list(accumulate(record["scores"][seat] for record in records)) for seat in range(4)]
+    *earlier, last = map(max, zip(*totals, strict=True))
+    assert max(earlier) < 30 <= last
+    assert f"Winner, with +{last}" in shown
+    assert not any("leader" in record for record in records)
+
+
+@pytest.mark.parametrize("flag", ["--deals", "--target"])
+def test_a_match_that_could_not_begin_is_refused(flag, capsys):
+    assert main(["play", flag, "0", "--record", "mine"]) == 2
+    assert f"{flag} must be a whole number of 1 or more" in capsys.readouterr().err
+    assert not Path("mine").exists()
+
+
+def test_advice_takes_a_free_lead(capsys):
+    assert main(["advise", "--hand", HAND, "--history", "6D", "--agent", "greedy", "--free-lead"]) == 0
+    assert "Free lead:  seat 0" in capsys.readouterr().err

@@ -9,6 +9,7 @@ import numpy as np
 from bigtwo_agents.errors import position_fields
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.deals.arrays import Seen
+from bigtwo_env.engine.position import NOBODY, leaders_of
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import printable
 from bigtwo_env.notation import Cards
@@ -39,11 +40,13 @@ def requests(views: Views, first_id: int = 0) -> Iterator[str]:
     history = positions["history"][:, : positions["turns"].max(initial=0)].astype(np.int32)
     turns = (history[..., 1] << 2) | history[..., 0]
     fields = (positions[name].tolist() for name in ("turn", "turns", "shown", "counts", "to_beat"))
+    leaders = leaders_of(positions).tolist()
     for row, (hand, seat, length, shown, counts, to_beat) in enumerate(zip(seen.held.tolist(), *fields, strict=True)):
+        leader = "" if leaders[row] == NOBODY else f'"leader": {leaders[row]}, '
         line = (
             f'{{"protocol": {PROTOCOL}, "id": {first_id + row}, "rules": {phrases.rules}, "seat": {seat}, '
             f'"hand": "{book.text(hand)}", "shown": {json.dumps(book.text(shown)) if shown else "null"}, '
-            f'"counts": {counts[: book.rules.players]}, '
+            f'{leader}"counts": {counts[: book.rules.players]}, '
             f'"history": [{", ".join(map(phrases.turn, turns[row, :length].tolist()))}], '
             f'"to_beat": {"null" if to_beat == PASS else phrases.play(to_beat)}, '
             f'"legal": [{", ".join(map(phrases.play, actions[offsets[row] : offsets[row + 1]]))}]}}'

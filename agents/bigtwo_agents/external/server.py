@@ -137,6 +137,7 @@ def _read_position(request: dict[str, Any], usual_rules: Rules) -> View:
         seats=[*(seat for seat, _ in history), request["seat"]],
         counts=request.get("counts"),
         shown=request.get("shown"),
+        leader=request.get("leader"),
     )
     if request.get("legal") is not None:
         _check_legal(view, request["legal"])

@@ -22,6 +22,8 @@ class Options:
     """Every turn so far, passes too, separated by commas or semicolons: "3D 3H; pass" is two turns."""
     shown: str | None = None
     """The spare card, with three players."""
+    free_lead: bool = False
+    """The deal's first seat was given the lead, as the last winner is, and could begin with any play."""
     agent: str = "ppo"
     """Whose advice; champion searches, and adds expected scores."""
     rules: str = "standard"
@@ -32,7 +34,7 @@ class Options:
 
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo advise", config=(tyro.conf.FlagCreatePairsOff,))
-    view = read_position(options.rules, options.hand, options.history, options.shown)
+    view = read_position(options.rules, options.hand, options.history, options.shown, options.free_lead)
     print(*_position(view), sep="\n", file=sys.stderr)
     ranked = advise_on(view, options.agent)
     if options.json:
@@ -47,6 +49,8 @@ def run(args: list[str]) -> None:
 def _position(view: View) -> Iterator[str]:
     """As it was read, so that a person can see a slip in what they typed."""
     yield f"Rules:      {view.rules}"
+    if view.leader is not None:
+        yield f"Free lead:  seat {view.leader}"
     yield f"History:    {written(view) or 'none'}"
     if view.shown:
         yield f"Spare card: {view.shown}"

@@ -11,7 +11,7 @@ import tyro
 
 from bigtwo_agents.loading import loaded
 from bigtwo_cli.numbers import Whole
-from bigtwo_cli.table.match import Match
+from bigtwo_cli.table.match import Match, Terms
 from bigtwo_env import BigTwoError, Rules, write_records
 from bigtwo_env.errors import printable
 
@@ -30,6 +30,12 @@ class Options:
     """Of the first deal; each later deal takes the next number."""
     record: Path | None = None
     """A new JSON Lines file for the deals; one named for the time unless given."""
+    winner_leads: tyro.conf.FlagCreatePairsOff[bool] = False
+    """Each deal's winner leads the next, with any play."""
+    deals: Whole | None = None
+    """The match ends after this many deals."""
+    target: Whole | None = None
+    """The match ends once a seat's total reaches this many points."""
 
 
 def run(args: list[str]) -> None:
@@ -38,9 +44,10 @@ def run(args: list[str]) -> None:
     others = options.against * (rules.players - 1) if len(options.against) == 1 else options.against
     if len(others) != rules.players - 1:
         raise BigTwoError(f"--against takes one agent, or one for each of the {rules.players - 1} other seats")
+    terms = Terms(options.winner_leads, options.deals, options.target)
     path = (options.record or Path(time.strftime("bigtwo-%Y%m%d-%H%M%S.jsonl"))).expanduser()
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")  # A line in another encoding is then refused like any other mistake.
     with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
-        count = write_records(path, Match(rules, opponents, adviser).deals(seed))
+        count = write_records(path, Match(rules, opponents, adviser, terms).deals(seed))
     print(f"Saved {count} deal{'s' * (count != 1)} in {printable(str(path), 1000)}; `bigtwo replay` shows them.")

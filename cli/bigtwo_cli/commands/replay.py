@@ -56,6 +56,8 @@ def _story(game: Game, agents: list[str]) -> Iterator[str]:
         yield f"  seat {seat}: {hand}" + (f"  ({printable(agents[seat])})" if seat < len(agents) else "")
     if view.shown:
         yield f"  shown: {view.shown}"
+    if view.leader is not None:
+        yield f"  free lead: seat {view.leader}"
     for turn, (seat, play) in enumerate(view.history, 1):
         yield f"  {turn:>4}. seat {seat}  {play}"
     yield (

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import count
 
 from bigtwo_agents import Agent
@@ -10,7 +11,7 @@ from bigtwo_cli.table.screen import Screen
 from bigtwo_cli.table.typed import meant_play
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.game import Record
-from bigtwo_env.support.validation import find_name
+from bigtwo_env.support.validation import find_name, whole_number
 
 with suppress(ImportError):
     import readline  # noqa: F401  # Gives `input` line editing and history.
@@ -20,18 +21,39 @@ _WORDS = ("hint", "plays", "undo", "help", "?", "quit", "exit", "q")
 _HELP = "Type cards (3D 3H, 3d3h, ♦3 ♥3, or just 33) or pass. Also: hint, plays, undo, help, quit."
 
 
+@dataclass(frozen=True)
+class Terms:
+    """How one deal follows another, and when the match ends."""
+
+    winner_leads: bool
+    deals: int | None
+    target: int | None
+
+    def __post_init__(self) -> None:
+        for flag, limit in (("--deals", self.deals), ("--target", self.target)):
+            if limit is not None:
+                whole_number(limit, flag, 1)
+
+    def next_leader(self, scores: Sequence[int]) -> int | None:
+        return scores.index(max(scores)) if self.winner_leads else None
+
+    def are_met(self, deals: int, totals: Sequence[int]) -> bool:
+        return deals == self.deals or (self.target is not None and max(totals) >= self.target)
+
+
 class Match:
-    def __init__(self, rules: Rules, opponents: Sequence[Agent], adviser: Agent) -> None:
-        self._rules, self._opponents, self._adviser = rules, opponents, adviser
+    def __init__(self, rules: Rules, opponents: Sequence[Agent], adviser: Agent, terms: Terms) -> None:
+        self._rules, self._opponents, self._adviser, self._terms = rules, opponents, adviser, terms
         self._names = ["you", *(agent.name for agent in opponents)]
         self._screen, self._totals = Screen(self._names), [0] * rules.players
 
     def deals(self, seed: int) -> Iterator[Record]:
         """Each deal as it ends; also the one in hand, if the person leaves or an agent fails."""
         self._screen.say(f"Big Two, {self._rules} rules. {_HELP}")
-        for number in count():
-            self._game, self._earlier = Game(self._rules, seed + number), list[Game]()
-            self._screen.heading(f"Deal {number + 1}")
+        leader = None
+        for number in count(1):
+            self._game, self._earlier = Game(self._rules, seed + number - 1, leader=leader), list[Game]()
+            self._screen.beginning(number, self._terms.deals, leader)
             try:
                 self._play_deal()
             except (EOFError, KeyboardInterrupt):
@@ -42,8 +64,12 @@ class Match:
                 yield self._record()
                 raise
             yield self._record()
+            if self._terms.are_met(number, self._totals):
+                self._screen.outcome(self._totals)
+                return
             if not self._again():
                 return
+            leader = self._terms.next_leader(self._game.scores or ())
 
     def _record(self) -> Record:
         return self._game.record() | {"agents": self._names}

@@ -22,8 +22,10 @@ class Screen:
     def say(self, *parts: str | Text) -> None:
         self._console.print(Text.assemble(*parts))
 
-    def heading(self, title: str) -> None:
-        self._console.rule(Text(title))
+    def beginning(self, number: int, deals: int | None, leader: int | None) -> None:
+        self._console.rule(Text(f"Deal {number}" + (f" of {deals}" if deals else "")))
+        if leader is not None:
+            self.say(f"The last winner leads, with any play: {self._labels[leader]}.")
 
     def refusal(self, reason: str) -> None:
         self.say(Text(printable(reason, 300), "yellow"))
@@ -54,6 +56,11 @@ class Screen:
         self.say("\n", " " * (self._width + 4), Text("deal  total  left", "bold"))
         for seat, (score, total) in enumerate(zip(game.scores or (), totals, strict=True)):
             self.say(self._label(seat), f"{score:+4}  {total:+5}  ", self._cards(game.view(seat).hand))
+
+    def outcome(self, totals: Sequence[int]) -> None:
+        winners = [label for label, total in zip(self._labels, totals, strict=True) if total == max(totals)]
+        title = "Winner" if len(winners) == 1 else "Joint winners"
+        self.say(f"\nThe match is over. {title}, with {max(totals):+}: {' and '.join(winners)}.")
 
     def _label(self, seat: int) -> Text:
         return Text(f"  {self._labels[seat]:<{self._width}}  ", "" if seat else "bold")
