@@ -14,7 +14,7 @@ from bigtwo_env.notation import as_turn
 from bigtwo_env.rules import Rules, untrusted_rules
 from bigtwo_env.support.files import PathLike, append_whole, file_errors, located
 from bigtwo_env.support.json_stream import Place, read_values
-from bigtwo_env.support.validation import check_format, plain, whole_number
+from bigtwo_env.support.validation import check_format, plain, read_whole_number, whole_number
 
 LONGEST_RECORD = 1_000_000
 _KEYS = tuple(Record.__annotations__)
@@ -99,7 +99,7 @@ def _checked(source: object) -> Record:
             raise BigTwoError(f"the record has no {key!r}")
     rules = untrusted_rules(record["rules"])
     if record.get("leader") is not None:
-        record["leader"] = whole_number(record["leader"], "leader", 0, rules.players - 1)
+        record["leader"] = whole_number(read_whole_number(record["leader"], "leader"), "leader", 0, rules.players - 1)
     _check_list(record, "hands", (str, list, tuple), "hands")
     _check_list(record, "plays", (str, list, tuple), "plays")
     _check_list(record, "scores", (Real,), "numbers")

@@ -54,7 +54,7 @@ def test_a_spare_card_in_another_hand_is_refused():
             Game(THREE, hands=record["hands"], shown=shown, leader=1)
 
 
-@pytest.mark.parametrize("leader", [-1, 3, True, 1.0, "1", [1], 10**30])
+@pytest.mark.parametrize("leader", [-1, 3, True, 1.5, "west", [1], 10**30])
 def test_a_leader_that_is_not_a_seat_is_refused_and_changes_nothing(leader):
     batch, table = Batch(THREE, 2, seed=0), env(THREE)
     before = views(batch), table.game.record()
@@ -151,7 +151,7 @@ def test_pettingzoo_takes_a_leader_for_one_deal():
 def test_only_a_record_with_a_leader_is_written_in_the_newer_format():
     usual, led = Game(hands=HANDS).record(), Game(hands=HANDS, leader=0).record()
     typed = {"rules": "standard", "hands": HANDS, "plays": []}
-    write_records("deals.jsonl", [usual, typed, led, usual | {"leader": np.int64(0)}, typed | {"Leader": 0}])
+    write_records("deals.jsonl", [usual, typed, led, usual | {"leader": np.int64(0)}, typed | {"Leader": 0.0}])
     lines = list(map(json.loads, Path("deals.jsonl").read_text(encoding="utf-8").splitlines()))
     assert [(line["format"], line.get("leader", "-")) for line in lines] == [(1, "-")] * 2 + [(2, 0)] * 3
     assert [replay(record).view(0).leader for record in read_records("deals.jsonl")] == [None, None, 0, 0, 0]
