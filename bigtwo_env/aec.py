@@ -119,7 +119,7 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
 
     def _observation(self, seat: int) -> np.ndarray:
         game = self.game
-        return observations(game._book, game._positions, FIRST_ROW, np.array([seat]), game._hands[:, seat])
+        return observations(game._book, game._positions, game._hands, FIRST_ROW, np.array([seat]))
 
     def _seat_of(self, agent: str) -> int:
         try:
@@ -145,7 +145,7 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             self._end(self.game.scores or ())
             return
         self._mover, self.agent_selection = turn, self.possible_agents[turn]
-        self._plays = legal_actions(self.game._book, self.game._positions, FIRST_ROW, self._held())[0]
+        self._plays = legal_actions(self.game._book, self.game._positions, self.game._hands, FIRST_ROW)[0]
         self._listed_for = self._deal_now()
         self._list_options()
 

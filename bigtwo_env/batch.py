@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from bigtwo_env.deals.arrays import MOST_ROWS, Deals
 from bigtwo_env.deals.given import Hands, Leaders, given_deals, read_leaders
-from bigtwo_env.deals.listing import dense_mask, observations, scratch
-from bigtwo_env.engine.position import NOBODY, in_current_layout
+from bigtwo_env.deals.listing import dense_mask, legal_actions, observations, scratch
+from bigtwo_env.engine.position import NOBODY, POSITION, in_current_layout
 from bigtwo_env.engine.rows import deal_rows, play_rows, rise_below, skip_rows
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game, Record
@@ -23,6 +23,7 @@ from bigtwo_env.support.validation import whole_number, whole_numbers
 from bigtwo_env.view import View, Views, read_seeds
 
 _Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
+_BYTES = np.dtype((np.void, POSITION.itemsize))  # numpy takes these several times as fast as structs.
 
 
 class Batch(Guarded):
@@ -142,7 +143,7 @@ class Batch(Guarded):
         rows = self._read_rows(rows)
         with self.lock:
             if self._threads == 1:
-                return self.raw.legal(rows)
+                return legal_actions(self._book, self._positions, self._hands, rows)
             parts = side_by_side(self.raw.legal, [rows[part] for part in shares(len(rows), self._threads)])
         lists, offsets = zip(*parts, strict=True)
         starts = accumulate(map(len, lists))
@@ -152,7 +153,7 @@ class Batch(Guarded):
     def observe(self, out: np.ndarray | None = None) -> np.ndarray:
         """For the seats to move: int8, (size, features)."""
         with self.lock:
-            return observations(self._book, self._positions, self._rows, *self.raw.movers(self._rows), out)
+            return observations(self._book, self._positions, self._hands, self._rows, out=out)
 
     def action_mask(self, out: np.ndarray | None = None) -> np.ndarray:
         """Bool, (size, n_actions). `legal` says the same at far less cost."""
@@ -176,7 +177,7 @@ class Batch(Guarded):
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
         luck = read_seeds(seeds, len(rows))
         with self.lock:
-            return Views._unchecked(self._book, self._positions.take(rows), self.raw.movers(rows)[1], luck)
+            return Views._unchecked(self._book, self._positions.take(rows), self.raw.held(rows), luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
@@ -254,10 +255,10 @@ class Batch(Guarded):
             play_rows(self._book.boxed, self._positions, self._hands, rows, actions, rewards, done)
             if self._skip_forced:
                 skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, True, rewards, done)
-            if not len(over := rows[done]):
-                return over, self._positions[:0], self._hands[:0]
-            ended = over, self._positions.take(over), self._hands.take(over, axis=0)
-            self._redeal(over)
+            over = rows.take(done.nonzero()[0])
+            ended = over, self._positions.view(_BYTES).take(over).view(POSITION), self._hands.take(over, axis=0)
+            if len(over):
+                self._redeal(over)
         except BaseException:
             # After Ctrl-C in a notebook the batch is used again, and kernels trust that no row's deal is over.
             if len(over := rows[self._positions["turn"][rows] == NOBODY]):

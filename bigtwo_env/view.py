@@ -145,10 +145,10 @@ class View:
     def _legal_actions(self) -> np.ndarray:
         if self.turn != self.seat:
             return np.zeros(0, np.int64)
-        return legal_actions(self._book, self._positions, FIRST_ROW, np.array([self._hand]))[0]
+        return legal_actions(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW)[0]
 
     def observation(self) -> np.ndarray:
-        return observations(self._book, self._positions, FIRST_ROW, np.array([self.seat]), np.array([self._hand]))[0]
+        return observations(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW, np.array([self.seat]))[0]
 
     def action_of(self, play: Cards) -> int:
         cards = self._book.mask(play)
@@ -279,7 +279,7 @@ class Views(Sequence[View]):
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
-        return legal_actions(self._book, self._positions, np.arange(len(self)), self._held)
+        return legal_actions(self._book, self._positions, self._held.reshape(-1, 1), np.arange(len(self)))
 
     @property
     def turn(self) -> np.ndarray:
@@ -307,8 +307,7 @@ class Views(Sequence[View]):
         return History(np.where(later, -1, seats), np.where(later, -1, actions), card_flags(cards), lengths)
 
     def observe(self) -> np.ndarray:
-        seats = self._positions["turn"].copy()
-        return observations(self._book, self._positions, np.arange(len(self)), seats, self._held)
+        return observations(self._book, self._positions, self._held.reshape(-1, 1), np.arange(len(self)))
 
     def action_mask(self) -> np.ndarray:
         return dense_mask(self._book, *self.legal())

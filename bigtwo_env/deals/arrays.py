@@ -14,7 +14,7 @@ from bigtwo_env.deals.listing import legal_actions, observations, scratch, zeroe
 from bigtwo_env.engine.dealing import begin_all
 from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
 from bigtwo_env.engine.position import NOBODY, POSITION, SEATS, in_current_layout, leaders_of
-from bigtwo_env.engine.rows import deal_rows, first_fault, movers, play_rows, score_row, skip_rows
+from bigtwo_env.engine.rows import deal_rows, first_fault, movers_hands, play_rows, score_row, skip_rows
 from bigtwo_env.engine.sampling import sample_rows
 from bigtwo_env.errors import BigTwoError
 from bigtwo_env.rules import Rules
@@ -129,17 +129,17 @@ class Deals:
 
     __copy__ = copy
 
-    def movers(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The seat to move in each row, and its hand."""
-        seats, held = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-        movers(self.positions, self.hands, rows, seats, held)
-        return seats, held
+    def held(self, rows: np.ndarray) -> np.ndarray:
+        """The hand of the seat to move in each row."""
+        held = np.empty(len(rows), np.int64)
+        movers_hands(self.positions, self.hands, rows, held)
+        return held
 
     def legal(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return legal_actions(self.book, self.positions, rows, self.movers(rows)[1])
+        return legal_actions(self.book, self.positions, self.hands, rows)
 
     def observe(self, rows: np.ndarray, seats: np.ndarray) -> np.ndarray:
-        return observations(self.book, self.positions, rows, seats, self.hands[rows, seats])
+        return observations(self.book, self.positions, self.hands, rows, seats)
 
     def state(self, seats: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """For each deal, that seat's observation and then the other hands."""

@@ -1,4 +1,7 @@
-"""Reads positions: their legal actions, observations and histories."""
+"""Reads positions: their legal actions, observations and histories.
+
+`hands` has a row for each position, with a column for each seat or, for views, just one.
+"""
 
 import threading
 
@@ -14,6 +17,7 @@ from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.ragged import owners_of
 
 FIRST_ROW = np.zeros(1, np.int64)
+_TO_MOVE = np.zeros(0, np.int64)
 
 
 class _Scratch(threading.local):
@@ -25,24 +29,25 @@ scratch = _Scratch()
 
 
 def legal_actions(
-    book: Playbook, positions: np.ndarray, rows: np.ndarray, held: np.ndarray
+    book: Playbook, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    offsets = np.zeros(len(rows) + 1, np.int64)
-    while not list_rows(book.boxed, positions, rows, held, scratch.actions, offsets[1:]):
-        scratch.actions = np.empty(4 * len(scratch.actions), np.int64)
-    return scratch.actions[: offsets[-1]].copy(), offsets
+    offsets, listed = np.empty(len(rows) + 1, np.int64), scratch.actions
+    while (n := list_rows(book.boxed, positions, hands, rows, listed, offsets)) < 0:
+        listed = scratch.actions = np.empty(4 * len(listed), np.int64)
+    return listed[:n].copy(), offsets
 
 
 def observations(
     book: Playbook,
     positions: np.ndarray,
+    hands: np.ndarray,
     rows: np.ndarray,
-    seats: np.ndarray,
-    held: np.ndarray,
+    seats: np.ndarray = _TO_MOVE,
+    *,
     out: np.ndarray | None = None,
 ) -> np.ndarray:
-    out = zeroed(out, (len(rows), OBSERVATION_SIZE), np.int8)
-    observe_all(book.boxed, positions, rows, seats, held, out)
+    out = room(out, (len(rows), OBSERVATION_SIZE), np.int8)
+    observe_all(book.boxed, positions, hands, rows, seats, out)
     return out
 
 
@@ -52,12 +57,19 @@ def dense_mask(book: Playbook, actions: np.ndarray, offsets: np.ndarray, out: np
     return out
 
 
+def room(out: np.ndarray | None, shape: tuple[int, int], dtype: type) -> np.ndarray:
+    """An array that its caller will fill completely."""
+    if out is None:
+        return np.empty(shape, dtype)
+    if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, dtype) or not out.flags.carray:
+        raise BigTwoError(f"out must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}")
+    return out
+
+
 def zeroed(out: np.ndarray | None, shape: tuple[int, int], dtype: type) -> np.ndarray:
     if out is None:
         return np.zeros(shape, dtype)
-    if not isinstance(out, np.ndarray) or (out.shape, out.dtype) != (shape, dtype) or not out.flags.carray:
-        raise BigTwoError(f"out must be a writable, contiguous {np.dtype(dtype)} array of shape {shape}")
-    out.fill(0)
+    room(out, shape, dtype).fill(0)
     return out
 
 

@@ -43,7 +43,7 @@ def _spreader(width: int) -> Any:
 
 
 # `spread(out, start, bits)` writes the low bits as bytes of a contiguous int8 row, in one store.
-spread_16, spread_32 = _spreader(16), _spreader(32)
+spread_32, spread_64 = _spreader(32), _spreader(64)
 
 
 @inline

@@ -5,32 +5,36 @@ import numpy as np
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import DECK, count
 from bigtwo_env.engine.legal import opening_card
+from bigtwo_env.engine.machine import unsigned
 from bigtwo_env.engine.position import NOBODY, SEATS
 from bigtwo_env.engine.random import draw
 from bigtwo_env.engine.tables import PASS
+
+_EACH_SEAT = 0x01010101
 
 
 @inner
 def deal(tables: Struct, position: Struct, hands: np.ndarray, stream: int, leader: int) -> None:
     """Hands each card in turn to a seat or to the stock, with odds in proportion to the room that each has left."""
-    first, second, third, fourth = _room_ends(tables)
+    ends = _room_ends(tables)
     for seat in range(SEATS):
         hands[seat] = 0
     for card in range(52):
         stream, place = draw(stream, 52 - card)
-        seat = (place >= first) + (place >= second) + (place >= third)
-        hands[seat] |= (place < fourth) << card
-        first, second = first - (place < first), second - (place < second)
-        third, fourth = third - (place < third), fourth - (place < fourth)
+        # A 1 in the byte of each seat whose room ends after the place: only there does the sum reach the top bit.
+        later = ((ends + (127 - place) * _EACH_SEAT) >> 7) & _EACH_SEAT
+        hands[unsigned(-count(later) & (SEATS - 1))] |= (later >> 24) << card
+        ends -= later
     shown = DECK & ~dealt_cards(hands) if tables.spare_card else 0
     hands[find_opener(tables, hands, leader)] |= shown
     begin(tables, position, hands, shown, leader)
 
 
 @inline
-def _room_ends(tables: Struct) -> tuple[int, int, int, int]:
+def _room_ends(tables: Struct) -> int:
+    """The seats' rooms lie end to end, and the stock's comes last. Where each seat's ends, in a byte for each."""
     size, players = tables.hand_size, tables.players
-    return size, 2 * size, min(3, players) * size, players * size
+    return size * (1 | (2 << 8) | (min(3, players) << 16) | (players << 24))
 
 
 @inline

@@ -4,7 +4,8 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import highest
-from bigtwo_env.engine.plays import list_plays, list_singles
+from bigtwo_env.engine.machine import either, never_inline, unsigned
+from bigtwo_env.engine.plays import list_large, list_plays, list_singles
 from bigtwo_env.engine.position import cards_to_beat, has_passed, seat_after
 from bigtwo_env.engine.tables import (
     LAST_FREE,
@@ -28,6 +29,13 @@ def opening_card(tables: Struct, cards: int) -> int:
 
 
 @inline
+def _needed_card(tables: Struct, position: Struct, hand: int) -> int:
+    """The card that this turn's play must include, or 0."""
+    restricted = position.turns == 0 and tables.opening != OPEN_FREE and not position.free_lead
+    return opening_card(tables, hand) if restricted else 0
+
+
+@inline
 def on_guard(tables: Struct, position: Struct) -> bool:
     """Whether the last-card duty binds the seat to move."""
     if tables.last_card == LAST_FREE or position.turns == 0:
@@ -48,40 +56,43 @@ def must_top_single(tables: Struct, position: Struct) -> bool:
 @inline
 def fault(tables: Struct, position: Struct, hand: int, action: int) -> int:
     """Why the action may not be played, or LEGAL."""
-    if action == PASS:
-        if position.to_beat == PASS:
-            return MUST_LEAD
-        can_top = must_top_single(tables, position) and highest(hand) > highest(cards_to_beat(position))
-        return MUST_GUARD if can_top else LEGAL
-    if not 0 < action < tables.n_actions:
+    if not 0 <= action < tables.n_actions:
         return NO_ACTION
     cards = cards_of(tables, action, hand)
     if cards & ~hand or (action == tables.dragon and not is_dragon(hand)):
         return NOT_HELD
-    if not beats(tables, action, cards, position.to_beat, cards_to_beat(position)):
-        return TOO_LOW
-    if position.turns == 0 and tables.opening != OPEN_FREE and not position.free_lead:
-        needed = opening_card(tables, hand)
+    # The cards on the table are slow to reach, and matter only for the dragon.
+    other_cards = cards_to_beat(position) if position.to_beat == tables.dragon else 0
+    higher = beats(tables, action, cards, position.to_beat, other_cards)
+    # A pass needs a play on the table, and a play must be higher than that one.
+    if either(action == PASS, position.to_beat, higher) == 0:
+        return MUST_LEAD if action == PASS else TOO_LOW
+    needed = _needed_card(tables, position, hand)
+    if needed:
         return LEGAL if cards == needed or (cards & needed and tables.opening != OPEN_SINGLE) else MUST_OPEN
-    if on_guard(tables, position) and tables.kind[action] == SINGLE and cards != (1 << highest(hand)):
-        return MUST_GUARD
-    return LEGAL
+    return MUST_GUARD if on_guard(tables, position) and _fails_to_guard(tables, position, hand, action) else LEGAL
+
+
+@inner
+def _fails_to_guard(tables: Struct, position: Struct, hand: int, action: int) -> bool:
+    if action == PASS:
+        return must_top_single(tables, position) and highest(hand) > highest(cards_to_beat(position))
+    return tables.kind[action] == SINGLE and tables.cards[action] != (1 << highest(hand))
 
 
 @inline
 def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, start: int) -> int:
     """Appends the legal actions to `out[start:]`, in rising order, and returns the new length."""
     to_beat = position.to_beat
-    low, high = np.int64(tables.answers[to_beat, 0]), np.int64(tables.answers[to_beat, 1])
-    out[start] = PASS
-    n = start + (to_beat != PASS)
+    out[unsigned(start)] = PASS
     if (to_beat != PASS) & (to_beat <= 52):
         # The single of card c is action c + 1, so the shifts keep just the higher cards.
-        n = list_singles((hand >> to_beat) << to_beat, out, n)
+        n = list_singles((hand >> to_beat) << to_beat, out, start + 1)
     else:
-        n = list_plays(tables, hand, (low, high), out, n)  # type: ignore[arg-type]
-    if tables.first_bomb < tables.n_actions and high < tables.n_actions:
-        n = list_plays(tables, hand, (tables.first_bomb, tables.n_actions), out, n)
+        span = tables.answers[unsigned(to_beat), 0], tables.answers[unsigned(to_beat), 1]
+        n = list_plays(tables, hand, span, _needed_card(tables, position, hand), out, start + (to_beat != PASS))
+    if tables.first_bomb < tables.n_actions and tables.answers[unsigned(to_beat), 1] < tables.n_actions:
+        n = list_large(tables, hand, (tables.first_bomb, tables.n_actions), 0, out, n)
     if position.turns == 0 or to_beat == tables.dragon or on_guard(tables, position):
         n = _drop_faulty(tables, position, hand, out, start, n)
     return n
@@ -89,10 +100,11 @@ def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, sta
 
 @inner
 def _drop_faulty(tables: Struct, position: Struct, hand: int, out: np.ndarray, start: int, end: int) -> int:
+    never_inline()
     n = start
     for place in range(start, end):
-        out[n] = out[place]
-        n += fault(tables, position, hand, out[place]) == LEGAL
+        action = out[unsigned(n)] = out[unsigned(place)]
+        n += fault(tables, position, hand, action) == LEGAL
     return n
 
 

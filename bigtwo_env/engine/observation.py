@@ -4,10 +4,11 @@ from itertools import accumulate
 
 import numpy as np
 
-from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
-from bigtwo_env.engine.bits import ranks_with, spread_16, spread_32
-from bigtwo_env.engine.position import SEATS, cards_to_beat, has_passed, seat_after
-from bigtwo_env.engine.tables import KINDS, PASS, STRAIGHT
+from bigtwo_env.compiling.jit import Struct, inline, kernel
+from bigtwo_env.engine.bits import ranks_with, spread_32, spread_64
+from bigtwo_env.engine.machine import unsigned
+from bigtwo_env.engine.position import NOBODY, SEATS, cards_to_beat, fetch_ahead, hand_of, has_passed, seat_after
+from bigtwo_env.engine.tables import KINDS, PASS
 
 TABLE_FIELDS = (
     ("hand", 52, "the seat's cards"),
@@ -35,58 +36,71 @@ def _starts(fields: tuple[tuple[str, int, str], ...]) -> list[int]:
 
 _HAND, _RANK_COUNTS, _TO_BEAT, _TO_BEAT_KIND, _SHOWN, _FIRST_PLAY, _FIRST_SEAT = _starts(TABLE_FIELDS)
 _COUNT, _PLAYED, _LAST_PLAY, _PASSED_ON, _TO_MOVE, _OWNS_TRICK, _PASSED, _OPENED, _SEAT_SIZE = _starts(SEAT_FIELDS)
+_END = _SEAT_SIZE - 32
 OBSERVATION_SIZE = _FIRST_SEAT + SEATS * _SEAT_SIZE
 STATE_SIZE = OBSERVATION_SIZE + (SEATS - 1) * 52
 
 
 @inline
 def _mark(out: np.ndarray, start: int, cards: int) -> None:
+    """Writes just the 52 entries."""
     spread_32(out, start, cards)
     spread_32(out, start + 20, cards >> 20)
 
 
 @inline
-def _mark_count(out: np.ndarray, start: int, count: int) -> None:
-    spread_16(out, start, (1 << count) - 1)
-    spread_16(out, start + 10, ((1 << count) - 1) >> 10)
-
-
-@inner
 def observe(tables: Struct, position: Struct, seat: int, hand: int, out: np.ndarray) -> None:
-    """Sets the ones in a row of zeros."""
-    _mark(out, _HAND, hand)
+    """Writes the whole row, from left to right. A store that is wider than its field is mended by the next."""
     held = ranks_with(hand, 1) | (ranks_with(hand, 2) << 1) | (ranks_with(hand, 3) << 2) | (ranks_with(hand, 4) << 3)
-    _mark(out, _RANK_COUNTS, held)
-    _mark(out, _TO_BEAT, cards_to_beat(position))
-    out[_TO_BEAT_KIND + tables.kind[position.to_beat]] = 1
-    _mark(out, _SHOWN, position.shown)
-    out[_FIRST_PLAY] = position.turns == 0
+    kind = 1 << tables.kind[unsigned(position.to_beat)]
+    spread_64(out, _HAND, hand)
+    spread_64(out, _RANK_COUNTS, held)
+    spread_64(out, _TO_BEAT, cards_to_beat(position) | (kind << (_TO_BEAT_KIND - _TO_BEAT)))
+    spread_64(out, _SHOWN, position.shown | ((position.turns == 0) << (_FIRST_PLAY - _SHOWN)))
+    flags = _flags(position)
     for steps in range(tables.players):
-        _observe_seat(tables, position, seat_after(tables, seat, steps), out, _FIRST_SEAT + steps * _SEAT_SIZE)
+        other = seat_after(tables, seat, steps) & (SEATS - 1)
+        _observe_seat(tables, position, other, (flags >> (4 * other)) & 15, out, _FIRST_SEAT + steps * _SEAT_SIZE)
+    for place in range(_FIRST_SEAT + tables.players * _SEAT_SIZE, OBSERVATION_SIZE):
+        out[unsigned(place)] = 0
 
 
 @inline
-def _observe_seat(tables: Struct, position: Struct, seat: int, out: np.ndarray, start: int) -> None:
-    _mark_count(out, start + _COUNT, position.counts[seat])
-    _mark(out, start + _PLAYED, position.played[seat])
-    _mark(out, start + _LAST_PLAY, position.last_play[seat])
-    for size in range(5):
-        action = position.passed_on[seat, size]
-        grade = tables.rank[action] if size < 4 else max(tables.kind[action] - STRAIGHT, 0)
-        out[start + _PASSED_ON + 13 * size + grade] = action != PASS
-    out[start + _TO_MOVE] = position.turn == seat
-    out[start + _OWNS_TRICK] = position.to_beat != PASS and position.owner == seat
-    out[start + _PASSED] = has_passed(position, seat)
-    out[start + _OPENED] = position.opener == seat
+def _flags(position: Struct) -> int:
+    """Four bits for each seat, which are the last four entries of its block."""
+    flags = (position.turn != NOBODY) << (4 * (position.turn & (SEATS - 1)))
+    flags |= (position.to_beat != PASS) << (4 * position.owner + _OWNS_TRICK - _TO_MOVE)
+    for seat in range(SEATS):
+        flags |= has_passed(position, seat) << (4 * seat + _PASSED - _TO_MOVE)
+    return flags | (1 << (4 * position.opener + _OPENED - _TO_MOVE))
+
+
+@inline
+def _observe_seat(tables: Struct, position: Struct, seat: int, flags: int, out: np.ndarray, start: int) -> None:
+    spread_32(out, start + _COUNT, (1 << position.counts[seat]) - 1)
+    spread_64(out, start + _PLAYED, position.played[seat])
+    spread_64(out, start + _LAST_PLAY, position.last_play[seat])
+    ranks = 0
+    for size in range(4):
+        ranks |= tables.grade[unsigned(position.passed_on[seat, size])] << (13 * size)
+    spread_64(out, start + _PASSED_ON, ranks)
+    kinds = tables.grade[unsigned(position.passed_on[seat, 4])]
+    # The last store ends where the block does, so it repeats some of the ranks.
+    end = (ranks >> (_END - _PASSED_ON)) | (kinds << (_PASSED_ON + 52 - _END)) | (flags << (_TO_MOVE - _END))
+    spread_32(out, start + _END, end)
 
 
 @kernel
 def observe_all(
-    boxed: np.ndarray, positions: np.ndarray, rows: np.ndarray, seats: np.ndarray, held: np.ndarray, out: np.ndarray
+    boxed: np.ndarray, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, seats: np.ndarray, out: np.ndarray
 ) -> None:
+    """If `seats` is empty, the seats to move observe."""
     tables = boxed[0]
-    for place, row in enumerate(rows):
-        observe(tables, positions[row], seats[place], held[place], out[place])
+    for place in range(len(rows)):
+        fetch_ahead(positions, rows[place])
+        row = unsigned(rows[place])
+        seat = seats[place] if len(seats) else positions[row].turn
+        observe(tables, positions[row], seat, hand_of(hands, row, seat), out[place])
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import DECK, LOW_SUIT, count, lowest, ranks_held, ranks_with
+from bigtwo_env.engine.machine import never_inline, unsigned
 from bigtwo_env.engine.tables import (
     FLUSH,
     FOUR,
@@ -19,13 +20,23 @@ from bigtwo_env.engine.tables import (
 )
 
 MOST_PLAYS = 8192  # Room for any hand: 26 cards make under 2,700 straights, 2,600 flushes and 1,800 other plays.
+_MOST_OF_TWO_SETS = 1024  # 26 cards make at most 25 triples and 37 pairs.
 _FIVE_RANKS = 0x11111
 Span = tuple[int, int]  # Actions from the first up to, but not including, the second.
 
 
+def _ways(size: int, suits: int) -> int:
+    """The ways to take so many of a rank's suits, in four bits each."""
+    ways = [part for part in range(16) if part.bit_count() == size and not part & ~suits]
+    return sum(part << (4 * place) for place, part in enumerate(ways))
+
+
+_WAYS = np.array([_ways(size, suits) for size in range(5) for suits in range(16)], np.int64)
+
+
 @inline
-def list_plays(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
-    """The hand's plays within the span, in rising order."""
+def list_plays(tables: Struct, hand: int, span: Span, needed: int, out: np.ndarray, n: int) -> int:
+    """The hand's plays within the span, in rising order. Some of those that lack the `needed` cards are left out."""
     low, high = span
     if low < tables.size_start[2]:
         # Card c is action c + 1, and the shifts drop the cards that are too low.
@@ -34,9 +45,7 @@ def list_plays(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -
         n = _list_sets(tables, hand, PAIR, 2, 6, low, out, n)
     if _wanted(tables, TRIPLE, span):
         n = _list_sets(tables, hand, TRIPLE, 3, 4, low, out, n)
-    if (high > tables.size_start[4]) & may_hold_four_or_more(tables, hand):
-        n = _list_large(tables, hand, span, out, n)
-    return n
+    return list_large(tables, hand, span, needed, out, n) if high > tables.size_start[4] else n
 
 
 @inline
@@ -45,8 +54,7 @@ def list_singles(cards: int, out: np.ndarray, n: int) -> int:
     end = n + count(cards)
     while True:
         for place in range(8):
-            # An unsigned index spares numba its test for a negative one.
-            out[np.uint64(n + place)] = lowest(cards) + 1
+            out[unsigned(n + place)] = lowest(cards) + 1
             cards &= cards - 1
         n += 8
         if not cards:
@@ -60,20 +68,20 @@ def _list_sets(tables: Struct, hand: int, kind: int, size: int, ways: int, low: 
     while ranks:
         first = tables.kind_start[kind] + ways * (lowest(ranks) >> 2)
         for way in range(ways):
-            out[np.uint64(n)] = first + way
-            n += ((tables.cards[np.uint64(first + way)] & ~hand) == 0) & (first + way >= low)
+            out[unsigned(n)] = first + way
+            n += ((tables.cards[unsigned(first + way)] & ~hand) == 0) & (first + way >= low)
         ranks &= ranks - 1
     return n
 
 
 @inline
-def _run_starts(hand: int) -> int:
-    """The ranks from which the hand has five in a row, on the circle of ranks."""
+def _run_starts(tables: Struct, hand: int) -> int:
+    """The ranks from which the hand has a run."""
     held = starts = ranks_held(hand)
     for shift in range(4, 20, 4):
         # Turns the circle by one more rank.
         starts &= (held >> shift) | (held << (52 - shift))
-    return starts
+    return starts & tables.run_starts
 
 
 @inline
@@ -88,13 +96,20 @@ def _long_suits(hand: int) -> int:
 def may_hold_four_or_more(tables: Struct, hand: int) -> bool:
     pairs = count(ranks_with(hand, 2))
     sets = (pairs > 1) & ((ranks_with(hand, 3) != 0) | (tables.kind_end[TWO_PAIR] > 0))
-    return sets | ((ranks_with(hand, 4) | _run_starts(hand) | _long_suits(hand)) != 0)
+    return sets | ((ranks_with(hand, 4) | _run_starts(tables, hand) | _long_suits(hand)) != 0) | is_dragon(hand)
+
+
+@inline
+def list_large(tables: Struct, hand: int, span: Span, needed: int, out: np.ndarray, n: int) -> int:
+    """The plays of four or more cards that are within the span, in rising order."""
+    return _list_large(tables, hand, span, needed, out, n) if may_hold_four_or_more(tables, hand) else n
 
 
 @inner
-def _list_large(tables: Struct, hand: int, span: Span, out: np.ndarray, start: int) -> int:
+def _list_large(tables: Struct, hand: int, span: Span, needed: int, out: np.ndarray, start: int) -> int:
+    never_inline()
     n = _list_sets(tables, hand, FOUR, 4, 1, span[0], out, start) if _wanted(tables, FOUR, span) else start
-    n = list_mixed(tables, hand, span, out, n)
+    n = _list_mixed(tables, hand, span, needed, out, n)
     sort(out, start, n)
     if span[0] <= tables.dragon < span[1] and is_dragon(hand):
         out[n] = tables.dragon
@@ -105,30 +120,40 @@ def _list_large(tables: Struct, hand: int, span: Span, out: np.ndarray, start: i
 @inner
 def list_mixed(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
     """The plays of four or five cards that mix ranks, in no set order."""
+    return _list_mixed(tables, hand, span, 0, out, n)
+
+
+@inner
+def _gather_mixed(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
+    """Appends sets of cards, not actions. Some may lie outside the span, or be no play under these rules."""
     straights = _wanted(tables, STRAIGHT, span)
     if _wanted(tables, TWO_PAIR, span) & (count(ranks_with(hand, 2)) > 1):
-        n = _list_two_sets(tables, hand, 2, 2, span, out, n)
-    if straights & (_run_starts(hand) != 0):
-        n = _list_straights(tables, hand, span, out, n)
-    if (straights | _wanted(tables, FLUSH, span) | _wanted(tables, STRAIGHT_FLUSH, span)) & (_long_suits(hand) != 0):
-        n = _list_suited(tables, hand, span, out, n)
+        n = _gather_two_sets(hand, 2, 2, out, n)
+    if straights:
+        n = _gather_straights(hand, _run_starts(tables, hand), out, n)
+    if straights | _wanted(tables, FLUSH, span) | _wanted(tables, STRAIGHT_FLUSH, span):
+        n = _gather_suited(hand, out, n)
     if _wanted(tables, FULL_HOUSE, span) & (ranks_with(hand, 3) != 0):
-        n = _list_two_sets(tables, hand, 3, 2, span, out, n)
+        n = _gather_two_sets(hand, 3, 2, out, n)
     if _wanted(tables, QUADS, span) & (ranks_with(hand, 4) != 0):
-        n = _list_two_sets(tables, hand, 4, 1, span, out, n)
+        n = _gather_two_sets(hand, 4, 1, out, n)
+    return n
+
+
+@inner
+def _list_mixed(tables: Struct, hand: int, span: Span, needed: int, out: np.ndarray, start: int) -> int:
+    n = start
+    for place in range(start, _gather_mixed(tables, hand, span, out, start)):
+        cards = out[unsigned(place)]
+        if not needed & ~cards:
+            action = out[unsigned(n)] = look_up(tables, cards)
+            n += (span[0] <= action) & (action < span[1])
     return n
 
 
 @inline
 def _wanted(tables: Struct, kind: int, span: Span) -> bool:
     return max(span[0], tables.kind_start[kind]) < min(span[1], tables.kind_end[kind])
-
-
-@inline
-def _add(tables: Struct, cards: int, span: Span, out: np.ndarray, n: int) -> int:
-    action = look_up(tables, cards)
-    out[n] = action
-    return n + ((span[0] <= action) & (action < span[1]))
 
 
 @inline
@@ -143,72 +168,73 @@ def _next_of_size(subset: int, cards: int, size: int) -> int:
     return higher | (cards ^ rest) if (higher != 0) | (subset == 0) else 0
 
 
-@inline
-def _next_set(cards: int, hand: int, size: int) -> int:
-    """Walks the hand's sets of `size` cards of one rank upward, from 0 and back to it."""
-    ranks = ranks_with(hand, size)
-    if cards:
-        rank = ranks_held(cards)
-        cards = _next_of_size(cards, hand & (15 * rank), size)
-        ranks &= -2 * rank  # Keeps the higher ranks.
-    return cards if cards or not ranks else _next_of_size(0, hand & (15 * (ranks & -ranks)), size)
-
-
 @inner
-def _list_two_sets(tables: Struct, hand: int, main: int, rest: int, span: Span, out: np.ndarray, n: int) -> int:
-    first = _next_set(0, hand, main)
-    while first:
-        rank = ranks_held(first)
-        others = hand & (rank - 1 if main == rest else ~(15 * rank))
-        second = _next_set(0, others, rest)
-        while second:
-            n = _add(tables, first | second, span, out, n)
-            second = _next_set(second, others, rest)
-        first = _next_set(first, hand, main)
+def _gather_sets(hand: int, size: int, out: np.ndarray, n: int) -> int:
+    """The sets of `size` cards of one rank."""
+    ranks = ranks_with(hand, size)
+    while ranks:
+        shift = lowest(ranks)
+        ways = _WAYS[unsigned(16 * size + ((hand >> shift) & 15))]
+        for place in range(6):
+            out[unsigned(n + place)] = ((ways >> (4 * place)) & 15) << shift
+        n += count(ranks_held(ways))  # A bit for each way that is not empty.
+        ranks &= ranks - 1
     return n
 
 
 @inner
-def _list_straights(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
+def _gather_two_sets(hand: int, main: int, rest: int, out: np.ndarray, n: int) -> int:
+    never_inline()
+    spare = n + _MOST_OF_TWO_SETS  # The sets themselves are kept past the end of the list.
+    middle = _gather_sets(hand, main, out, spare)
+    end = _gather_sets(hand, rest, out, middle)
+    for one in range(spare, middle):
+        first = out[unsigned(one)]
+        rank = ranks_held(first)
+        others = rank - 1 if main == rest else ~(15 * rank)
+        for other in range(middle, end):
+            second = out[unsigned(other)]
+            out[unsigned(n)] = first | second
+            n += (second & others) != 0
+    return n
+
+
+@inline
+def _gather_straights(hand: int, starts: int, out: np.ndarray, n: int) -> int:
     """Runs in mixed suits; those in one suit are found with the flushes."""
-    starts = _run_starts(hand)
     while starts:
         run = ((_FIVE_RANKS << lowest(starts)) | (_FIVE_RANKS >> (52 - lowest(starts)))) & DECK
         starts &= starts - 1
         pool = hand & (15 * run)
         first = cards = pool & ~(pool - run)  # Borrowing leaves the lowest card of each rank.
-        while True:
-            if cards != (run << (lowest(cards) & 3)):
-                n = _add(tables, cards, span, out, n)
+        while cards:
+            out[unsigned(n)] = cards
+            n += cards != (run << (lowest(cards) & 3))
             cards = _next_straight(cards, first, pool, run)
-            if cards == first:
-                break
     return n
 
 
 @inline
 def _next_straight(cards: int, first: int, pool: int, run: int) -> int:
-    """Counts like an odometer, with a wheel of suits for each rank."""
-    while run:
-        wheel = 15 * (run & -run)
-        # The wheel's cards above its present one.
-        higher = pool & wheel & (-2 * (cards & wheel))
-        if higher:
-            return (cards & ~wheel) | (higher & -higher)
-        cards = (cards & ~wheel) | (first & wheel)
-        run &= run - 1
-    return cards
+    """Counts like an odometer, with a wheel of suits for each rank. After the last straight it gives 0."""
+    # In each rank, twice its card less its lowest is that card and all below it.
+    higher = pool & ~(2 * cards - run)
+    # The lowest wheel that can turn does so, and those below it start again.
+    step = higher & -higher
+    wheel = ranks_held(step)
+    return (cards & (-16 * wheel)) | step | (first & (wheel - 1)) if higher else 0
 
 
-@inner
-def _list_suited(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int) -> int:
+@inline
+def _gather_suited(hand: int, out: np.ndarray, n: int) -> int:
     suits = _long_suits(hand)
     while suits:
         suited = hand & (LOW_SUIT << lowest(suits))
         suits &= suits - 1
         cards = _next_of_size(0, suited, 5)
         while cards:
-            n = _add(tables, cards, span, out, n)
+            out[unsigned(n)] = cards
+            n += 1
             cards = _next_of_size(cards, suited, 5)
     return n
 
@@ -221,9 +247,9 @@ def sort(values: np.ndarray, start: int, end: int) -> None:
         gap = 3 * gap + 1
     while gap:
         for place in range(start + gap, end):
-            value = values[place]
-            while place - gap >= start and values[place - gap] > value:
-                values[place] = values[place - gap]
+            value = values[unsigned(place)]
+            while place - gap >= start and values[unsigned(place - gap)] > value:
+                values[unsigned(place)] = values[unsigned(place - gap)]
                 place -= gap
-            values[place] = value
+            values[unsigned(place)] = value
         gap //= 3

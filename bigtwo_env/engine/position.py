@@ -4,6 +4,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline
 from bigtwo_env.engine.bits import DECK
+from bigtwo_env.engine.machine import CACHE_LINE, either, prefetch, unsigned
 
 SEATS = 4
 NOBODY = -1
@@ -29,6 +30,9 @@ POSITION = np.dtype(
     ],
     align=True,
 )
+_SIZE, _ROWS_AHEAD = POSITION.itemsize, 8
+# Turns and observations use the bytes before this field, and few others.
+_BUSY = POSITION.fields["cannot_hold"][1]  # type: ignore[index]
 
 
 def leaders_of(positions: np.ndarray) -> np.ndarray:
@@ -52,9 +56,22 @@ def in_current_layout(positions: np.ndarray) -> np.ndarray:
 
 
 @inline
+def fetch_ahead(positions: np.ndarray, row: int) -> None:
+    """For a loop over rising rows. They lie too far apart for the processor to fetch the next ones by itself."""
+    for offset in range(0, _BUSY + CACHE_LINE - 1, CACHE_LINE):
+        prefetch(positions, (row + _ROWS_AHEAD) * _SIZE + min(offset, _BUSY - 1))
+
+
+@inline
+def hand_of(hands: np.ndarray, row: int, seat: int) -> int:
+    """`hands` has a column for each seat or, for views, just one."""
+    return hands[row, unsigned(seat & (hands.shape[1] - 1))]
+
+
+@inline
 def seat_after(tables: Struct, seat: int, steps: int) -> int:
     seat += steps
-    return seat - tables.players if seat >= tables.players else seat
+    return either(seat >= tables.players, seat - tables.players, seat)
 
 
 @inline
@@ -64,7 +81,7 @@ def has_passed(position: Struct, seat: int) -> bool:
 
 @inline
 def cards_to_beat(position: Struct) -> int:
-    return position.last_play[position.owner] if position.to_beat else 0
+    return either(position.to_beat != 0, position.last_play[unsigned(position.owner)], 0)
 
 
 @inline

@@ -9,8 +9,9 @@ from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import count
 from bigtwo_env.engine.dealing import deal
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
+from bigtwo_env.engine.machine import unsigned
 from bigtwo_env.engine.plays import MOST_PLAYS
-from bigtwo_env.engine.position import NOBODY
+from bigtwo_env.engine.position import NOBODY, fetch_ahead, hand_of
 from bigtwo_env.engine.random import branch, draw, fraction
 from bigtwo_env.engine.scoring import settle
 from bigtwo_env.engine.turns import take_turn
@@ -52,25 +53,27 @@ def rise_below(rows: np.ndarray, size: int) -> bool:
 
 
 @kernel
-def movers(positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, seats: np.ndarray, held: np.ndarray) -> None:
+def movers_hands(positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, held: np.ndarray) -> None:
     for place, row in enumerate(rows):
-        seats[place] = positions[row].turn
-        held[place] = hands[row, seats[place]]
+        held[place] = hands[row, positions[row].turn]
 
 
 @kernel
 def list_rows(
-    boxed: np.ndarray, positions: np.ndarray, rows: np.ndarray, held: np.ndarray, out: np.ndarray, ends: np.ndarray
-) -> bool:
-    """Lists each row's legal actions, one row after another. False if `out` is too short."""
+    boxed: np.ndarray, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, out: np.ndarray, offsets: np.ndarray
+) -> int:
+    """Lists each row's legal actions, one row after another. Returns their number, or -1 if `out` is too short."""
     tables = boxed[0]
-    n = 0
-    for place, row in enumerate(rows):
+    n = offsets[0] = 0
+    for place in range(len(rows)):
         if n + MOST_PLAYS > len(out):
-            return False
-        n = list_legal(tables, positions[row], held[place], out, n)
-        ends[place] = n
-    return True
+            return -1
+        fetch_ahead(positions, rows[place])
+        row = unsigned(rows[place])
+        position = positions[row]
+        n = list_legal(tables, position, hand_of(hands, row, position.turn), out, n)
+        offsets[place + 1] = n
+    return n
 
 
 @kernel
@@ -78,9 +81,10 @@ def first_fault(
     boxed: np.ndarray, positions: np.ndarray, hands: np.ndarray, rows: np.ndarray, actions: np.ndarray
 ) -> int:
     tables = boxed[0]
-    for place, row in enumerate(rows):
+    for place in range(len(rows)):
+        row = unsigned(rows[place])
         position = positions[row]
-        if fault(tables, position, hands[row, position.turn], actions[place]) != LEGAL:
+        if fault(tables, position, hands[row, unsigned(position.turn)], actions[place]) != LEGAL:
             return place
     return NOBODY
 
@@ -96,7 +100,9 @@ def play_rows(
     over: np.ndarray,
 ) -> None:
     tables = boxed[0]
-    for place, row in enumerate(rows):
+    for place in range(len(rows)):
+        fetch_ahead(positions, rows[place])
+        row = unsigned(rows[place])
         position = positions[row]
         take_turn(tables, position, hands[row], actions[place])
         if position.turn == NOBODY:

@@ -4,6 +4,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import HIGHEST_TWO, TWO, count, of_rank, ranks_with
+from bigtwo_env.engine.machine import never_inline
 from bigtwo_env.engine.tables import MAINLAND, PASS, PLACES, QUADS, TAIWAN
 
 
@@ -27,6 +28,7 @@ def _taiwan_doublings(tables: Struct, hand: int, winning_action: int) -> int:
 
 @inner
 def settle(tables: Struct, position: Struct, hands: np.ndarray, scores: np.ndarray) -> None:
+    never_inline()
     players = tables.players
     if tables.scoring == PLACES:
         for seat in range(players):

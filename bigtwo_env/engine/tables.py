@@ -4,6 +4,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, count, highest, ranks_held
+from bigtwo_env.engine.machine import unsigned
 
 FIVE_CARD_KINDS = ("straight", "flush", "full_house", "quads", "straight_flush")
 KINDS = ("pass", "single", "pair", "triple", "two_pair", "four", *FIVE_CARD_KINDS, "dragon")
@@ -29,6 +30,7 @@ TABLES = np.dtype(
         ("dragon", np.int64),  # Its action, or NO_PLAY.
         ("n_runs", np.int64),
         ("runs", np.int64, 13),  # In the lowest suit.
+        ("run_starts", np.int64),  # The rank with which each of them begins, in the lowest suit.
         ("penalties", np.int64, 65),  # By the number of cards left, before any doubling.
         ("size_start", np.int64, 7),  # Plays of n cards are the actions from size_start[n] to size_start[n + 1].
         ("kind_start", np.int64, len(KINDS)),
@@ -38,6 +40,7 @@ TABLES = np.dtype(
         ("kind", np.int8, _MOST_ACTIONS),
         ("size", np.int8, _MOST_ACTIONS),
         ("rank", np.int8, _MOST_ACTIONS),  # Of the card that the play is compared by.
+        ("grade", np.int16, _MOST_ACTIONS),  # One bit, for its rank or, from five cards, its kind. PASS has none.
         ("slots", np.int16, _SLOTS),  # A hash table from cards to their action.
     ],
     align=True,
@@ -48,7 +51,7 @@ TABLES = np.dtype(
 def _slot(tables: Struct, cards: int) -> int:
     # Fibonacci hashing, and then the next free slot.
     slot = np.int64((np.uint64(cards) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(48))
-    while tables.slots[slot] != PASS and tables.cards[tables.slots[slot]] != cards:
+    while tables.cards[unsigned(tables.slots[unsigned(slot)])] != cards and tables.slots[unsigned(slot)] != PASS:
         slot = (slot + 1) & (_SLOTS - 1)
     return slot  # type: ignore[return-value]
 
@@ -62,7 +65,7 @@ def index_plays(tables: Struct) -> None:
 @inline
 def look_up(tables: Struct, cards: int) -> int:
     """The action of one to five cards, or PASS if they are no play."""
-    return np.int64(tables.slots[_slot(tables, cards)])  # type: ignore[return-value]
+    return np.int64(tables.slots[unsigned(_slot(tables, cards))])  # type: ignore[return-value]
 
 
 @inline
@@ -80,14 +83,15 @@ def action_of(tables: Struct, cards: int) -> int:
 
 @inline
 def cards_of(tables: Struct, action: int, hand: int) -> int:
-    return hand if action == tables.dragon else tables.cards[action]
+    return hand if action == tables.dragon else tables.cards[unsigned(action)]
 
 
 @inline
 def beats(tables: Struct, action: int, cards: int, other: int, other_cards: int) -> bool:
     if other == tables.dragon:
         return action == other and highest(cards) > highest(other_cards)
-    return action >= tables.answers[other, 0] and (action < tables.answers[other, 1] or action >= tables.first_bomb)
+    low, high = tables.answers[unsigned(other), 0], tables.answers[unsigned(other), 1]
+    return (action >= low) & ((action < high) | (action >= tables.first_bomb))
 
 
 @kernel

@@ -5,6 +5,7 @@ import numpy as np
 from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import above, count, highest, lowest
 from bigtwo_env.engine.legal import must_top_single, on_guard
+from bigtwo_env.engine.machine import either, never_inline, unsigned
 from bigtwo_env.engine.position import NOBODY, SEATS, cards_to_beat
 from bigtwo_env.engine.tables import PASS, PLACES, SINGLE, cards_of
 
@@ -12,48 +13,52 @@ from bigtwo_env.engine.tables import PASS, PLACES, SINGLE, cards_of
 @inline
 def take_turn(tables: Struct, position: Struct, hands: np.ndarray, action: int) -> None:
     """Makes a legal play for the seat to move."""
-    seat = position.turn
-    position.history[position.turns, 0] = seat
-    position.history[position.turns, 1] = action
-    if action == PASS:
-        _pass(tables, position, seat)
-    else:
-        cards = cards_of(tables, action, hands[seat])
-        hands[seat] ^= cards
-        _lay(tables, position, seat, action, cards)
+    seat = position.turn & (SEATS - 1)
+    cards = cards_of(tables, action, hands[seat])
+    if on_guard(tables, position):
+        _give_away(tables, position, seat, action)
+    position.history[unsigned(position.turns), 0] = seat
+    position.history[unsigned(position.turns), 1] = action
     position.turns += 1
+    hands[seat] ^= cards
+    # Half of all turns are passes. It is quicker to do both of these, and have one change nothing, than to choose.
+    _note_pass(tables, position, seat, action == PASS)
+    _lay(tables, position, seat, action, cards)
     position.turn = NOBODY if hands[seat] == 0 and _go_out(tables, position, seat) else _next_seat(tables, position)
 
 
-@inline
-def _pass(tables: Struct, position: Struct, seat: int) -> None:
-    if must_top_single(tables, position):
+@inner
+def _give_away(tables: Struct, position: Struct, seat: int, action: int) -> None:
+    """Notes what a turn under the last-card duty tells the others about the hand."""
+    never_inline()
+    if action == PASS and must_top_single(tables, position):
         position.cannot_hold[seat] |= above(highest(cards_to_beat(position)))
-    position.passed |= 1 << seat
-    size = min(tables.size[position.to_beat], 5) - 1
+    elif tables.kind[action] == SINGLE:
+        position.cannot_hold[seat] |= above(highest(tables.cards[action]))
+
+
+@inline
+def _note_pass(tables: Struct, position: Struct, seat: int, passes: bool) -> None:
+    position.passed = (position.passed | (passes << seat)) * (passes | tables.pass_locks)
+    size = unsigned(min(max(tables.size[unsigned(position.to_beat)], 1), 5) - 1)
     weakest = position.passed_on[seat, size]
-    position.passed_on[seat, size] = position.to_beat if weakest == PASS else min(weakest, position.to_beat)
+    weaker = (weakest == PASS) | (position.to_beat < weakest)
+    position.passed_on[seat, size] = either(passes & weaker, position.to_beat, weakest)
 
 
 @inline
 def _lay(tables: Struct, position: Struct, seat: int, action: int, cards: int) -> None:
-    if on_guard(tables, position) and tables.kind[action] == SINGLE:
-        position.cannot_hold[seat] |= above(highest(cards))
     position.counts[seat] -= count(cards)
     position.played[seat] |= cards
-    position.last_play[seat] = cards
-    position.to_beat = action
-    position.owner = seat
-    if not tables.pass_locks:
-        position.passed = 0
+    position.last_play[seat] = either(action != PASS, cards, position.last_play[seat])
+    position.to_beat = either(action != PASS, action, position.to_beat)
+    position.owner = either(action != PASS, seat, position.owner)
 
 
 @inner
 def _go_out(tables: Struct, position: Struct, seat: int) -> bool:
     """Gives the seat its place, and says whether the deal is over."""
-    place = 0
-    for other in range(tables.players):
-        place += position.counts[other] == 0
+    place = tables.players - count(_holding(position))
     position.places[seat] = place
     return tables.scoring != PLACES or place == tables.players - 1
 
@@ -61,14 +66,21 @@ def _go_out(tables: Struct, position: Struct, seat: int) -> bool:
 @inline
 def _next_seat(tables: Struct, position: Struct) -> int:
     """The next seat that may answer. If there is none, the trick ends and this is the new leader."""
-    holding = 0
-    for seat in range(SEATS):
-        holding |= (position.counts[seat] != 0) << seat
+    holding = _holding(position)
     waiting = holding & ~position.passed & ~(1 << position.owner)
     goes_on = waiting != 0
-    position.to_beat *= goes_on
-    position.passed *= goes_on
-    return _first_from(waiting if goes_on else holding, position.turn + 1 if goes_on else position.owner)
+    position.to_beat = either(goes_on, position.to_beat, PASS)
+    position.passed = either(goes_on, position.passed, 0)
+    return _first_from(either(goes_on, waiting, holding), either(goes_on, position.turn + 1, position.owner))
+
+
+@inline
+def _holding(position: Struct) -> int:
+    """A bit for each seat that has cards."""
+    seats = 0
+    for seat in range(SEATS):
+        seats |= (position.counts[seat] != 0) << seat
+    return seats
 
 
 @inline

@@ -16,9 +16,11 @@ from bigtwo_env.engine.tables import (
     TABLES,
     index_plays,
 )
+from bigtwo_env.notation import RANKS
 from bigtwo_env.rules.options import RuleOptions
 from bigtwo_env.rules.penalties import OWN_STEPS
 from bigtwo_env.rules.ranking import BOMBS, ranked_plays, run_ranks
+from bigtwo_env.rules.straights import runs_of, spelled_in_order
 
 
 def tabulate(rules: RuleOptions, opening_card: int) -> Struct:
@@ -28,6 +30,7 @@ def tabulate(rules: RuleOptions, opening_card: int) -> Struct:
     _enter_plays(tables, rules)
     _enter_bombs(tables, rules)
     _enter_ends_of_answers(tables, rules)
+    _enter_grades(tables)
     index_plays(tables)
     return tables
 
@@ -40,6 +43,7 @@ def _enter_options(tables: Struct, rules: RuleOptions, opening_card: int) -> Non
     tables["scoring"], tables["pairwise"] = SCORINGS.index(rules.scoring), rules.settlement == "pairwise"
     runs = (1 << (4 * run_ranks(rules))).sum(axis=1)
     tables["runs"][: len(runs)], tables["n_runs"] = runs, len(runs)
+    tables["run_starts"] = sum(1 << (4 * RANKS.index(spelled_in_order(run)[0])) for run in runs_of(rules.straights))
 
 
 def _enter_penalties(tables: Struct, rules: RuleOptions) -> None:
@@ -84,3 +88,9 @@ def _enter_ends_of_answers(tables: Struct, rules: RuleOptions) -> None:
     tables["answers"][:first_bomb, 1] = np.minimum(ends, first_bomb)
     tables["answers"][first_bomb:n, 1] = n
     tables["answers"][PASS] = 1, n
+
+
+def _enter_grades(tables: Struct) -> None:
+    plays = slice(PASS + 1, tables["n_actions"])
+    kind, rank = tables["kind"][plays].astype(np.int64), tables["rank"][plays]
+    tables["grade"][plays] = 1 << np.where(kind < STRAIGHT, rank, kind - STRAIGHT)

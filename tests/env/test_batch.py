@@ -176,3 +176,14 @@ def test_a_snapshot_restores_the_deals_in_play_and_those_to_come(seed):
     twin.restore(batch.snapshot())
     assert list(twin.views()) == list(batch.views())
     assert first_deals(twin) == first_deals(batch)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_an_observation_overwrites_all_of_its_own_array_and_nothing_beside_it(players):
+    batch, padded = Batch({"players": players}, 3, seed=0), np.full((5, 1017), 7, np.int8)
+    for _ in range(20):
+        actions, offsets = batch.legal()
+        batch.step(actions[offsets[1:] - 1])
+    assert np.array_equal(batch.observe(padded[1:4]), batch.observe())
+    assert set(padded[1:4].flat) == {0, 1}
+    assert set(padded[[0, 4]].flat) == {7}

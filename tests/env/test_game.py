@@ -115,3 +115,8 @@ def test_a_copy_plays_alike_and_apart(clone):
     play_on(twin, Random(1))
     assert game.record() == before
     assert play_on(game, Random(1)).record() == twin.record()
+
+
+def test_a_dragon_is_listed_although_it_holds_no_other_large_play():
+    game = Game({"players": 2, "dragon": True, "straights": []}, hands=["3D 4C 5H 6S 7D 8C 9H TS JD QC KH AS 2D", "3C"])
+    assert [play.kind for play in game.legal_plays()] == ["single", "dragon"]
