@@ -1,7 +1,8 @@
-"""Functions that only kernels call, compiled with as little work as will do.
+"""Compiles kernels, and the helpers that only kernels call, with as little work as will do.
 
-numba would optimise each one and turn it into machine code, once for each kind of caller and each constant argument,
-and then do it all again inside every kernel. Here each is translated once, and is optimised only within its kernels.
+numba would optimise each helper three times and turn it into machine code, once for each kind of caller and each
+constant argument, and then do it all again inside every kernel. Here each is translated once, and is optimised once
+within each of its kernels.
 """
 
 from collections.abc import Callable
@@ -38,7 +39,28 @@ class _HelperCompiler(Compiler):
         super().__init__(typing, target, _LinkedOnly(target.codegen(), "helper"), *rest)
 
 
-class _LinkedOnly(JITCodeLibrary):
+class KernelCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        library = _OptimisedOnce(target.codegen(), "kernel")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *rest)
+
+
+class _OptimisedOnce(JITCodeLibrary):
+    """numba's two earlier rounds serve to remove reference counting, and our kernels have none."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes = self._codegen._module_pass_manager()
+        if isinstance(passes, tuple):
+            passes[0].run(self._final_module, passes[1])
+        else:  # Before numba 0.62.
+            super()._optimize_final_module()
+
+
+class _LinkedOnly(_OptimisedOnce):
     """LLVM code to be linked into others, which is never run by itself."""
 
     @property

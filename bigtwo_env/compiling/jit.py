@@ -20,7 +20,7 @@ from llvmlite.binding import ffi
 from numba.core.compiler_lock import global_compiler_lock
 
 from bigtwo_env.compiling.cache import KernelCache
-from bigtwo_env.compiling.helpers import helper
+from bigtwo_env.compiling.helpers import KernelCompiler, helper
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Struct = Any  # One element of a structured array. Kernels get it by reference and reach its fields as attributes.
@@ -41,7 +41,7 @@ def inline(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A function for Python to call."""
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = KernelCache(function, _OPTIONS)
     compiled.compile = partial(_compile, compiled)
     return compiled
