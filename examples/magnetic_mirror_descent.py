@@ -36,7 +36,7 @@ class MagneticMirrorDescent(PPO):
         gain = (ratio * minibatch.advantages).sum() / max(len(decisions), 1)
         from_old = divergence_from(minibatch.old_log_probs)
         from_magnet = divergence_from(self.log_probs(decisions, self.magnet))
-        values = self.critic(minibatch.critic_input)[:, : self.config.rules.players]
+        values = self.critic(minibatch.critic_input)[:, : minibatch.returns.shape[1]]
         value_loss = torch.nn.functional.mse_loss(values, minibatch.returns)
         loss = -gain + self.stay * from_old + self.pull * from_magnet + value_loss
         return loss, {"kl_from_old": from_old, "kl_from_magnet": from_magnet, "value_loss": value_loss}

@@ -67,6 +67,7 @@ def test_pickled_results_open_whole(pickled):
     assert pickled["comparison"].mean == 3.875
     assert pickled["cross_table"].ratings == tournament(["smart", "greedy"], deals=2).ratings
     assert (str(pickled["advice"].play), pickled["config"].steps) == ("3D", 5)
+    assert (pickled["config"].records, pickled["config"].critic_features) == ((), 1)
 
 
 def test_pickled_batches_and_environments_play_on(pickled):

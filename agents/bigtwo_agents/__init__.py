@@ -11,9 +11,9 @@ from bigtwo_agents.arena.evaluation import Comparison, compare, evaluate, evalua
 from bigtwo_agents.arena.tournaments import CrossTable, tournament
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.masked import MaskedAgent
+from bigtwo_agents.features.encoders import Encoder, FeaturesV1, FeaturesV2
 from bigtwo_agents.gym import single, vector
 from bigtwo_agents.loading import load
-from bigtwo_agents.neural.encoders import Encoder, FeaturesV1
 from bigtwo_agents.offline import Transitions, transitions
 from bigtwo_agents.results import Result, to_frame
 from bigtwo_agents.search import play_out
@@ -26,6 +26,7 @@ __all__ = [
     "CrossTable",
     "Encoder",
     "FeaturesV1",
+    "FeaturesV2",
     "MaskedAgent",
     "Result",
     "Transitions",

@@ -35,8 +35,8 @@ AGENTS = {
     "ismcts": ("baselines.ismcts", "Ismcts"),
     "ppo": ("neural.shipped", "shipped_policy"),
     "ppo-v1": ("neural.shipped", "shipped_policy"),
-    "champion": ("neural.champion", "Champion"),
-    "champion-v1": ("neural.champion", "Champion"),
+    "champion": ("champion.v1", "Champion"),
+    "champion-v1": ("champion.v1", "Champion"),
 }
 
 

@@ -6,11 +6,12 @@ since a damaged pickle can ask for any amount of memory.
 
 import hashlib
 import pickle
+import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,7 @@ def _find_folder() -> Path | None:
 
 _FOLDER = _find_folder()
 _SECONDS_A_LINE = 3
+_SILENT: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
 
 
 class KernelCache(NullCache):
@@ -94,9 +96,12 @@ class _Progress:
 
     def __init__(self) -> None:
         self._count, self._last_shown = 0, 0.0
+        self.watchers: list[Callable[[], None]] = []
 
     def note(self, kernel: str) -> None:
         self._count += 1
+        while self.watchers:
+            self.watchers.pop()()
         if self._count == 1:
             self._show("compiling kernels, once; later runs load them from the cache")
         elif time.monotonic() - self._last_shown > _SECONDS_A_LINE:
@@ -110,3 +115,23 @@ class _Progress:
 
 
 _progress = _Progress()
+
+
+@contextmanager
+def compiled_aside(module: str) -> Iterator[None]:
+    """Once any kernel must be compiled, runs `module` in another process, to fill the cache with later ones.
+
+    Within one process numba compiles one kernel at a time. Nothing depends on that process, and none waits for it.
+    """
+    with ExitStack() as stack:
+
+        def start() -> None:
+            with suppress(OSError):
+                child = subprocess.Popen([sys.executable, "-P", "-m", module], **_SILENT)
+                stack.enter_context(child)
+                stack.callback(child.kill)
+
+        if _FOLDER and sys.executable and not getattr(sys, "frozen", False):
+            _progress.watchers.append(start)
+            stack.callback(_progress.watchers.clear)
+        yield

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import load
-from bigtwo_agents.neural.critic_features import describe_deals
-from bigtwo_agents.neural.features import describe
+from bigtwo_agents.features.critic_v1 import describe_deals
+from bigtwo_agents.features.policy_v1 import describe
 from bigtwo_env import Batch, Game
 
 SPECS = ["smart", "planner", "ucb:rollouts=50", "ismcts:rollouts=50", "ppo", "champion:samples=12,depth=2"]

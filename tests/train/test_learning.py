@@ -5,11 +5,12 @@ import pytest
 import torch
 
 from bigtwo_agents import evaluate, load
-from bigtwo_agents.neural.critic_features import DEAL_SIZE
-from bigtwo_agents.neural.encoders import encoding_by
-from bigtwo_agents.neural.features import PLAY_SIZE, SEAT_SIZE, describe
+from bigtwo_agents.features.critic_v1 import DEAL_SIZE
+from bigtwo_agents.features.encoders import encoding_by
+from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE, describe
 from bigtwo_agents.neural.files import under
 from bigtwo_agents.neural.policy import Policy
+from bigtwo_agents.neural.scales import score_scale
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import weights_of
 from bigtwo_env import Batch, BigTwoError
@@ -18,6 +19,7 @@ from bigtwo_train import Config, Decisions, Run, resume, train
 from bigtwo_train.learners.dmc import final_rewards
 from bigtwo_train.learners.ppo import PPO, advantages, clipped_loss, from_mover
 from bigtwo_train.networks import PolicyNetwork, log_softmax
+from bigtwo_train.objectives import OBJECTIVES
 from bigtwo_train.opponents import League
 from bigtwo_train.rollouts import Shard
 from tiny import tiny, weights
@@ -53,7 +55,7 @@ def test_seats_turn_round_to_put_the_mover_first():
 
 def shard_for(config):
     league = League(config, lambda: load("ppo"))
-    return Shard(config, 0, config.num_envs, encoding_by(None), league, lambda scores: scores)
+    return Shard(config, (0, 1), config.num_envs, encoding_by(None), league, OBJECTIVES["score"])
 
 
 def test_each_seat_is_credited_with_its_own_score():
@@ -72,7 +74,8 @@ def test_each_seat_is_credited_with_its_own_score():
     with torch.no_grad():
         minibatches = Highest(config, torch.nn.Linear(1, 1), critic).gather(shard).minibatches[:3]
     assert [batch.step.turn[0] for batch in minibatches] == [1, 2, 3]
-    assert [batch.returns[0].tolist() for batch in minibatches] == [[-1, -3, 6, -2], [-3, 6, -2, -1], [6, -2, -1, -3]]
+    points = [(batch.returns[0] * score_scale(config.rules)).round().tolist() for batch in minibatches]
+    assert points == [[-1, -3, 6, -2], [-3, 6, -2, -1], [6, -2, -1, -3]]
     gains = [batch.advantages[0].item() for batch in minibatches]
     assert (gains[2] - gains[0]) / (gains[0] - gains[1]) == pytest.approx((6 + 1) / (-1 + 3))
 

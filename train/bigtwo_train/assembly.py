@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from bigtwo_agents.neural.encoders import Encoding, name_of
+from bigtwo_agents.features.encoders import Encoding, name_of
 from bigtwo_agents.neural.files import within
 from bigtwo_agents.neural.policy import check_code
 from bigtwo_agents.neural.stored import StoredPolicy

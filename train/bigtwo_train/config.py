@@ -25,12 +25,14 @@ from bigtwo_train.config_files import (
     find_config,
     read_extra,
 )
-from bigtwo_train.defaults import implied_by
+from bigtwo_train.defaults import AS_BEFORE_THEY_EXISTED, implied_by
+from bigtwo_train.mixes import RANDOM, Mixed, read_mix
 
 FORMAT = 1
 _AGENT_LISTS = ("opponents", "against")
 _FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals", "belief_steps"}
 _BUDGET = ("minutes", "steps")
+_WEIGHTS = {"opponent_weights": "opponents", "mix_weights": "mix"}
 _LARGEST = 1e30  # Larger numbers overflow in float32.
 
 
@@ -41,7 +43,15 @@ class Config(Settings):
     _code_from_file: dict[str, str] = PrivateAttr(default_factory=dict)  # A spec that runs code, by its setting.
 
     rules: Rules = Rules()
-    """A preset or a rules file."""
+    """A preset or a rules file. With a mix, the rules that the run is measured under."""
+    mix: tuple[Mixed, ...] = Field(default=(), max_length=64)
+    """Rules to train on together: presets, rules files, or random for random house rules."""
+    mix_weights: tuple[float, ...] = ()
+    """How often each entry of the mix is drawn; evenly if empty."""
+    mix_tables: int = Field(default=1, ge=1, le=64)
+    """How many sets of rules each thread plays at a time. With a mix the default is 4."""
+    free_leads: float = Field(default=0, ge=0, le=1)
+    """Share of the deals that a random seat leads with any play, as where the last winner leads."""
     minutes: float = Field(default=2, ge=0, le=1e6)
     """Wall time to train for; 0 for no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
@@ -77,6 +87,10 @@ class Config(Settings):
     held_out: float = Field(default=0.1, ge=0, lt=1)
     """Share of the recorded deals that it never learns from, and is checked on."""
 
+    features: int = Field(default=1, ge=1, le=2)
+    """Version of the policy's features. The default follows the budget."""
+    critic_features: int = Field(default=2, ge=1, le=2)
+    """Version of the critic's features."""
     width: int = Field(default=96, ge=1, le=8192)
     """Width of the layers that read the seat. The default follows the budget."""
     depth: int = Field(default=2, ge=1, le=16)
@@ -96,10 +110,12 @@ class Config(Settings):
     """Into how many minibatches one step of all deals is cut. It follows the budget unless num_envs is given."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each rollout."""
-    learning_rate: float = Field(default=3e-3, gt=0, le=1)
+    learning_rate: float = Field(default=5e-3, gt=0, le=1)
     """The peak rate, which falls linearly to 0. The default follows the budget; with start_from it is 0.0005."""
     muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""
+    momentum: float = Field(default=0.8, ge=0, lt=1)
+    """The optimiser's memory of earlier gradients. With start_from the default is 0.9."""
     weight_decay: float = Field(default=0.1, ge=0, le=1)
     """Shrinks the weights at each step, by this times the rate."""
     warmup: float = Field(default=0.01, ge=0, le=1)
@@ -108,6 +124,8 @@ class Config(Settings):
     """How far advantages trust later rewards over the critic."""
     advantage_share: float = Field(default=0.5, gt=0, le=1)
     """PPO's policy learns from this share of the decisions: those whose advantages are farthest from 0."""
+    least_chance: float = Field(default=0.003, ge=0, le=1)
+    """PPO's loss leaves out the plays that were less likely than this, unless they were made."""
     clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
     """PPO's limit on the change in a play's probability."""
     ent_coef: float = Field(default=0.1, ge=0, le=_LARGEST)
@@ -171,8 +189,10 @@ class Config(Settings):
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Pickles of the first release have no private attributes."""
-        super().__setstate__(state | {"__pydantic_private__": state["__pydantic_private__"] or {"_code_from_file": {}}})
+        """Pickles of the first release have no private attributes, and none of the settings added since."""
+        private = state["__pydantic_private__"] or {"_code_from_file": {}}
+        settings = dict(Config(**AS_BEFORE_THEY_EXISTED)) | state["__dict__"]
+        super().__setstate__(state | {"__pydantic_private__": private, "__dict__": settings})
 
     @classmethod
     def load(cls, source: PathLike, /, **changes: Any) -> "Config":
@@ -191,7 +211,10 @@ class Config(Settings):
             written = _written_settings(stored, path.parent)
             kept = _kept_settings(written, changes)
             # Whatever is wrong in the file is told with the file's name.
-            cls(**kept | {name: value for name, value in changes.items() if name in (*_BUDGET, "opponents", "learner")})
+            cls(
+                **kept
+                | {name: value for name, value in changes.items() if name in (*_BUDGET, "opponents", "mix", "learner")}
+            )
         return cls._distrusting(_merged(kept, changes), [name for name in _AGENT_LISTS if name in kept])
 
     def changed(self, **changes: Any) -> Self:
@@ -240,7 +263,7 @@ class Config(Settings):
         extended = len(self.extended_at) > len(begun_with.get("extended_at", ()))
         for name, value in self.fixed_settings().items():
             stored = begun_with.get(name, value)
-            differs = untrusted_rules(stored) != self.rules if name == "rules" else stored != value
+            differs = _by_value(name, stored) != _by_value(name, value)
             if differs and not (extended and name in (*_BUDGET, "extended_at")):
                 way = "use --extend" if name in _BUDGET else "begin a new run with --start-from"
                 raise BigTwoError(f"a resumed run keeps its {name}; to change it, {way}")
@@ -253,6 +276,8 @@ class Config(Settings):
     def _spelled(cls, name: str, value: Any) -> Any:
         if name == "rules":
             return Rules.load(value)
+        if name == "mix":
+            return read_mix(value)
         if name == "start_from":
             return anchored(value)
         if name in _AGENT_LISTS:
@@ -269,17 +294,26 @@ class Config(Settings):
     def _write_rules(self, rules: Rules) -> str | dict[str, Any]:
         return str(rules) if str(rules) in PRESETS else rules.options()
 
+    @field_serializer("mix")
+    def _write_mix(self, mix: tuple[Mixed, ...]) -> list[str | dict[str, Any]]:
+        return [self._write_rules(entry) if isinstance(entry, Rules) else entry for entry in mix]
+
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        weights = self.opponent_weights
         if not self.minutes and not self.steps:
             raise BigTwoError("minutes or steps must be above 0")
-        if weights and (len(weights) != len(self.opponents) or min(weights) < 0 or not sum(weights)):
-            raise BigTwoError(f"opponent_weights needs {len(self.opponents)} numbers, none negative and not all 0")
+        for name, weighed in _WEIGHTS.items():
+            weights, needed = getattr(self, name), len(getattr(self, weighed))
+            if weights and (len(weights) != needed or min(weights) < 0 or not sum(weights)):
+                raise BigTwoError(f"{name} needs {needed} numbers, none negative and not all 0")
+        if self.mix and self.records:
+            raise BigTwoError("records have their own rules, so they cannot be learnt under a mix")
         if self.records and self.learner in ("ppo", "dmc"):
             raise BigTwoError(f"{self.learner} does not learn from records: add --learner imitation")
-        if self.threads <= self.num_envs < self.threads * self.minibatches_per_step:
-            raise BigTwoError("num_envs must be at least threads × minibatches_per_step")
+        if self.threads <= self.num_envs < self.threads * self.minibatches_per_step * self.mix_tables:
+            raise BigTwoError(
+                f"num_envs must be at least threads × minibatches_per_step{' × mix_tables' * (self.mix_tables > 1)}"
+            )
         if self.num_envs < self.threads:
             raise BigTwoError(f"num_envs ({self.num_envs}) must be at least threads ({self.threads})")
         if self.num_envs * self.num_steps > 2**24:
@@ -287,22 +321,35 @@ class Config(Settings):
         return self
 
 
+def _by_value(name: str, stored: Any) -> object:
+    if name == "mix":
+        return [entry if entry == RANDOM else untrusted_rules(entry) for entry in stored]
+    return untrusted_rules(stored) if name == "rules" else stored
+
+
 def _written_settings(stored: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     settings = match_keys(without_format(stored, FORMAT, "config"), Config.model_fields, "setting")
-    if isinstance(rules := settings.get("rules"), str) and rules.endswith(".toml"):
-        settings["rules"] = beside(folder, rules)
+    if "rules" in settings:
+        settings["rules"] = _rules_beside(folder, settings["rules"])
+    if "mix" in settings:
+        settings["mix"] = [_rules_beside(folder, entry) for entry in as_list(settings["mix"])]
     if "records" in settings:
         settings["records"] = [beside(folder, name) for name in as_list(settings["records"])]
     return settings
 
 
+def _rules_beside(folder: Path, rules: object) -> object:
+    return beside(folder, rules) if isinstance(rules, str) and rules.endswith(".toml") else rules
+
+
 def _kept_settings(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """A new budget replaces the whole of the old, and weights go with the opponents that they no longer fit."""
+    """A new budget replaces the whole of the old, and weights go with the list that they no longer fit."""
     replaced = set(changes) - {"extra"}
     if replaced.intersection(_BUDGET):
         replaced |= {*_BUDGET, "extended_at"}
-    if "opponents" in changes and len(as_list(changes["opponents"])) != len(as_list(settings.get("opponent_weights"))):
-        replaced.add("opponent_weights")
+    for name, weighed in _WEIGHTS.items():
+        if weighed in changes and len(as_list(changes[weighed])) != len(as_list(settings.get(name))):
+            replaced.add(name)
     return {name: value for name, value in settings.items() if name not in replaced}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import nn
 
-from bigtwo_agents.neural.encoders import CUSTOM, EncoderLike, encoding_by, name_of
+from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, encoding_by, name_of
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
@@ -49,7 +49,13 @@ class Code:
                     f"the settings say {setting} = {json.dumps(mark)}, and files hold no code: "
                     f"give the {part} with --code, or in Python with {part}="
                 )
-        return config.changed(**{setting: mark for setting, given, mark in marks.values() if given})
+        return config.changed(**{setting: mark for setting, given, mark in marks.values() if given} | self._features())
+
+    def _features(self) -> dict[str, object]:
+        """Our own features may be given as an encoder."""
+        if self.encoder is None or (encoding := encoding_by(self.encoder)).is_custom:
+            return {}
+        return {"features": encoding.version}
 
     def names(self) -> dict[str, str]:
         return {part: name_of(given) for part, given in vars(self).items() if given is not None}

@@ -8,8 +8,8 @@ import numpy as np
 import psutil
 import torch
 
-from bigtwo_agents.neural.critic_features import DEAL_SIZE
-from bigtwo_agents.neural.features import PLAY_SIZE, SEAT_SIZE
+from bigtwo_agents.features.critic_v1 import DEAL_SIZE
+from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE
 from bigtwo_env import BigTwoError
 from bigtwo_train.config import Config
 

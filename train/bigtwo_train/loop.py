@@ -71,7 +71,16 @@ class Loop:
     def _warm_up(self) -> None:
         """Compiles or loads the kernels, on a tiny run of their own. That is not part of the time spent training."""
         learner: Literal["ppo", "dmc"] = "dmc" if self._trainer.learner.critic is None else "ppo"
-        tiny = Config(rules=self._config.rules, learner=learner, threads=1, num_envs=2, num_steps=1, width=16)
+        tiny = Config(
+            rules=self._config.rules,
+            learner=learner,
+            features=self._config.features,
+            critic_features=self._config.critic_features,
+            threads=1,
+            num_envs=2,
+            num_steps=1,
+            width=16,
+        )
         Trainer(tiny, Code(), Ranks(alone=True), None).update()
         self._measure(deals=1)
 

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.neural.belief import CLUES, WEIGHTS
-from bigtwo_agents.neural.features import Choices
 from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import owners_of, places_of
 
@@ -45,7 +45,7 @@ class Decisions:
 
     def take(self, rows: np.ndarray) -> "Decisions":
         """Some of the decisions, each with all of its plays."""
-        return self._part(rows, *places_of(self.offsets, rows))
+        return self.part(rows, *places_of(self.offsets, rows))
 
     def stretch(self, rows: slice) -> "Decisions":
         """As `take`, without copying."""
@@ -56,9 +56,10 @@ class Decisions:
 
     def only(self, places: np.ndarray) -> "Decisions":
         """A decision for each of these plays, with that play alone."""
-        return self._part(self.offsets.searchsorted(places, "right") - 1, places, np.arange(len(places) + 1))
+        return self.part(self.offsets.searchsorted(places, "right") - 1, places, np.arange(len(places) + 1))
 
-    def _part(self, rows: np.ndarray, places: np.ndarray, offsets: np.ndarray) -> "Decisions":
+    def part(self, rows: np.ndarray, places: np.ndarray, offsets: np.ndarray) -> "Decisions":
+        """Some of the decisions, with the plays at `places`, which `offsets` divides among them."""
         kept, chosen, owners = (to_device(array, self.seats.device) for array in (rows, places, owners_of(offsets)))
         seats, plays = self.seats.index_select(0, kept), self.plays.index_select(0, chosen)
         return Decisions(seats, plays, owners, self.actions[places], offsets)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bigtwo_agents import load
-from bigtwo_env import Batch, BigTwoError, Rules
+from bigtwo_agents.neural.scales import scale_of, score_scale, usual_scores
+from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 
 Objective = Callable[[np.ndarray], ArrayLike]
@@ -40,8 +40,4 @@ def rewards_for(objective: Objective, scores: np.ndarray) -> np.ndarray:
 
 
 def reward_scale(objective: Objective, rules: Rules) -> float:
-    """The size of a usual reward, so that one set of settings suits every scoring."""
-    batch, greedy = Batch(rules, 128, seed=0, skip_forced=True), load("greedy", rules)
-    steps = [batch.step(greedy.act(batch.views())) for _ in range(100)]
-    scores = np.concatenate([rewards[done] for rewards, done in steps])
-    return 1.5 * float(np.abs(rewards_for(objective, scores)).mean()) or 1.0
+    return score_scale(rules) if objective is score else scale_of(rewards_for(objective, usual_scores(rules)))

@@ -9,6 +9,7 @@ from bigtwo_agents import Agent, load
 from bigtwo_agents.driver import CALLER
 from bigtwo_agents.neural.files import Arrays, under, within
 from bigtwo_agents.neural.policy import Policy
+from bigtwo_env import Rules
 from bigtwo_train.config import Config
 from bigtwo_train.config_files import LEAGUE, SELF
 
@@ -40,9 +41,9 @@ class League:
 class Seating:
     """In each deal the learner holds every seat, or one seat against a table of one opponent."""
 
-    def __init__(self, config: Config, league: League, size: int, rng: np.random.Generator) -> None:
-        self._config, self._rng, self._league_size = config, rng, len(league.members)
-        fixed = [load(spec, config.rules, config.seed) for spec in config.fixed_opponents()]
+    def __init__(self, config: Config, rules: Rules, league: League, size: int, rng: np.random.Generator) -> None:
+        self._config, self._players, self._rng, self._league_size = config, rules.players, rng, len(league.members)
+        fixed = [load(spec, rules, config.seed) for spec in config.fixed_opponents()]
         self.agents: list[Agent] = [*league.members, *fixed]
         self.running_reward = np.zeros(len(self.agents))
         self.opponent, self.seat = np.zeros(size, np.int64), np.zeros(size, np.int64)
@@ -84,4 +85,4 @@ class Seating:
 
     def _draw(self, rows: np.ndarray) -> None:
         self.opponent[rows] = self._rng.choice(len(self.agents) + 1, len(rows), p=self.odds()) + _SELF_PLAY
-        self.seat[rows] = self._rng.integers(self._config.rules.players, size=len(rows))
+        self.seat[rows] = self._rng.integers(self._players, size=len(rows))

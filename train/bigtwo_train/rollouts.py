@@ -1,8 +1,9 @@
 """Plays deals and keeps what a learner needs."""
 
+import json
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -12,13 +13,19 @@ import torch
 from torch import Tensor, nn
 
 from bigtwo_agents.driver import CALLER, Driver
-from bigtwo_agents.neural.encoders import Encoding
+from bigtwo_agents.features.encoders import Encoding
 from bigtwo_agents.neural.files import Arrays
-from bigtwo_env import Batch
+from bigtwo_env import Batch, Rules
+from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_train.config import Config
+from bigtwo_train.mixes import drawn_rules
 from bigtwo_train.networks import Decisions, to_device
+from bigtwo_train.objectives import Objective, reward_scale, rewards_for
 from bigtwo_train.opponents import League, Seating
+
+_STEPS_A_SITTING = 250  # About seven deals.
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass
@@ -61,38 +68,79 @@ class Player(Protocol):
 
 
 class Shard:
-    """A share of the deals, played by one thread. `number` counts the shards of all ranks, and fixes their deals."""
+    """A share of the deals, under one set of rules. `number` counts the shards of all ranks, and fixes their deals.
+
+    In a mix, a shard takes new rules from time to time, and drops the deals that it was playing.
+    """
 
     def __init__(
         self,
         config: Config,
-        number: int,
+        place: tuple[int, int],
         size: int,
         encoding: Encoding,
         league: League,
-        reward: Callable[[np.ndarray], np.ndarray],
+        objective: Objective,
     ) -> None:
-        self.size, self.encoding, self._config, self._reward = size, encoding, config, reward
-        key = stream_key(config.seed, Purpose.TRAINING_DEALS, number)
-        self.batch = Batch.from_key(config.rules, size, key, skip_forced=True)
-        self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, number))
-        self.seating = Seating(config, league, size, self.rng)
-        self.watch = Stopwatch()
-        self._driver = Driver(self.batch, self.seating.agents, lock=league.lock)
+        """`place` is the shard's number, and how many there are."""
+        self.size, self.encoding, self._config, self._league, self._objective = (
+            size,
+            encoding,
+            config,
+            league,
+            objective,
+        )
+        (self._number, self._shards), self._rollouts, self.watch = place, 0, Stopwatch()
+        self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, self._number))
+        self._sit_down(self._next_rules())
 
     def collect(self, learner: Player) -> Rollout:
         steps = [self._step(learner) for _ in range(self._config.num_steps)]
         with self.watch("features"):
-            return Rollout(steps, self.batch.turn, self._critic_input(learner), self.rng)
+            rollout = Rollout(steps, self.batch.turn, self._critic_input(learner), self.rng)
+        sitting, self._rollouts = self._sitting(), self._rollouts + 1
+        if self._sitting() != sitting:
+            with self.watch("engine"):
+                self._move_to(self._next_rules())
+        return rollout
 
     def state(self) -> Arrays:
         """All that changes as it plays, the generator aside."""
-        return self.batch.snapshot() | self.seating.state()
+        rules = np.frombuffer(json.dumps(self.batch.rules.options()).encode(), np.uint8)
+        mixing = {"rollouts": np.array(self._rollouts), "rules": rules} if self._config.mix else {}
+        return self.batch.snapshot() | self.seating.state() | mixing
 
     def restore(self, state: Arrays) -> None:
+        if self._config.mix:
+            self._rollouts = int(state["rollouts"])
+            self._move_to(untrusted_rules(json.loads(state["rules"].tobytes())))
         self.batch.restore(state)
         for name, array in self.seating.state().items():
             array[...] = state[name]
+
+    def _sitting(self) -> int:
+        """How often it has taken new rules. The shards do so in turn, since new deals all start at their openings."""
+        length = -(-_STEPS_A_SITTING // self._config.num_steps)
+        return (self._rollouts + self._number * length // self._shards) // length if self._config.mix else 0
+
+    def _next_rules(self) -> Rules:
+        """The shards spread evenly over the mix, and the golden ratio moves them on evenly."""
+        config, place = self._config, ((self._number + 0.5) / self._shards + self._sitting() * _GOLDEN) % 1
+        return drawn_rules(config.mix, config.mix_weights, place, self.rng) if config.mix else config.rules
+
+    def _sit_down(self, rules: Rules) -> None:
+        config, later = self._config, [self._sitting()] if self._sitting() else []
+        key = stream_key(config.seed, Purpose.TRAINING_DEALS, self._number, *later)
+        self.batch = Batch.from_key(rules, self.size, key, skip_forced=True, free_leads=config.free_leads)
+        self.seating = Seating(config, rules, self._league, self.size, self.rng)
+        self._driver = Driver(self.batch, self.seating.agents, lock=self._league.lock)
+        self._scale = reward_scale(self._objective, rules)
+
+    def _move_to(self, rules: Rules) -> None:
+        left = self.seating
+        self._sit_down(rules)
+        self.seating.running_reward[:] = left.running_reward
+        left.close()
 
     def _step(self, learner: Player) -> Step:
         turn, hands, seeds = self.batch.turn, self._hands(), self.rng.integers(1 << 63, size=self.size)
@@ -108,16 +156,16 @@ class Shard:
             actions[rows] = decisions.actions[picked]
         with self.watch("engine"):
             rewards, done = self._driver.step(actions, everywhere, movers)
-            rewards[done] = self._reward(rewards[done])
+            rewards[done] = rewards_for(self._objective, rewards[done]) / self._scale
             self.seating.reseat(np.flatnonzero(done), rewards[done])
             next_hands = self._hands()
-            next_hands[done] = self.batch.ended()[1].hands[:, : self._config.rules.players]
+            next_hands[done] = self.batch.ended()[1].hands[:, : self.batch.rules.players]
         step = Step(turn, hands, critic_input, rows, decisions, picked, notes, actions, next_hands, rewards, done)
         step.rewards = learner.checked_rewards(step)
         return step
 
     def _hands(self) -> np.ndarray:
-        return self.batch.raw.hands[:, : self._config.rules.players].copy()
+        return self.batch.raw.hands[:, : self.batch.rules.players].copy()
 
     def _decisions(self, rows: np.ndarray, seeds: np.ndarray, device: torch.device) -> Decisions:
         if len(rows):

@@ -4,17 +4,19 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+from bigtwo_agents.features.encoders import CUSTOM, EncoderLike
 from bigtwo_agents.loading import loaded
-from bigtwo_agents.neural.encoders import EncoderLike
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.shipped import shipped_path
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
 from bigtwo_agents.neural.torch_networks import torch_threads
 from bigtwo_agents.offline import placed_records
 from bigtwo_env import BigTwoError, replay
+from bigtwo_env.compiling.cache import compiled_aside
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.files import PathLike, located
 from bigtwo_env.support.notices import notice
+from bigtwo_env.support.threads import cores
 from bigtwo_env.support.validation import find_name, match_keys
 from bigtwo_train.config import Config
 from bigtwo_train.custom import Code, Method
@@ -158,6 +160,8 @@ def _run(
     with ExitStack() as stack:
         for context in (torch_threads(1), seeded(config.seed + ranks.rank), memory_errors()):
             stack.enter_context(context)
+        if first and config.threads > 1 and cores() > 1:
+            stack.enter_context(compiled_aside("bigtwo_train.learners.compile_ahead"))
         trainer = stack.enter_context(closing(_new_trainer(config, code, ranks, checkpoint)))
         config = trainer.config
         if not trainer.side_by_side and trainer.device.type == "cpu":
@@ -171,7 +175,8 @@ def _run(
             folder.begin(trainer.counters.updates, trainer.counters.steps)
         path = ranks.from_first(lambda: folder.path if folder else Path())
         display = stack.enter_context(closing(Display(shown and first)))
-        display.say(f"{verb} in {path}, under {config.rules} rules, on {device_words(config.device, trainer.device)}")
+        rules = "a mix of" if config.mix else config.rules
+        display.say(f"{verb} in {path}, under {rules} rules, on {device_words(config.device, trainer.device)}")
         results = Loop(trainer, folder, against, display).run(path)
         return Run.ended(path, config, results, network=code.network, encoder=code.encoder)
 
@@ -205,4 +210,5 @@ def _start_path(config: Config) -> Path:
 
 def _shaped_like(start: StoredPolicy, config: Config) -> Config:
     shape = start.network if isinstance(start.network, dict) else {}
-    return config.changed(**shape | ({"critic_width": start.critic["width"]} if start.critic else {}))
+    critic = {"critic_width": start.critic["width"], "critic_features": start.critic_features} if start.critic else {}
+    return config.changed(**shape | critic | ({} if start.features == CUSTOM else {"features": start.features}))

@@ -5,13 +5,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.encoders import CUSTOM, encoding_by, name_of
+from bigtwo_agents.features.encoders import CUSTOM, encoding_by, name_of
 from bigtwo_agents.neural.files import Arrays, under, within
 from bigtwo_agents.neural.policy import Policy, check_encoder_version
 from bigtwo_agents.neural.stored import StoredPolicy
@@ -25,7 +26,7 @@ from bigtwo_train.distributed import Ranks
 from bigtwo_train.learners.learner import Figures, Learner, Lesson
 from bigtwo_train.learners.state import pack, unpack
 from bigtwo_train.networks import Critic, PolicyNetwork, seeded
-from bigtwo_train.objectives import OBJECTIVES, reward_scale, rewards_for
+from bigtwo_train.objectives import OBJECTIVES, reward_scale
 from bigtwo_train.opponents import League
 from bigtwo_train.optimiser import Optimiser
 from bigtwo_train.rollouts import Shard, Stopwatch
@@ -60,10 +61,8 @@ class Trainer:
         self.config, self.code, self.ranks, self.counters = config, code, ranks, Counters()
         self._parent = start.training if start else None
         self._objective = code.objective or OBJECTIVES[config.objective]
-        self._scale, self._encoding = (
-            reward_scale(self._objective, config.rules),
-            encoding_by(code.encoder),
-        )
+        self._scale = reward_scale(self._objective, config.rules)
+        self._encoding = encoding_by(code.encoder, config.features, config.critic_features)
         self.device = find_device(config.device)
         with seeded(config.seed):
             self.learner, self._inputs = new_learner(config, code, self._encoding, start, self.device)
@@ -73,7 +72,9 @@ class Trainer:
         self._optimiser, self._watch = Optimiser(self.learner, config), Stopwatch()
         self._modules = nn.ModuleDict({"learner": self.learner, "optimiser": self._optimiser})
         self._league = League(config, self._past_self)
-        self._shards = self._new_shards(shards or (config.threads if self.side_by_side else 1))
+        self._shards = self._new_shards(shards or config.mix_tables * (config.threads if self.side_by_side else 1))
+        every, threads = list(self._shards.values()), len(self._shards) // config.mix_tables
+        self._teams = [every[first::threads] for first in range(threads)]  # The shards that each thread plays.
 
     @property
     def progress(self) -> float:
@@ -82,10 +83,10 @@ class Trainer:
     def update(self) -> dict[str, float]:
         """Plays a rollout and learns from it. Returns the figures to log."""
         progress, lessons = self.progress, self.gather()
-        figures = [self.learner.checked_figures(lesson.figures) for lesson in lessons] + self.learn(lessons, progress)
+        figures = [lesson.figures for lesson in lessons] + self.learn(lessons, progress)
         with torch.no_grad():
             figures.append(self.learner.checked_figures(self.learner.after_update(progress) or {}))
-        losses = _means(figures)
+        losses = {f"losses/{name}": mean for name, mean in _means(figures).items()}
         self._check_finite(losses)
         if not self.counters.updates:
             self._packed_state()  # State that cannot be saved is found now, and not at the first checkpoint.
@@ -95,11 +96,19 @@ class Trainer:
         return {"charts/learning_rate": self._optimiser.rate(progress)} | losses
 
     def gather(self) -> list[Lesson]:
-        return self._each(torch.no_grad()(self.learner.gather), list(self._shards.values()))
+        """A lesson for each thread."""
+        return self._each(self._gather_from, self._teams)
+
+    @torch.no_grad()
+    def _gather_from(self, team: list[Shard]) -> Lesson:
+        decisions, minibatches, figures = zip(*map(self.learner.gather, team), strict=True)
+        return Lesson(
+            sum(decisions), list(chain(*minibatches)), _means(list(map(self.learner.checked_figures, figures)))
+        )
 
     def learn(self, lessons: Sequence[Lesson], progress: float) -> list[Figures]:
         """Takes a step of the optimiser for each minibatch. Nothing here waits for the device."""
-        shards, count = list(self._shards.values()), self._count_minibatches(lessons)
+        shards, count = [team[0] for team in self._teams], self._count_minibatches(lessons)
         figures: list[Figures] = []
         self.learner.train()
         for _ in range(self.config.update_epochs):
@@ -156,7 +165,7 @@ class Trainer:
     def seconds_by_job(self) -> dict[str, float]:
         """Since it was last asked, as a mean over this rank's threads."""
         watches = [shard.watch.take() for shard in self._shards.values()]
-        threads = len(watches) if self.side_by_side else 1
+        threads = len(self._teams) if self.side_by_side else 1
         return {job: sum(watch[job] for watch in watches) / threads for job in _JOBS} | self._watch.take()
 
     def policy(self) -> Policy:
@@ -174,9 +183,11 @@ class Trainer:
             network.shape if isinstance(network, PolicyNetwork) and not self.code.network else CUSTOM,
             critic.shape if isinstance(critic, Critic) else None,
             features=CUSTOM if custom else self._encoding.version,
+            critic_features=self._encoding.critic_version,
             encoder_version=self._encoding.version if custom else None,
             inputs=self._inputs,
             reward_scale=self._scale,
+            mixed=bool(self.config.mix),
             training=training | {"code": self.code.names(), "shaped_rewards": shaped, "parent": self._parent},
         )
 
@@ -243,7 +254,9 @@ class Trainer:
         shards = {}
         for place in range(count):
             number, size = self.ranks.rank * count + place, len(range(place, self.config.num_envs, count))
-            shards[f"shard{number}"] = Shard(self.config, number, size, self._encoding, self._league, self._rewards)
+            shards[f"shard{number}"] = Shard(
+                self.config, (number, self.ranks.size * count), size, self._encoding, self._league, self._objective
+            )
         return shards
 
     def _past_self(self, weights: Arrays | None = None) -> Policy:
@@ -251,14 +264,11 @@ class Trainer:
         stored.weights = weights or stored.weights
         return Policy(stored, network=lambda *sizes: copy.deepcopy(self.learner.network), encoder=self.code.encoder)
 
-    def _rewards(self, scores: np.ndarray) -> np.ndarray:
-        return rewards_for(self._objective, scores) / self._scale
-
 
 def _means(rows: Sequence[Figures]) -> dict[str, float]:
     """Each figure's mean over the rows that have it."""
     columns: dict[str, list[Any]] = defaultdict(list)
     for row in rows:
         for name, figure in row.items():
-            columns[f"losses/{name}"].append(figure.reshape(()) if isinstance(figure, Tensor) else figure)
+            columns[name].append(figure.reshape(()) if isinstance(figure, Tensor) else figure)
     return {name: float(sum(column)) / len(column) for name, column in columns.items()}

@@ -6,6 +6,7 @@ so only the *packs*, the sets of disjoint plays that mix ranks, are listed. Hand
 `planner` and the features of stored policies rest on these numbers, so they never change.
 """
 
+import threading
 from math import comb
 
 import numpy as np
@@ -48,28 +49,44 @@ SPLITS = np.dtype(
 )
 
 
-def new_splits() -> Struct:
-    """Working memory, for one thread."""
-    return np.empty(1, SPLITS)[0]
+class _Memory(threading.local):
+    def __init__(self) -> None:
+        self.splits = np.empty(1, SPLITS)[0]
+
+
+_memory = _Memory()
+
+
+def own_splits() -> Struct:
+    """This thread's working memory."""
+    return _memory.splits
 
 
 @inner
 def study(tables: Struct, position: Struct, seat: int, hand: int, splits: Struct) -> None:
     """Prepares `splits` for `control` and `split_without`, from what the seat knows."""
+    counts, last = position.counts, SEATS - 1  # An absent seat holds nothing.
+    others = counts[(seat + 1) & last], counts[(seat + 2) & last], counts[(seat + 3) & last]
+    study_against(tables, hand, unseen_cards(position, hand), others, splits)
+
+
+@inner
+def study_against(tables: Struct, hand: int, unseen: int, counts: tuple[int, int, int], splits: Struct) -> None:
+    """The same, against opponents that hold so many of the unseen cards."""
     splits.hand = hand
-    _study_opponents(position, seat, splits)
+    _study_opponents(unseen, counts, splits)
     _study_ranks(tables, splits)
     if may_hold_four_or_more(tables, hand):
         _study_packs(tables, splits)
 
 
 @inline
-def _study_opponents(position: Struct, seat: int, splits: Struct) -> None:
-    splits.unseen = unseen = unseen_cards(position, splits.hand)
+def _study_opponents(unseen: int, counts: tuple[int, int, int], splits: Struct) -> None:
+    splits.unseen = unseen
     for size in range(1, 6):
         held = 0.0
-        for steps in range(1, SEATS):  # An absent seat holds nothing.
-            held += _CHOOSE[np.uint8(position.counts[(seat + steps) & (SEATS - 1)]), size]
+        for cards in counts:
+            held += _CHOOSE[np.uint8(cards), size]
         splits.odds[size] = held / max(_CHOOSE[np.uint8(count(unseen)), size], 1.0)
         splits.trials[size] = held / _CHOOSE[52, size]
     for least in range(2, 5):
@@ -218,7 +235,7 @@ def _change(splits: Struct, rest: int, cards: int) -> tuple[int, int]:
 
 @inline
 def _study_packs(tables: Struct, splits: Struct) -> None:
-    mixed = splits.mixed
+    mixed = splits.mixed[:]  # A plain array, for which the engine's listers are compiled already.
     n = list_mixed(tables, splits.hand, (tables.size_start[4], tables.size_start[6]), mixed, 0)
     for place in range(n):
         action = mixed[place]

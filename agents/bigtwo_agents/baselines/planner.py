@@ -9,7 +9,7 @@ from bigtwo_agents.baselines.hand_plans import (
     control,
     cost_of,
     counted,
-    new_splits,
+    own_splits,
     plays_in,
     split_without,
     study,
@@ -38,7 +38,7 @@ class Planner(Agent):
 
     def act(self, views: Views) -> np.ndarray:
         seen, chosen = views.raw, np.empty(len(views), np.int64)
-        _choose_all(seen.tables, seen.positions, seen.held, *views.legal(), new_splits(), chosen)
+        _choose_all(seen.tables, seen.positions, seen.held, *views.legal(), own_splits(), chosen)
         return chosen
 
 

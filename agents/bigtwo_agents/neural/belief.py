@@ -6,8 +6,8 @@ so many of a suit. A deal's weights add up to the log of how much likelier the p
 
 import numpy as np
 
+from bigtwo_agents.features.policy_v1 import SEAT_SIZE, describe
 from bigtwo_agents.neural.dense import Layers
-from bigtwo_agents.neural.features import SEAT_SIZE, describe
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.deals.arrays import Seen

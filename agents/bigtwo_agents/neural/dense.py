@@ -1,5 +1,6 @@
 """Dense layers in compiled code, so that playing needs no torch and takes one thread."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from bigtwo_env.compiling.jit import inner, kernel
 
 NO_OWNERS = np.zeros(0, np.int64)
 _LINE = 64  # Bytes in a line of the cache. A vector that lies across two takes twice as long to load.
-_SPARSE_FROM = 64  # Outputs. Most inputs of our wide layers are zero: features of one card, and what a ReLU has cut.
+SPARSE_FROM = 64  # Outputs. Most inputs of our wide layers are zero: features of one card, and what a ReLU has cut.
 _CHUNK = 96  # So many rows go through all the layers at a time, and stay in the cache on the way.
 Linear = tuple[np.ndarray, np.ndarray | None]  # torch's weight, which is (outputs, inputs), and the bias.
 
@@ -27,6 +28,21 @@ def aligned(size: int) -> np.ndarray:
     return room[start : start + size]
 
 
+class _Room(threading.local):
+    """A thread's working memory: for what passes between the layers, and for the marks of a sparse product."""
+
+    widest = 0
+
+    def at_least(self, widest: int) -> tuple[np.ndarray, np.ndarray]:
+        if widest > self.widest:
+            self.widest = widest
+            self.arrays = aligned(2 * _CHUNK * widest), np.empty(_CHUNK * -(-widest // 64), np.int64)
+        return self.arrays
+
+
+_room = _Room()
+
+
 class Layers:
     """Dense layers with a ReLU between each two.
 
@@ -38,8 +54,7 @@ class Layers:
             raise ValueError("the sizes of its layers do not match")
         self.inputs, self.outputs, self._weights = shapes[0][0], shapes[-1][1], weights
         self._shapes = np.array([(inputs, padded(outputs)) for inputs, outputs in shapes])
-        self._between = 2 * _CHUNK * int(self._shapes[:-1, 1].max(initial=0))
-        self._marks = _CHUNK * -(-int(self._shapes[:, 0].max()) // 64)
+        self._widest = padded(int(self._shapes.max()))
 
     @classmethod
     def of(cls, linears: Sequence[Linear]) -> "Layers":
@@ -56,11 +71,9 @@ class Layers:
 
     def padded(self, rows: np.ndarray, starts: np.ndarray | None = None, owners: np.ndarray = NO_OWNERS) -> np.ndarray:
         """The results, with spare columns of zeros. `starts[owners]` takes the place of the first layer's bias."""
-        columns = padded(self.outputs)
-        room = aligned(self._between + len(rows) * columns)
-        out, marks = room[self._between :].reshape(-1, columns), np.empty(self._marks, np.int64)
+        out, (between, marks) = np.empty((len(rows), padded(self.outputs)), np.float32), _room.at_least(self._widest)
         starts = out if starts is None else starts  # Without owners it is never read.
-        _apply(rows, self._weights, self._shapes, starts, owners, room[: self._between], marks, out)
+        _apply(rows, self._weights, self._shapes, starts, owners, between, marks, out)
         return out
 
 
@@ -112,7 +125,7 @@ def apply_layer(
     marks: np.ndarray,
 ) -> None:
     """`multiply`, in the quicker way for its shape. `marks` has room for a bit for each entry of `rows`."""
-    if len(weight) >= LANES and weight.shape[1] >= _SPARSE_FROM:
+    if len(weight) >= LANES and weight.shape[1] >= SPARSE_FROM:
         bits = matrix_at(marks, (0, len(rows), (len(weight) + 63) >> 6))
         multiply_sparse(rows, weight, starts, owners, floor, out, bits)
     else:

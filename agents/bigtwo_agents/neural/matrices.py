@@ -72,19 +72,48 @@ def multiply_sparse(
                 at = min(start, depth - LANES)  # The last vector steps back, so that it ends with the row.
                 bits |= (_nonzero(left, row, at) >> (start - at)) << (start & 63)
             marks[row, word] = bits
-    column = 0
-    while column < out.shape[1]:  # A strip of `right` at a time, which stays in the nearest cache.
+    _sum_marked(left, (left.shape[1], 1), marks, right, starts, owners, 0, floor, out)
+
+
+@inline
+def add_transposed_sparse(left: np.ndarray, right: np.ndarray, out: np.ndarray, marks: np.ndarray) -> None:
+    """out += left[:, : len(out)].T @ right, for at most 64 rows, skipping the zeros of `left`."""
+    for column in range(len(out)):
+        marks[column] = 0
+    for row in range(len(left)):
+        for column in range(len(out)):
+            marks[column] |= (left[row, column] != 0) << row
+    _sum_marked(left, (1, left.shape[1]), matrix_at(marks, (0, len(out), 1)), right, out, marks[:0], 1, -np.inf, out)
+
+
+@inner
+def _sum_marked(
+    left: np.ndarray,
+    strides: tuple[int, int],
+    marks: np.ndarray,
+    right: np.ndarray,
+    starts: np.ndarray,
+    owners: np.ndarray,
+    step: int,
+    floor: float,
+    out: np.ndarray,
+) -> None:
+    """Without `owners`, each row's start lies `step` rows after that of the one before."""
+    column, words = 0, marks.shape[1]
+    while column < out.shape[1]:  # 64 rows of a strip of `right` at a time, which stay in the nearest cache.
         spare = (out.shape[1] - column) // LANES
-        vectors = 6 if spare >= 6 and spare != 8 else min(spare, 4)
-        for row in range(len(out)):
-            begin = owners[row] if len(owners) else 0
-            if vectors == 6:
-                _strip_6(left, marks, right, starts, begin, out, row, column, floor)
-            elif vectors == 4:
-                _strip_4(left, marks, right, starts, begin, out, row, column, floor)
-            else:
-                for part in range(vectors):
-                    _strip_1(left, marks, right, starts, begin, out, row, column + part * LANES, floor)
+        vectors = 6 if spare >= 6 and spare != 8 else 4 if spare >= 4 else 1
+        for word in range(words):
+            source, least = out if word else starts, floor if word == words - 1 else -np.inf
+            for row in range(len(out)):
+                begin = row if word else owners[row] if len(owners) else row * step
+                entries = row * strides[0], strides[1], 64 * word, marks[row, word]
+                if vectors == 6:
+                    _strip_6(left, entries, right, source, begin, out, row, column, least)
+                elif vectors == 4:
+                    _strip_4(left, entries, right, source, begin, out, row, column, least)
+                else:
+                    _strip_1(left, entries, right, source, begin, out, row, column, least)
         column += vectors * LANES
 
 
@@ -159,27 +188,29 @@ def _tile(typing, left, strides, span, right, starts, begin, out, rows, column, 
 
 
 def _strip(vectors: int) -> Any:
-    """One row by so many vectors, from the entries of `left` that `marks` names."""
+    """One row by so many vectors. `entries` gives where the row of `left` starts, its stride, a column, and a bit for
+    each entry to take from that column on.
+    """
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        left, marks, right, starts, begin, out, row, first, floor = _arguments(context, builder, signature, values)
+        left, entries, right, starts, begin, out, row, first, floor = _arguments(context, builder, signature, values)
+        line, (stride, base, marks) = builder.gep(left.data, [entries[0]]), entries[1:]
         columns = [builder.add(first, _WORD(LANES * part)) for part in range(vectors)]
         sums = [cgutils.alloca_once_value(builder, _load(builder, starts, begin, column)) for column in columns]
-        with cgutils.for_range(builder, builder.extract_value(marks.shape, 1)) as word:
-            bits = cgutils.alloca_once_value(builder, builder.load(_cell(builder, marks, row, word.index)))
-            with cgutils.for_range(builder, builder.ctpop(builder.load(bits))):
-                rest = builder.load(bits)
-                at = builder.add(builder.shl(word.index, _WORD(6)), builder.cttz(rest, ir.IntType(1)(1)))
-                builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), bits)
-                factor = builder.load(_cell(builder, left, row, at))
-                for column, total in zip(columns, sums, strict=True):
-                    _add_product(builder, total, factor, _load(builder, right, at, column))
+        bits = cgutils.alloca_once_value(builder, marks)
+        with cgutils.for_range(builder, builder.ctpop(marks)):
+            rest = builder.load(bits)
+            at = builder.add(base, builder.cttz(rest, ir.IntType(1)(1)))
+            builder.store(builder.and_(rest, builder.sub(rest, _WORD(1))), bits)
+            factor = builder.load(builder.gep(line, [builder.mul(at, stride)]))
+            for column, total in zip(columns, sums, strict=True):
+                _add_product(builder, total, factor, _load(builder, right, at, column))
         for column, total in zip(columns, sums, strict=True):
             _store(builder, total, floor, out, row, column)
         return context.get_dummy_value()
 
-    def typed(typing, left, marks, right, starts, begin, out, row, first, floor):  # type: ignore[no-untyped-def]
-        return types.none(left, marks, right, starts, begin, out, row, first, floor), build
+    def typed(typing, left, entries, right, starts, begin, out, row, first, floor):  # type: ignore[no-untyped-def]
+        return types.none(left, entries, right, starts, begin, out, row, first, floor), build
 
     return intrinsic(typed)
 

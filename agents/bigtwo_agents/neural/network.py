@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.neural.dense import Layers, as_rows, linears_of
-from bigtwo_agents.neural.features import Choices
 from bigtwo_agents.neural.files import Arrays, within
 
 NetworkMaker = Callable[[int, int], Any]  # Makes a torch module from the numbers of seat features and play features.

@@ -10,11 +10,12 @@ import numpy as np
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.imports import custom_parts
+from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
+from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.neural.dense import Layers, linears_of
-from bigtwo_agents.neural.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
-from bigtwo_agents.neural.features import Choices
 from bigtwo_agents.neural.files import within
 from bigtwo_agents.neural.network import NetworkMaker, PolicyLayers, values_by_seat
+from bigtwo_agents.neural.scales import score_scale
 from bigtwo_agents.neural.stored import StoredPolicy, damage_named, read_policy
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.errors import quoted
@@ -46,8 +47,8 @@ class Policy(Agent):
         if not 0 <= temperature <= _HOTTEST:
             raise BigTwoError(f"temperature must be a number from 0 to {_HOTTEST:,.0f}, not {quoted(temperature)}")
         self.name, self.stored, self._temperature = name, stored, temperature
-        self.trained_for, self.training, self.reward_scale = stored.rules, stored.training, stored.reward_scale
-        self.encoding = encoding_by(encoder if stored.features == CUSTOM else None)
+        self.trained_for, self.training = stored.rules, stored.training
+        self.encoding = _encoding_of(stored, encoder)
         check_code(stored, name, network, self.encoding)
         self.thread_safe = self.encoding.thread_safe
         self.network, self._logits = _playable(stored, name, network)
@@ -75,10 +76,14 @@ class Policy(Agent):
             raise BigTwoError(f"values needs a Batch, such as view.sample_batch(100), not {quoted(batch)}")
         self.check_table(batch.rules)
         from_mover = self.critic(self.encoding.critic_input(batch))
-        return self.reward_scale * values_by_seat(from_mover, batch.turn, batch.rules.players)
+        return self.reward_scale(batch.rules) * values_by_seat(from_mover, batch.turn, batch.rules.players)
+
+    def reward_scale(self, rules: Rules) -> float:
+        """The points that make one unit of its critic's values."""
+        return score_scale(rules) if self.stored.mixed else self.stored.reward_scale
 
     def check_table(self, rules: Rules) -> None:
-        if rules.players != self.trained_for.players:
+        if not self.stored.mixed and rules.players != self.trained_for.players:
             raise BigTwoError(
                 f"{self.name} was trained for {self.trained_for.players} players and cannot play with {rules.players}; "
                 "give its own rules, or fine-tune it with `bigtwo train --start-from`"
@@ -98,6 +103,12 @@ class Policy(Agent):
 
     def _log_chances(self, logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         return log_softmax(logits.astype(np.float64) / max(self._temperature or 1.0, _COLDEST), offsets)
+
+
+def _encoding_of(stored: StoredPolicy, encoder: EncoderLike | None) -> Encoding:
+    if stored.features == CUSTOM:
+        return encoding_by(encoder, critic_version=stored.critic_features)
+    return Encoding(int(stored.features), stored.critic_features)
 
 
 def check_code(stored: StoredPolicy, name: str, network: NetworkMaker | None, encoding: Encoding) -> None:
@@ -140,7 +151,7 @@ def load_policy(path: PathLike, rules: RulesLike | None = None, **options: Any) 
     policy = Policy(read_policy(Path(path)), str(path), **options)
     if rules is not None:
         policy.check_table(rules := Rules.load(rules))
-        if changed := differences(rules, policy.trained_for):
+        if not policy.stored.mixed and (changed := differences(rules, policy.trained_for)):
             notice(
                 f"{path} was trained under {policy.trained_for} rules, but will play under {rules} rules, "
                 f"which differ in {', '.join(changed)}"

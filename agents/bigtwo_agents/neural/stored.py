@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.neural.encoders import CUSTOM
-from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY_SIZE, SEAT_SIZE
+from bigtwo_agents.features.encoders import CUSTOM, VERSIONS
+from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, within, write_arrays
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import printable, quoted
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.files import PathLike
 
-FORMAT, CHECKPOINT_FORMAT = 1, 2
+FORMAT, CHECKPOINT_FORMAT = 2, 2
 POLICY_FILE = "policy.safetensors"
 _SHAPE = ("width", "depth", "play_width", "play_depth")
 
@@ -26,10 +26,12 @@ class StoredPolicy:
     network: dict[str, int] | str  # Its shape, or CUSTOM.
     critic: dict[str, int] | None = None
     belief: dict[str, int] | None = None
-    features: int | str = FEATURE_VERSION  # Or CUSTOM.
+    features: int | str = 1  # The version of our own, or CUSTOM.
+    critic_features: int = 1
     encoder_version: int | str | None = None
     inputs: Sequence[int] = (SEAT_SIZE, PLAY_SIZE)
-    reward_scale: float = 1.0
+    reward_scale: float = 1.0  # Under `rules`.
+    mixed: bool = False  # Whether it was trained on a mix of rules, and so plays at any table.
     training: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -72,8 +74,9 @@ def read_policy(path: Path) -> StoredPolicy:
         known = {name: fact for name, fact in facts.items() if name in StoredPolicy.__annotations__}
         known.update(weights=arrays, rules=untrusted_rules(facts["rules"]))
         stored = StoredPolicy(**known)
-    if stored.features not in (FEATURE_VERSION, CUSTOM):
-        raise BigTwoError(f"{file} needs feature version {quoted(stored.features)}; this release has {FEATURE_VERSION}")
+    for version in (stored.features, stored.critic_features):
+        if version not in (*VERSIONS, CUSTOM):
+            raise BigTwoError(f"{file} needs feature version {quoted(version)}; this release has up to {VERSIONS[-1]}")
     return stored
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.encoders import name_of
-from bigtwo_agents.neural.features import Choices
+from bigtwo_agents.features.encoders import name_of
+from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.neural.files import Arrays
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_env import BigTwoError

@@ -3,8 +3,8 @@
 import numpy as np
 import torch
 
+from bigtwo_agents.features.policy_v1 import describe
 from bigtwo_agents.neural.belief import belief_inputs
-from bigtwo_agents.neural.features import describe
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_env import Batch
 from bigtwo_env.support.ragged import sampled_places
@@ -21,7 +21,7 @@ def learn_belief(policy: Policy, config: Config) -> tuple[Belief, float]:
     """The belief, and how many nats better than chance it picks out the real deal by the end."""
     with seeded(config.seed):
         belief = Belief(_WIDTH)
-    optimiser = Optimiser(belief, Config(learning_rate=0.003, threads=1))
+    optimiser = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=1))
     key = stream_key(config.seed, Purpose.TRAINING_DEALS, 0, 0)
     batch, rng = Batch.from_key(config.rules, _REST * _DEALS, key, skip_forced=True), np.random.default_rng(key)
     lessons, losses = max(config.belief_steps // _DEALS, 1), []

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.dense import Layers, aligned, apply_layer
-from bigtwo_agents.neural.matrices import add_row, add_transposed_product, matrix_at, multiply, padded
+from bigtwo_agents.neural.dense import SPARSE_FROM, Layers, aligned, apply_layer
+from bigtwo_agents.neural.matrices import (
+    add_row,
+    add_transposed_product,
+    add_transposed_sparse,
+    matrix_at,
+    padded,
+)
 from bigtwo_env.compiling.jit import inline, inner, kernel
 
 _CHUNK = 64  # Rows at a time in a gradient's sum, so that they stay in the nearest cache.
@@ -101,26 +107,31 @@ def backward(
     errors: np.ndarray,
     zeros: np.ndarray,
     gradient: np.ndarray,
+    marks: np.ndarray,
 ) -> None:
     """From the loss's gradient at the last outputs, which is in `errors`. Fills in that at the earlier ones too."""
     for layer in range(len(stack) - 1, -1, -1):
         given = matrix_at(room, place_of(stack, layer - 1, len(rows))) if layer else rows
         later = matrix_at(errors, place_of(stack, layer, len(rows)))
-        _enter_gradient(given, later, matrix_at(gradient, (stack[layer, AT], stack[layer, INPUTS] + 1, later.shape[1])))
+        own = matrix_at(gradient, (stack[layer, AT], stack[layer, INPUTS] + 1, later.shape[1]))
+        _enter_gradient(given, later, own, marks)
         if layer:
             weight = matrix_at(weights, (stack[layer, BACKWARD_AT], stack[layer, OUTPUTS], given.shape[1]))
             earlier = matrix_at(errors, place_of(stack, layer - 1, len(rows)))
-            multiply(later, weight, zeros, stack[0, :0], -np.inf, earlier)
+            apply_layer(later, weight, zeros, marks[:0], -np.inf, earlier, marks)
             _undo_relu(given, earlier)
 
 
 @inline
-def _enter_gradient(rows: np.ndarray, errors: np.ndarray, gradient: np.ndarray) -> None:
+def _enter_gradient(rows: np.ndarray, errors: np.ndarray, gradient: np.ndarray, marks: np.ndarray) -> None:
     """Its last row is the bias's."""
     clear(gradient)
     for first in range(0, len(rows), _CHUNK):
         last = min(first + _CHUNK, len(rows))
-        add_transposed_product(rows, errors, first, last, gradient, len(gradient) - 1)
+        if errors.shape[1] >= SPARSE_FROM:
+            add_transposed_sparse(rows[first:last], errors[first:last], gradient[:-1], marks)
+        else:
+            add_transposed_product(rows, errors, first, last, gradient, len(gradient) - 1)
         for row in range(first, last):
             add_row(errors, row, gradient, len(gradient) - 1)
 

@@ -44,7 +44,7 @@ class _Networks(Packed):
         super().__init__([[part for part in stack if isinstance(part, nn.Linear)] for stack in stacks], weights)
         self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
         self._widths = [int(stack[:, COLUMNS].sum()) for stack in self.stacks]
-        self._words = (max(int(stack[:, INPUTS].max()) for stack in self.stacks) + 63) // 64
+        self._words = (max(int(stack[:, [INPUTS, COLUMNS]].max()) for stack in self.stacks) + 63) // 64
         self._room = aligned(0)
 
     def flat(self) -> np.ndarray:
@@ -57,7 +57,7 @@ class _Networks(Packed):
         if len(self._room) < 2 * size + rows[1]:
             self._room = aligned(3 * size + rows[1])
         outputs, errors, log_probs = self._room[:size], self._room[size : 2 * size], self._room[2 * size :]
-        return outputs, errors, log_probs, np.empty(max(rows) * self._words, np.int64)
+        return outputs, errors, log_probs, np.empty(max(*rows, 64) * self._words, np.int64)
 
 
 class CompiledPPO(PPO):
@@ -68,9 +68,13 @@ class CompiledPPO(PPO):
         self._by_thread: dict[int, _Networks] = {}
 
     def gather(self, shard: Shard) -> Lesson:
+        self.load_weights()
+        return super().gather(shard)
+
+    def load_weights(self) -> None:
+        """Into this thread's copy of the networks."""
         networks = self._networks()
         load(networks.flat(), networks.sources, networks.weights)
-        return super().gather(shard)
 
     def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Tensor]:
         seat, play, _ = self._networks().layers
@@ -120,17 +124,17 @@ def _find_gradient(
     at_logits = matrix_at(errors[used:], last_play)
     clear(at_logits)
     _policy_errors(log_probs, offsets, played[0], played[1], played[2], coefs[0], coefs[1], at_logits, figures)
-    backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient)
+    backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient, marks)
     at_joint, at_seats = matrix_at(errors[used:], place_of(play, 0, len(plays))), matrix_at(errors, last_seat)
     clear(at_seats)
     for place in range(len(owners)):
         add_row(at_joint, place, at_seats, owners[place])
-    backward(weights, seat, seats, outputs, errors, zeros, gradient)
+    backward(weights, seat, seats, outputs, errors, zeros, gradient, marks)
 
     last_value = place_of(critic, len(critic) - 1, len(deals))
     forward(weights, critic, deals, deals, nobody, outputs, marks)
     figures[4] = _value_errors(matrix_at(outputs, last_value), returns, matrix_at(errors, last_value))
-    backward(weights, critic, deals, outputs, errors, zeros, gradient)
+    backward(weights, critic, deals, outputs, errors, zeros, gradient, marks)
     gather(gradient, gradient_sources, flat[:-1])
 
 

@@ -6,7 +6,7 @@ import math
 import numpy as np
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.encoders import Encoding
+from bigtwo_agents.features.encoders import Encoding
 from bigtwo_agents.offline import transitions
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules import differences

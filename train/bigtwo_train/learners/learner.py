@@ -9,7 +9,7 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.encoders import name_of
+from bigtwo_agents.features.encoders import name_of
 from bigtwo_agents.neural.torch_networks import checked_logits
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
@@ -35,6 +35,7 @@ class Learner(nn.Module):
     Its parameters that require a gradient are trained. Its modules, its buffers and `state` are kept in checkpoints.
     """
 
+    _anchor: Tensor
     uses_critic = False
     thread_safe = False  # True if several threads may call it at once. A subclass does not inherit this.
 
@@ -46,6 +47,8 @@ class Learner(nn.Module):
         self.config, self.network = config, network
         self.critic = critic if self.uses_critic else None
         self.state: dict[str, Any] = {}
+        # It moves with the networks, and is quicker to ask for its device.
+        self.register_buffer("_anchor", torch.empty(0, device=next(network.parameters()).device), persistent=False)
 
     def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[ArrayLike, Any]:
         """The place in `decisions.plays` of each decision's play, and any notes to keep in the step.
@@ -72,7 +75,7 @@ class Learner(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.network.parameters()).device
+        return self._anchor.device
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return to_device(array, self.device)

@@ -12,7 +12,7 @@ from bigtwo_agents.neural.network import values_by_seat
 from bigtwo_env.support.ragged import places_of
 from bigtwo_env.support.threads import shares
 from bigtwo_train.learners.learner import Figures, Learner
-from bigtwo_train.networks import Decisions
+from bigtwo_train.networks import Decisions, log_softmax
 from bigtwo_train.rollouts import Rollout, Step
 
 
@@ -22,7 +22,7 @@ class Minibatch:
 
     decisions: Decisions
     picked: Tensor  # For each decision, the place of its play.
-    old_log_probs: Tensor  # For every play, by the policy that played.
+    old_log_probs: Tensor  # For each of those plays, by the policy that played.
     advantages: Tensor  # For each decision.
     rows: np.ndarray  # For each decision, its deal in `step`.
     step: Step
@@ -53,7 +53,7 @@ class PPO(Learner):
         inputs = [*(step.critic_input for step in rollout.steps), rollout.last_critic_input]
         turn = np.stack([*(step.turn for step in rollout.steps), rollout.last_turn])
         values = torch.stack(list(map(self.critic_values, inputs))).cpu().numpy()
-        return values_by_seat(values, turn, self.config.rules.players)
+        return values_by_seat(values, turn, rollout.steps[0].rewards.shape[1])
 
     def critic_values(self, deals: Any) -> Tensor:
         return self.critic(deals)
@@ -74,7 +74,7 @@ class PPO(Learner):
         log_ratio = (log_probs - minibatch.old_log_probs).index_select(0, minibatch.picked)
         policy_loss, drift = clipped_loss(log_ratio, minibatch.advantages, config.clip_coef)
         entropy = -(log_probs.exp() * log_probs).sum() / max(len(minibatch.decisions), 1)
-        values = self.critic_values(minibatch.critic_input)[:, : config.rules.players]
+        values = self.critic_values(minibatch.critic_input)[:, : minibatch.returns.shape[1]]
         value_loss = nn.functional.mse_loss(values, minibatch.returns)
         extra = self.extra_losses(minibatch, log_probs, progress)
         self.checked_figures(extra)
@@ -82,14 +82,16 @@ class PPO(Learner):
         return loss, {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy, **drift, **extra}
 
     def extra_losses(self, minibatch: Minibatch, log_probs: Tensor, progress: float) -> dict[str, Tensor]:
-        """Terms to add to the loss, each logged under its name. `log_probs` has one for every legal play."""
+        """Terms to add to the loss, each logged under its name. `log_probs` has one for each play of the minibatch."""
         return {}
 
     def _cut(self, step: Step, gains: np.ndarray, returns: Tensor, least: float) -> Iterator[Minibatch]:
         kept = np.flatnonzero(np.abs(gains) >= least)
-        places, offsets = places_of(step.decisions.offsets, kept)
-        decisions, rows, old_log_probs = step.decisions.take(kept), step.rows[kept], step.notes[self.tensor(places)]
-        picked = step.picked[kept] - step.decisions.offsets[kept] + offsets[:-1]
+        places, offsets = self._plays_to_learn(step, kept)
+        decisions, rows = step.decisions.part(kept, places, offsets), step.rows[kept]
+        picked, old_log_probs = places.searchsorted(step.picked[kept]), step.notes.index_select(0, self.tensor(places))
+        if self.config.least_chance:
+            old_log_probs = log_softmax(old_log_probs, decisions.owners, len(decisions))
         # Those left out count as 0, so the advantages keep their weight against the entropy bonus.
         scaled = self.tensor(gains[kept] * np.float32(self.config.advantage_share))
         for deals in shares(len(returns), self.config.minibatches_per_step):
@@ -102,6 +104,16 @@ class PPO(Learner):
                 scaled[own],
             )
             yield Minibatch(*policy_part, rows[own], step, cast(Tensor, step.critic_input)[deals], returns[deals])
+
+    def _plays_to_learn(self, step: Step, kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Most legal plays are so unlikely that they add nothing to the gradient, and those are left out."""
+        places, offsets = places_of(step.decisions.offsets, kept)
+        if not self.config.least_chance:
+            return places, offsets
+        likely = step.notes.cpu().numpy() > np.log(self.config.least_chance)
+        likely[step.picked] = True
+        (stays,) = likely[places].nonzero()
+        return places[stays], stays.searchsorted(offsets)
 
 
 def least_kept(gains: np.ndarray, share: float) -> float:

@@ -13,7 +13,7 @@ from bigtwo_env.support.threads import side_by_side
 from bigtwo_train.config import Config
 from bigtwo_train.optimiser.muon import Orthogonaliser
 
-_MOMENTUM, _SQUARES = 0.9, 0.99
+_SQUARES = 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
 _NARROWEST = 9
 _WORTH_THREADS = 20_000  # Weights.
@@ -55,11 +55,12 @@ class Optimiser(nn.Module):
     @torch.no_grad()
     def step(self, gradient: Tensor, progress: float) -> None:
         self.count = count = self.count + 1
-        self.momentum.lerp_(gradient, 1 - _MOMENTUM)
+        momentum = self._config.momentum
+        self.momentum.lerp_(gradient, 1 - momentum)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
-        unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)
+        unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - momentum**count)
         torch.div(self.momentum, self.squares.sqrt().add_(1e-8), out=self._direction).mul_(unbiasing)
-        torch.lerp(gradient, self.momentum, _MOMENTUM, out=self._ahead)
+        torch.lerp(gradient, self.momentum, momentum, out=self._ahead)
         side_by_side(lambda share: [step() for step in share], self._shares)
         torch._foreach_mul_([*self.weights], 1 - self.rate(progress) * self._config.weight_decay)
         torch._foreach_sub_([*self.weights], self._directions, alpha=self.rate(progress))

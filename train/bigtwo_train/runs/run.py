@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bigtwo_agents import Agent, Result
-from bigtwo_agents.neural.encoders import EncoderLike
+from bigtwo_agents.features.encoders import EncoderLike
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.policy import load_policy
 from bigtwo_agents.neural.stored import read_policy

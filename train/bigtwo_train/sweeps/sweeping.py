@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents import Result, evaluate
+from bigtwo_agents.features.encoders import EncoderLike
 from bigtwo_agents.loading import loaded
-from bigtwo_agents.neural.encoders import EncoderLike
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError

@@ -5,21 +5,21 @@ Training gives it the real hands. A search gives it hands that it has guessed.
 
 import numpy as np
 
-from bigtwo_agents.baselines.hand_plans import new_splits, split_without, study
-from bigtwo_agents.neural.features import (
+from bigtwo_agents.baselines.hand_plans import own_splits, split_without, study
+from bigtwo_agents.features.parts import (
     PLAN,
     STANDING,
     TABLE,
-    as_matrix,
     describe_plan,
     describe_standing,
     describe_table,
-    floats,
     strength,
+    top_set,
 )
+from bigtwo_agents.features.rows import as_matrix, floats, size_of
 from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
+from bigtwo_env.engine.bits import count, highest, of_rank
 from bigtwo_env.engine.position import SEATS, cards_to_beat, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, beats, look_up
@@ -27,14 +27,14 @@ from bigtwo_env.support.threads import shares, side_by_side
 
 _HAND = floats(loose=13, plan=PLAN, standing=STANDING, best=4, can_answer=1, has_top_card=1, penalty=1)
 DEAL = floats(table=TABLE, hands=(_HAND, SEATS))
-DEAL_SIZE = DEAL.itemsize // 4
+DEAL_SIZE = size_of(DEAL)
 
 
 def describe_deals(deals: Deals, threads: int = 1) -> np.ndarray:
     described = np.zeros(len(deals), DEAL)
 
     def fill(rows: slice) -> None:
-        _describe_deals(deals.tables, deals.positions[rows], deals.hands[rows], new_splits(), described[rows])
+        _describe_deals(deals.book.boxed, deals.positions[rows], deals.hands[rows], own_splits(), described[rows])
 
     side_by_side(fill, shares(len(deals), threads))
     return as_matrix(described)
@@ -42,8 +42,9 @@ def describe_deals(deals: Deals, threads: int = 1) -> np.ndarray:
 
 @kernel
 def _describe_deals(
-    tables: Struct, positions: np.ndarray, hands: np.ndarray, splits: Struct, deals: np.ndarray
+    boxed: np.ndarray, positions: np.ndarray, hands: np.ndarray, splits: Struct, deals: np.ndarray
 ) -> None:
+    tables = boxed[0]
     for row in range(len(positions)):
         position = positions[row]
         describe_table(tables, position, deals[row].table)
@@ -65,21 +66,12 @@ def _describe_hand(tables: Struct, position: Struct, seat: int, splits: Struct, 
     for rank in range(13):
         out.loose[rank] = count(of_rank(hand & ~packed, rank))
     for place in range(4):
-        cards = _top_set(hand, place + 1) if place < 3 else _top_five(splits)
+        cards = top_set(hand, place + 1) if place < 3 else _top_five(splits)
         action = look_up(tables, cards)
         if action != PASS:
             out.best[place] = 0.5 + 1.5 * strength(tables, action)
         if action != PASS and position.to_beat != PASS:
             out.can_answer += beats(tables, action, cards, position.to_beat, cards_to_beat(position))
-
-
-@inner
-def _top_set(hand: int, size: int) -> int:
-    ranks = ranks_with(hand, size)
-    cards = of_rank(hand, highest(ranks) >> 2) if ranks else 0
-    while count(cards) > size:
-        cards &= cards - 1
-    return cards
 
 
 @inner

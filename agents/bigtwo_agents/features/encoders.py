@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bigtwo_agents.neural.critic_features import DEAL, describe_deals
-from bigtwo_agents.neural.features import FEATURE_VERSION, PLAY, SEAT, Choices, column_names, describe
+from bigtwo_agents.features import critic_v1, critic_v2, policy_v1, policy_v2
+from bigtwo_agents.features.rows import Choices, column_names
 from bigtwo_env import Batch, BigTwoError, Views
 from bigtwo_env.errors import printable, quoted
 
 CUSTOM = "custom"
+VERSIONS = (1, 2)
 
 
 class Encoder:
@@ -31,18 +32,32 @@ class Encoder:
 
     def encode_for_critic(self, batch: Batch) -> ArrayLike:
         """A row of numbers for each deal, from the side of the seat to move. It may use every hand."""
-        return describe_deals(batch.raw)
+        return critic_v1.describe_deals(batch.raw)
 
 
 class FeaturesV1(Encoder):
     """Version 1 of our hand-made features. It never changes."""
 
-    version = FEATURE_VERSION
+    version: int | str = 1
     thread_safe = True
-    seat_columns, play_columns, critic_columns = map(column_names, (SEAT, PLAY, DEAL))
+    seat_columns, play_columns, critic_columns = map(column_names, (policy_v1.SEAT, policy_v1.PLAY, critic_v1.DEAL))
 
     def encode(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
-        return describe(views)[:2]
+        return policy_v1.describe(views)[:2]
+
+
+class FeaturesV2(Encoder):
+    """Version 2, which adds the rules, suits and the course of the deal. It never changes."""
+
+    version: int | str = 2
+    thread_safe = True
+    seat_columns, play_columns, critic_columns = map(column_names, (policy_v2.SEAT, policy_v2.PLAY, critic_v2.DEAL))
+
+    def encode(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
+        return policy_v2.describe(views)[:2]
+
+    def encode_for_critic(self, batch: Batch) -> np.ndarray:
+        return critic_v2.describe_deals(batch)
 
 
 EncoderLike = Encoder | Callable[[], Encoder] | Callable[[Views], tuple[ArrayLike, ArrayLike]]
@@ -51,15 +66,21 @@ EncoderLike = Encoder | Callable[[], Encoder] | Callable[[Views], tuple[ArrayLik
 class Encoding:
     """Runs our own features, which need no checks."""
 
-    name, thread_safe, is_custom = "FeaturesV1", True, False
-    version: int | str = FEATURE_VERSION
+    thread_safe, is_custom = True, False
+    version: int | str
     threads = 1  # That share the work of each call.
 
+    def __init__(self, version: int = 1, critic_version: int = 1) -> None:
+        self.name, self.version, self.critic_version = f"FeaturesV{version}", version, critic_version
+        self._describe = policy_v1.describe if version == 1 else policy_v2.describe
+
     def choices(self, views: Views) -> Choices:
-        return describe(views, self.threads)
+        return self._describe(views, self.threads)
 
     def critic_input(self, batch: Batch) -> np.ndarray:
-        return describe_deals(batch.raw, self.threads)
+        if self.critic_version == 1:
+            return critic_v1.describe_deals(batch.raw, self.threads)
+        return critic_v2.describe_deals(batch, self.threads)
 
 
 class _CheckedEncoding(Encoding):
@@ -67,7 +88,8 @@ class _CheckedEncoding(Encoding):
 
     is_custom = True
 
-    def __init__(self, encoder: Any) -> None:
+    def __init__(self, encoder: Any, critic_version: int) -> None:
+        super().__init__(critic_version=critic_version)
         self.name = name_of(encoder)
         self._sizes: dict[str, int] = {}
         self._encode = getattr(encoder, "encode", encoder)
@@ -75,7 +97,7 @@ class _CheckedEncoding(Encoding):
             raise BigTwoError(f"{quoted(encoder)} is not an encoder: give an Encoder, or a function of Views")
         self.version, self.thread_safe = getattr(encoder, "version", 0), getattr(encoder, "thread_safe", False)
         # The critic gets a copy, so that no attribute set while all hands are seen reaches the policy's side.
-        self._for_critic = copy.copy(encoder) if hasattr(encoder, "encode_for_critic") else Encoder()
+        self._for_critic = copy.copy(encoder) if _has_own_critic_input(encoder) else None
 
     def choices(self, views: Views) -> Choices:
         actions, offsets = views.legal()
@@ -86,6 +108,8 @@ class _CheckedEncoding(Encoding):
         return Choices(seats, self._checked(arrays[1], "plays", len(actions), "legal plays"), actions, offsets)
 
     def critic_input(self, batch: Batch) -> np.ndarray:
+        if self._for_critic is None:
+            return super().critic_input(batch)
         given = self._for_critic.encode_for_critic(Batch.from_raw(batch.raw.copy()))
         return self._checked(given, "the critic's input", batch.size, "deals").astype(np.float32, copy=False)
 
@@ -109,9 +133,17 @@ class _CheckedEncoding(Encoding):
         return array
 
 
-def encoding_by(encoder: EncoderLike | None) -> Encoding:
+def _has_own_critic_input(encoder: Any) -> bool:
+    method = getattr(encoder, "encode_for_critic", Encoder.encode_for_critic)
+    return getattr(method, "__func__", method) not in (Encoder.encode_for_critic, FeaturesV2.encode_for_critic)
+
+
+def encoding_by(encoder: EncoderLike | None, version: int = 1, critic_version: int = 1) -> Encoding:
+    """The versions are those of our own features, for whatever the encoder does not make."""
     made = encoder() if isinstance(encoder, type) else encoder
-    return Encoding() if made is None or type(made) is FeaturesV1 else _CheckedEncoding(made)
+    if isinstance(made, Encoder) and type(made) in (FeaturesV1, FeaturesV2):
+        return Encoding(int(made.version), critic_version)
+    return Encoding(version, critic_version) if made is None else _CheckedEncoding(made, critic_version)
 
 
 def name_of(code: object) -> str:

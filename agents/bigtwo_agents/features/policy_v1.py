@@ -3,60 +3,41 @@
 This is feature version 1. Stored policies depend on it, so it never changes.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from bigtwo_agents.baselines.hand_plans import (
-    MIXED,
-    PAIRS,
     SINGLES,
-    STRONG,
-    SURE,
-    WEAK,
     control,
     cost_of,
-    counted,
-    new_splits,
-    plays_in,
-    single_control,
+    own_splits,
     split_without,
     study,
     tally_of,
 )
+from bigtwo_agents.features.parts import (
+    KIND_GROUP,
+    PLAN,
+    STANDING,
+    TABLE,
+    describe_plan,
+    describe_standing,
+    describe_table,
+    share_below,
+    strength,
+)
+from bigtwo_agents.features.rows import Choices, as_matrix, erase, floats, size_of
 from bigtwo_env import Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_held
-from bigtwo_env.engine.position import has_passed, seat_after, shortest_opponent
+from bigtwo_env.engine.position import seat_after, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
-from bigtwo_env.support.ragged import owners_of
 from bigtwo_env.support.threads import shares, side_by_side
 
-FEATURE_VERSION = 1
-_KIND_GROUP = np.array([0, 1, 2, 3, 4, 4, 5, 6, 7, 8, 8, 8])
 _WORTH_BY_SIZE = np.array([0, 0.4, 1])
-_COUNT_STEPS = np.array([1, 2, 3, 4, 5, 7, 10])
 
 
-def floats(**sizes: int | np.dtype | tuple[np.dtype, int]) -> np.dtype:
-    """A row of float32 whose parts have names."""
-    return np.dtype(
-        [
-            (name, (np.float32, size if size > 1 else ()) if isinstance(size, int) else size)
-            for name, size in sizes.items()
-        ]
-    )
-
-
-def as_matrix(rows: np.ndarray) -> np.ndarray:
-    return rows.view(np.float32).reshape(len(rows), rows.itemsize // 4)
-
-
-PLAN = floats(
-    cost=1, fewest=1, singles=1, pairs=1, mixed=1, sure=1, strong=1, weak=1, runs_out=1, near_out=1, top=3, bottom=1
-)
-STANDING = floats(cards=1, at_most=len(_COUNT_STEPS), owns_trick=1, passed=1)
-TABLE = floats(kind=9, strength=1, rank=1)
 _OPPONENT = floats(
     standing=STANDING, passed_on=4, made=3, highest=1, lowest_single=1, last_single=1, played=5, holds_shown=1
 )
@@ -68,43 +49,23 @@ PLAY = floats(
     kind=9, ranks=13, strength=1, rank=1, control=1, sure=1, place_in_hand=1, rise=1, splits_rank=1, breaks_pack=1,
     too_long=1, fits_shortest=1, goes_out=1, regret=1, keeps_plan=1, extra_plays=1, plan=PLAN,
 )  # fmt: skip
-SEAT_SIZE, PLAY_SIZE = SEAT.itemsize // 4, PLAY.itemsize // 4
-
-
-def column_names(row: np.dtype) -> tuple[str, ...]:
-    """Such as `opponents[0].standing.cards`."""
-    return tuple(name.removeprefix(".") for name in _column_names(row))
-
-
-def _column_names(part: np.dtype) -> list[str]:
-    if part.subdtype:
-        return [f"[{place}]{name}" for place in range(part.shape[0]) for name in _column_names(part.base)]
-    return [f".{field}{name}" for field in part.names for name in _column_names(part[field])] if part.names else [""]
-
-
-class Choices(NamedTuple):
-    """Seat i chooses among the rows `offsets[i]:offsets[i + 1]` of `plays` and `actions`."""
-
-    seats: np.ndarray
-    plays: np.ndarray
-    actions: np.ndarray
-    offsets: np.ndarray
-
-    def owners(self) -> np.ndarray:
-        return owners_of(self.offsets)
+SEAT_SIZE, PLAY_SIZE = size_of(SEAT), size_of(PLAY)
 
 
 def describe(views: Views, threads: int = 1) -> Choices:
+    return choices_by(_describe, (SEAT, PLAY), views, threads)
+
+
+def choices_by(fill: Callable[..., None], rows: tuple[np.dtype, np.dtype], views: Views, threads: int) -> Choices:
+    """`fill` is a kernel like `_describe`, and `rows` gives the layouts of a seat and of a play."""
     (actions, offsets), seen = views.legal(), views.raw
-    seats, plays = np.zeros(len(views), SEAT), np.zeros(len(actions), PLAY)
+    seats, plays = np.empty(len(views), rows[0]), np.empty(len(actions), rows[1])
 
-    def fill(rows: slice) -> None:
-        own = offsets[rows.start : rows.stop + 1]
-        _describe(
-            seen.book.boxed, seen.positions[rows], seen.held[rows], actions, own, new_splits(), seats[rows], plays
-        )
+    def fill_share(own: slice) -> None:
+        ends = offsets[own.start : own.stop + 1]
+        fill(seen.book.boxed, seen.positions[own], seen.held[own], actions, ends, own_splits(), seats[own], plays)
 
-    side_by_side(fill, shares(len(views), threads))
+    side_by_side(fill_share, shares(len(views), threads))
     return Choices(as_matrix(seats), as_matrix(plays), actions, offsets)
 
 
@@ -124,58 +85,16 @@ def _describe(
         position = positions[row]
         study(tables, position, position.turn, held[row], splits)
         now = split_without(splits, 0)
-        _describe_seat(tables, position, splits, now, seats[row])
+        describe_seat(tables, position, splits, now, seats[row])
         shortest = shortest_opponent(position)
         for place in range(offsets[row], offsets[row + 1]):
-            _describe_play(tables, position, splits, now, shortest, actions[place], plays[place])
-
-
-@inline
-def strength(tables: Struct, action: int) -> float:
-    """From 0 to 1 among the plays of its size."""
-    size = min(tables.size[action], 5)
-    start = tables.size_start[size]
-    return (action - start) / max(tables.size_start[size + 1] - start, 1)
+            describe_play(tables, position, splits, now, shortest, actions[place], plays[place])
 
 
 @inner
-def describe_plan(splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
-    out.cost, out.fewest = cost_of(tally) / 2 - 1, fewest / 3 - 1
-    out.singles, out.pairs, out.mixed = counted(tally, SINGLES) / 3, counted(tally, PAIRS) / 2, counted(tally, MIXED)
-    out.sure, out.strong, out.weak = counted(tally, SURE), counted(tally, STRONG) / 2, counted(tally, WEAK) / 2
-    out.runs_out = plays_in(tally) - counted(tally, SURE) <= 1
-    out.near_out = plays_in(tally) - counted(tally, STRONG) <= 1
-    if hand:
-        out.bottom = 2 * _share_below(splits.unseen, lowest(hand))
-    for place in range(min(3, count(hand))):
-        out.top[place] = 2 * single_control(splits, highest(hand))
-        hand ^= 1 << highest(hand)
-
-
-@inline
-def _share_below(cards: int, card: int) -> float:
-    return count(cards & ((1 << card) - 1)) / max(count(cards), 1)
-
-
-@inner
-def describe_standing(position: Struct, seat: int, out: Struct) -> None:
-    out.cards = position.counts[seat] / 6 - 1
-    for step in range(len(_COUNT_STEPS)):
-        out.at_most[step] = position.counts[seat] <= _COUNT_STEPS[step]
-    out.owns_trick = position.to_beat != PASS and position.owner == seat
-    out.passed = has_passed(position, seat)
-
-
-@inner
-def describe_table(tables: Struct, position: Struct, out: Struct) -> None:
-    out.kind[_KIND_GROUP[tables.kind[position.to_beat]]] = 1
-    out.strength = 2 * strength(tables, position.to_beat)
-    out.rank = tables.rank[position.to_beat] / 6
-
-
-@inner
-def _describe_seat(tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], out: Struct) -> None:
+def describe_seat(tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], out: Struct) -> None:
     hand, (tally, fewest, packed) = splits.hand, now
+    erase(out)
     for rank in range(13):
         out.ranks[rank] = count(of_rank(hand, rank))
         out.paired[rank] = count(of_rank(hand & ~packed, rank)) >= 2
@@ -220,15 +139,17 @@ def _describe_history(tables: Struct, position: Struct, out: Struct) -> None:
 
 
 @inner
-def _describe_play(
+def describe_play(
     tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], shortest: int, action: int, out: Struct
-) -> None:
+) -> int:
+    """Returns the pack in the plan of the hand that it leaves."""
     cards = cards_of(tables, action, splits.hand)
-    tally, fewest, _ = split_without(splits, cards) if cards else now
-    out.kind[_KIND_GROUP[tables.kind[action]]] = 1
+    tally, fewest, packed = split_without(splits, cards) if cards else now
+    erase(out)
+    out.kind[KIND_GROUP[tables.kind[action]]] = 1
     describe_plan(splits, splits.hand ^ cards, tally, fewest, out.plan)
     if action == PASS:
-        return
+        return packed
     chance = control(tables, splits, action)
     regret = cost_of(tally) + cost_of(tally_of(chance, SINGLES)) - cost_of(now[0])
     out.regret, out.keeps_plan, out.extra_plays = min(regret, 4), regret < 0.05, min(fewest + 1 - now[1], 4)
@@ -236,13 +157,14 @@ def _describe_play(
     out.too_long, out.fits_shortest = count(cards) > shortest, count(cards) == shortest
     out.rise = 3 * (strength(tables, action) - strength(tables, position.to_beat)) if position.to_beat else 0
     _describe_cards(tables, splits, action, cards, chance, out)
+    return packed
 
 
 @inline
 def _describe_cards(tables: Struct, splits: Struct, action: int, cards: int, chance: float, out: Struct) -> None:
     out.strength, out.rank = 2 * strength(tables, action) - 1, tables.rank[action] / 6 - 1
     out.control, out.sure, out.goes_out = 2 * chance, chance == 1, cards == splits.hand
-    out.place_in_hand = 2 * _share_below(splits.hand, lowest(cards))
+    out.place_in_hand = 2 * share_below(splits.hand, lowest(cards))
     out.splits_rank = min(count(splits.hand & ~cards & (15 * ranks_held(cards))), 3)
     while cards:
         out.ranks[lowest(cards) >> 2] += 1

@@ -1,0 +1,1 @@
+"""Policies with search, which try their likeliest plays on guessed deals."""

@@ -1,0 +1,74 @@
+"""Plays guessed deals on, for many searches at once, since small batches spend most of their time in Python."""
+
+from collections import defaultdict
+from collections.abc import Generator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from bigtwo_agents.driver import Driver
+from bigtwo_agents.neural.policy import Policy
+from bigtwo_env import Batch, Views
+from bigtwo_env.deals.arrays import Deals
+from bigtwo_env.engine.position import POSITION
+
+Found = TypeVar("Found")
+
+
+class Trial(NamedTuple):
+    """Each of `actions` is made in each of `deals`, which is (deals, seats), and `depth` decisions follow."""
+
+    view: Views
+    deals: np.ndarray
+    actions: np.ndarray
+    depth: int
+
+
+# It yields each trial that it needs, and is sent the seat's scores: (actions, deals).
+Search = Generator[Trial, np.ndarray, Found]
+
+
+def run_together(searches: Sequence[Search[Found]], policy: Policy) -> list[Found]:
+    """What each search finds, which does not depend on the others. `policy` holds every seat, and is the critic."""
+    found: dict[int, Found] = {}
+    answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
+    while answers:
+        by_depth: dict[int, dict[int, Trial]] = defaultdict(dict)
+        for number, answer in answers.items():
+            try:
+                trial = searches[number].send(answer)
+                by_depth[trial.depth][number] = trial
+            except StopIteration as end:
+                found[number] = end.value
+        answers = {}
+        for trials in by_depth.values():
+            answers |= zip(trials, _scores_of(list(trials.values()), policy), strict=True)
+    return [found[number] for number in range(len(searches))]
+
+
+def _scores_of(trials: Sequence[Trial], policy: Policy) -> list[np.ndarray]:
+    sizes = [len(trial.actions) * len(trial.deals) for trial in trials]
+    positions = np.frombuffer(b"".join(trial.view.raw.positions.tobytes() for trial in trials), POSITION).repeat(sizes)
+    hands = np.concatenate([np.tile(trial.deals, (len(trial.actions), 1)) for trial in trials])
+    seats, actions = (
+        positions["turn"].copy(),
+        np.concatenate([trial.actions.repeat(len(trial.deals)) for trial in trials]),
+    )
+    scores = _played_on(Deals(trials[0].view.raw.book, positions, hands), actions, trials[0].depth, policy)
+    own = np.split(scores[np.arange(len(seats)), seats].astype(np.float64), np.cumsum(sizes[:-1]))
+    return [part.reshape(len(trial.actions), -1) for part, trial in zip(own, trials, strict=True)]
+
+
+def _played_on(deals: Deals, actions: np.ndarray, depth: int, policy: Policy) -> np.ndarray:
+    """Every seat's score, or the critic's estimate where the deal goes on."""
+    batch = Batch.from_raw(deals, skip_forced=True)
+    scores, over = batch.step(actions)
+    policy_alone = np.zeros(scores.shape, np.int64)
+    for ended, paid in islice(
+        Driver(batch, [policy]).play(np.flatnonzero(~over), policy_alone, lambda rows: rows), depth
+    ):
+        scores[ended], over[ended] = paid, True
+    if len(live := np.flatnonzero(~over)):
+        scores[live] = policy.values(Batch.from_raw(batch.raw.take(live)))
+    return scores
