@@ -50,9 +50,8 @@ class Adapter(VecEnv):
         self.envs.close()
 
 
-def main(steps: int = 1_500_000, reports: int = 6, deals: int = 2000, num_envs: int = 256, seed: int = 0) -> None:
-    """Trains for about `steps` steps, and is scored `reports` times, each on `deals` new deals."""
-    torch.set_num_threads(1)
+def new_model(num_envs: int = 256, seed: int = 0):
+    """The model, and an agent that makes its likeliest plays."""
     envs = gymnasium.make_vec("bigtwo_agents:BigTwo-v0", num_envs=num_envs, opponents="greedy", actions="cards")
     model = MaskablePPO(
         "MlpPolicy",
@@ -68,8 +67,17 @@ def main(steps: int = 1_500_000, reports: int = 6, deals: int = 2000, num_envs: 
         seed=seed,
         device="cpu",
     )
-    agent = MaskedAgent(lambda seen, masks: model.predict(seen, action_masks=masks, deterministic=True)[0], "cards")
 
+    def choose(observations, masks):
+        return model.predict(observations, action_masks=masks, deterministic=True)[0]
+
+    return model, MaskedAgent(choose, "cards")
+
+
+def main(steps: int = 1_500_000, reports: int = 6, deals: int = 2000, num_envs: int = 256, seed: int = 0) -> None:
+    """Trains for about `steps` steps, and is scored `reports` times, each on `deals` new deals."""
+    torch.set_num_threads(1)
+    model, agent = new_model(num_envs, seed)
     print("    steps  CPU min  wall min  score against greedy  wins")
     for report in range(reports + 1):
         if (due := steps * report // reports - model.num_timesteps) > 0:
