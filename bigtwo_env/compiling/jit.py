@@ -31,7 +31,7 @@ GLANCE = 0.1  # Seconds in one wait. On Windows, Ctrl-C takes effect only betwee
 
 def inner(function: Function) -> Function:
     """A function for kernels to call."""
-    return helper(function, **_OPTIONS)
+    return helper(function, forceinline=False, **_OPTIONS)  # numba would otherwise follow its first caller.
 
 
 def inline(function: Function) -> Function:
