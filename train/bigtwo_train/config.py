@@ -87,7 +87,7 @@ class Config(Settings):
     held_out: float = Field(default=0.1, ge=0, lt=1)
     """Share of the recorded deals that it never learns from, and is checked on."""
 
-    features: int = Field(default=1, ge=1, le=2)
+    features: int = Field(default=2, ge=1, le=2)
     """Version of the policy's features. The default follows the budget."""
     critic_features: int = Field(default=2, ge=1, le=2)
     """Version of the critic's features."""

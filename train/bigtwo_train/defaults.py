@@ -18,15 +18,14 @@ _FINE_TUNING = {
 }
 _MIX = {"features": 2, "mix_tables": 4, "minibatches_per_step": 1}
 _WHOLE_DEALS = {"num_envs": 1024, "num_steps": 64}  # Deep Monte Carlo learns only from deals that end in a rollout.
-_TINY = {"width": 32, "play_width": 32, "critic_width": 32, "learning_rate": 0.008}
-_SMALL = {"width": 64, "play_width": 32, "critic_width": 64, "learning_rate": 0.007}
-_LARGE = {"features": 2, "width": 128, "critic_width": 128, "learning_rate": 0.004}
+_SMALL = {"features": 1, "width": 64, "critic_width": 64, "learning_rate": 0.008}
+_LARGE = {"width": 128, "critic_width": 128, "learning_rate": 0.004}
 # By the most decisions that they suit: the networks, and the batches unless `num_envs` is given. A short run learns
 # most from many small steps of small networks, while playing is quickest on many deals at once.
 _BY_BUDGET: dict[float, tuple[dict[str, Any], dict[str, int]]] = {
-    300_000: (_TINY, {"num_envs": 256}),
-    1_200_000: (_TINY, {"num_envs": 2048, "num_steps": 10, "minibatches_per_step": 2}),
-    5_000_000: (_SMALL, {"num_envs": 2048, "num_steps": 16}),
+    300_000: (_SMALL, {"num_envs": 256}),
+    1_200_000: (_SMALL, {"num_envs": 1280, "num_steps": 12}),
+    5_000_000: (_SMALL | {"learning_rate": 0.006}, {"num_envs": 2048, "num_steps": 16}),
     30_000_000: ({}, {}),
     math.inf: (_LARGE, {"num_envs": 6144}),
 }

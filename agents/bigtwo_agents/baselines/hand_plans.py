@@ -67,17 +67,19 @@ def study(tables: Struct, position: Struct, seat: int, hand: int, splits: Struct
     """Prepares `splits` for `control` and `split_without`, from what the seat knows."""
     counts, last = position.counts, SEATS - 1  # An absent seat holds nothing.
     others = counts[(seat + 1) & last], counts[(seat + 2) & last], counts[(seat + 3) & last]
-    study_against(tables, hand, unseen_cards(position, hand), others, splits)
+    study_against(tables, hand, unseen_cards(position, hand), others, 4, splits)
 
 
 @inner
-def study_against(tables: Struct, hand: int, unseen: int, counts: tuple[int, int, int], splits: Struct) -> None:
-    """The same, against opponents that hold so many of the unseen cards."""
+def study_against(
+    tables: Struct, hand: int, unseen: int, counts: tuple[int, int, int], shortest: int, splits: Struct
+) -> None:
+    """The same, against opponents with so many of the unseen cards. A pack's plays have `shortest` cards or more."""
     splits.hand = hand
     _study_opponents(unseen, counts, splits)
     _study_ranks(tables, splits)
     if may_hold_four_or_more(tables, hand):
-        _study_packs(tables, splits)
+        _study_packs(tables, shortest, splits)
 
 
 @inline
@@ -234,9 +236,9 @@ def _change(splits: Struct, rest: int, cards: int) -> tuple[int, int]:
 
 
 @inline
-def _study_packs(tables: Struct, splits: Struct) -> None:
+def _study_packs(tables: Struct, shortest: int, splits: Struct) -> None:
     mixed = splits.mixed[:]  # A plain array, for which the engine's listers are compiled already.
-    n = list_mixed(tables, splits.hand, (tables.size_start[4], tables.size_start[6]), mixed, 0)
+    n = list_mixed(tables, splits.hand, (tables.size_start[shortest], tables.size_start[6]), mixed, 0)
     for place in range(n):
         action = mixed[place]
         gain = _mixed_tally(tables, splits, action) + _change(splits, splits.hand, tables.cards[np.uint64(action)])[0]

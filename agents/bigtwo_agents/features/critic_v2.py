@@ -39,7 +39,18 @@ from bigtwo_env.engine.tables import PASS, TRIPLE, beats, look_up
 from bigtwo_env.support.threads import shares, side_by_side
 
 _HAND = floats(
-    loose=13, plan=PLAN, standing=STANDING, best=4, weakest=2, can_answer=1, answers_freely=1, has_top_card=1, penalty=1
+    loose=13,
+    plan=PLAN,
+    standing=STANDING,
+    best=4,
+    weakest=2,
+    can_answer=1,
+    answers_freely=1,
+    has_top_card=1,
+    penalty=1,
+    ahead=1,
+    odds=1,
+    prospect=1,
 )
 DEAL = floats(table=TABLE, hands=(_HAND, SEATS), rules=size_of(RULES))
 _SPLIT = np.dtype([(name, np.int64) for name in ("hand", "packed", "fewest", "planned", "top_five", "paid")])
@@ -86,19 +97,20 @@ def _describe_deals(
             seat = seat_after(tables, position.turn, steps)
             describe_standing(position, seat, out.hands[steps].standing)
             _describe_hand(tables, position, memory[row], seat, out.hands[steps])
+        _describe_race(out.hands)
 
 
 @inner
 def _split(tables: Struct, hand: int, splits: Struct, split: Struct) -> None:
-    study_against(tables, hand, DECK & ~hand, (count(hand), min(count(hand), 13), min(count(hand), 13)), splits)
+    study_against(tables, hand, DECK & ~hand, (count(hand), min(count(hand), 13), min(count(hand), 13)), 5, splits)
     _, fewest, packed = split_without(splits, 0)
     split.hand, split.packed, split.fewest, split.paid = hand, packed, fewest * (hand != 0), penalty(tables, hand, PASS)
     split.planned = split.top_five = PASS
     for pack in range(1, splits.n_packs):
         cards = splits.pack_cards[pack]
-        if count(cards) <= 5:
+        if count(cards) == 5:
             action = look_up(tables, cards)
-            split.top_five = max(split.top_five, action * (count(cards) == 5))
+            split.top_five = max(split.top_five, action)
             split.planned = max(split.planned, action * ((cards & ~packed) == 0))
 
 
@@ -117,7 +129,7 @@ def _describe_hand(tables: Struct, position: Struct, memory: np.ndarray, seat: i
     singles = loose & ~(15 * ranks_with(loose, 2))
     tally = _tally(singles, rivals, 1, SINGLES) + _tally(in_threes, triples, _ANSWERS_A_SET, SETS)
     tally += _tally(ranks_with(loose, 2) & ~in_threes, pairs, _ANSWERS_A_SET, PAIRS)
-    tally += (count(own.packed) + 4) // 5 * tally_of(_CONTROL[_ANSWERS_A_SET * fives], MIXED)
+    tally += count(own.packed) // 5 * tally_of(_CONTROL[_ANSWERS_A_SET * fives], MIXED)
     describe_tally(tally, own.fewest, out.plan)
     _describe_ends(hand, singles, rivals, out)
     _describe_answers(tables, position, own, out)
@@ -166,3 +178,19 @@ def _describe_answers(tables: Struct, position: Struct, own: Struct, out: Struct
     elif size:
         out.can_answer = highest(hand & (15 * ranks_with(hand, size))) > top
         out.answers_freely = highest(loose & (15 * ranks_with(loose, size))) > top
+
+
+@inline
+def _describe_race(hands: np.ndarray) -> None:
+    """A rough guess at who goes out first, from the plans' costs, which a network would be slow to find for itself."""
+    total = owed = best = second = 0.0
+    for seat in range(SEATS):
+        hand = hands[seat]
+        hand.odds = np.exp(-2 * hand.plan.cost) * (hand.best[0] > 0)
+        total, owed = total + hand.odds, owed + hand.standing.cards + 1
+        best, second = max(best, hand.odds), max(second, min(best, hand.odds))
+    for seat in range(SEATS):
+        hand = hands[seat]
+        hand.ahead = hand.odds == best
+        hand.odds *= 3 / total
+        hand.prospect = hand.odds * owed / 6 - (hand.standing.cards + 1) / 2

@@ -33,13 +33,17 @@ def _clues(seen: Seen, seats: np.ndarray) -> np.ndarray:
     return np.hstack([seats, played.astype(np.float32) / 2])
 
 
-def log_weights(belief: Layers, views: Views, deals: np.ndarray) -> np.ndarray:
-    """A log weight for each of each view's deals: the sum of the network's weights for its traits."""
-    seen, totals = views.raw, np.empty(deals.shape[:2])
+def trait_weights(belief: Layers, views: Views) -> np.ndarray:
+    """The network's weight for each trait of each opponent: (views, WEIGHTS)."""
     if belief.outputs != WEIGHTS:
         raise BigTwoError(f"a belief must give {WEIGHTS} weights, not {belief.outputs}")
-    weights = belief(_clues(seen, describe(views).seats)).astype(np.float64)
-    _add_weights(views.rules.players, seen.seats, deals, weights, totals)
+    return belief(_clues(views.raw, describe(views).seats)).astype(np.float64, order="C")
+
+
+def log_weights(belief: Layers, views: Views, deals: np.ndarray) -> np.ndarray:
+    """A log weight for each of each view's deals: the sum of the network's weights for its traits."""
+    totals = np.empty(deals.shape[:2])
+    _add_weights(views.rules.players, views.turn, deals, trait_weights(belief, views), totals)
     return totals
 
 
@@ -67,10 +71,16 @@ def _add_weights(players: int, seats: np.ndarray, deals: np.ndarray, weights: np
             totals[row, guess] = 0
             for other in range(SEATS - 1):
                 hand = deals[row, guess, (seats[row] + other + 1) % players] if other + 1 < players else 0
-                total = 0.0
-                for group in range(_GROUPS):
-                    total += weights[row, np.uint64(other * _PER_OPPONENT + _trait(hand, group))]
-                totals[row, guess] += total
+                totals[row, guess] += hand_weight(weights[row], other, hand)
+
+
+@inline
+def hand_weight(weights: np.ndarray, other: int, hand: int) -> float:
+    """Of one hand. `other` counts the opponents from 0, in playing order."""
+    total = 0.0
+    for group in range(_GROUPS):
+        total += weights[np.uint64(other * _PER_OPPONENT + _trait(hand, group))]
+    return total
 
 
 @inline
