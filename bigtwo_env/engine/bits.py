@@ -71,13 +71,17 @@ def ranks_held(cards: int) -> int:
 
 
 @inline
+def rank_counts(cards: int) -> int:
+    """Each rank's number of cards, in its own four bits. These are the first two steps of a bit count."""
+    pairs = cards - ((cards >> 1) & (5 * LOW_SUIT))
+    return (pairs & (3 * LOW_SUIT)) + ((pairs >> 2) & (3 * LOW_SUIT))
+
+
+@inline
 def ranks_with(cards: int, least: int) -> int:
     """The lowest card of each rank that occurs at least so many times."""
-    # The first two steps of a bit count leave each rank's number of cards in its own four bits.
-    pairs = cards - ((cards >> 1) & (5 * LOW_SUIT))
-    counts = (pairs & (3 * LOW_SUIT)) + ((pairs >> 2) & (3 * LOW_SUIT))
     # Adding 8 - least carries into a rank's top bit just where it has enough.
-    return ((counts + (8 - least) * LOW_SUIT) >> 3) & LOW_SUIT
+    return ((rank_counts(cards) + (8 - least) * LOW_SUIT) >> 3) & LOW_SUIT
 
 
 @inline

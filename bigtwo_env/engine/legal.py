@@ -6,7 +6,7 @@ from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import highest
 from bigtwo_env.engine.machine import either, never_inline, unsigned
 from bigtwo_env.engine.plays import list_large, list_plays, list_singles
-from bigtwo_env.engine.position import cards_to_beat, has_passed, seat_after
+from bigtwo_env.engine.position import cards_to_beat, has_passed, is_first_play, seat_after
 from bigtwo_env.engine.tables import (
     LAST_FREE,
     LAST_HIGHEST,
@@ -38,7 +38,7 @@ def _needed_card(tables: Struct, position: Struct, hand: int) -> int:
 @inline
 def on_guard(tables: Struct, position: Struct) -> bool:
     """Whether the last-card duty binds the seat to move."""
-    if tables.last_card == LAST_FREE or position.turns == 0:
+    if tables.last_card == LAST_FREE or is_first_play(position):
         return False
     for steps in range(1, tables.players):
         seat = seat_after(tables, position.turn, steps)

@@ -75,7 +75,7 @@ def _list_sets(tables: Struct, hand: int, kind: int, size: int, ways: int, low: 
 
 
 @inline
-def _run_starts(tables: Struct, hand: int) -> int:
+def run_starts(tables: Struct, hand: int) -> int:
     """The ranks from which the hand has a run."""
     held = starts = ranks_held(hand)
     for shift in range(4, 20, 4):
@@ -85,7 +85,7 @@ def _run_starts(tables: Struct, hand: int) -> int:
 
 
 @inline
-def _long_suits(hand: int) -> int:
+def long_suits(hand: int) -> int:
     suits = 0
     for suit in range(4):
         suits |= (count(hand & (LOW_SUIT << suit)) >= 5) << suit
@@ -96,7 +96,7 @@ def _long_suits(hand: int) -> int:
 def may_hold_four_or_more(tables: Struct, hand: int) -> bool:
     pairs = count(ranks_with(hand, 2))
     sets = (pairs > 1) & ((ranks_with(hand, 3) != 0) | (tables.kind_end[TWO_PAIR] > 0))
-    return sets | ((ranks_with(hand, 4) | _run_starts(tables, hand) | _long_suits(hand)) != 0) | is_dragon(hand)
+    return sets | ((ranks_with(hand, 4) | run_starts(tables, hand) | long_suits(hand)) != 0) | is_dragon(hand)
 
 
 @inline
@@ -130,7 +130,7 @@ def _gather_mixed(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int
     if _wanted(tables, TWO_PAIR, span) & (count(ranks_with(hand, 2)) > 1):
         n = _gather_two_sets(hand, 2, 2, out, n)
     if straights:
-        n = _gather_straights(hand, _run_starts(tables, hand), out, n)
+        n = _gather_straights(hand, run_starts(tables, hand), out, n)
     if straights | _wanted(tables, FLUSH, span) | _wanted(tables, STRAIGHT_FLUSH, span):
         n = _gather_suited(hand, out, n)
     if _wanted(tables, FULL_HOUSE, span) & (ranks_with(hand, 3) != 0):
@@ -227,7 +227,7 @@ def _next_straight(cards: int, first: int, pool: int, run: int) -> int:
 
 @inline
 def _gather_suited(hand: int, out: np.ndarray, n: int) -> int:
-    suits = _long_suits(hand)
+    suits = long_suits(hand)
     while suits:
         suited = hand & (LOW_SUIT << lowest(suits))
         suits &= suits - 1

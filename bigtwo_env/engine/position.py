@@ -8,6 +8,7 @@ from bigtwo_env.engine.machine import CACHE_LINE, either, prefetch, unsigned
 
 SEATS = 4
 NOBODY = -1
+MID_DEAL = 2  # As `free_lead`: the position was set up in the middle of a deal, whose earlier turns are unknown.
 MOST_TURNS = 208  # Each of at most 52 plays is followed by at most three passes.
 
 POSITION = np.dtype(
@@ -72,6 +73,11 @@ def hand_of(hands: np.ndarray, row: int, seat: int) -> int:
 def seat_after(tables: Struct, seat: int, steps: int) -> int:
     seat += steps
     return either(seat >= tables.players, seat - tables.players, seat)
+
+
+@inline
+def is_first_play(position: Struct) -> bool:
+    return position.turns == 0 and position.free_lead != MID_DEAL
 
 
 @inline

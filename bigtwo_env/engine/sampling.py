@@ -15,8 +15,7 @@ _PATIENCE = 1000
 @inner
 def sample_hands(tables: Struct, position: Struct, seat: int, hand: int, hands: np.ndarray, stream: int) -> None:
     """Fills `hands` evenly from the deals that agree with the view, by trying until the right seat opens."""
-    unseen = unseen_cards(position, hand)
-    pool = unseen & ~position.shown & ~_known_undealt(tables, position, seat, hand)
+    unseen, pool = unseen_cards(position, hand), unplaced_cards(tables, position, seat, hand)
     for attempt in range(100 * _PATIENCE):
         for other in range(SEATS):
             hands[other] = 0
@@ -29,6 +28,23 @@ def sample_hands(tables: Struct, position: Struct, seat: int, hand: int, hands: 
         took_spare = attempt > _PATIENCE or _opens(tables, position, hands, position.shown)
         if took_spare and _opens(tables, position, hands, 0):
             return
+
+
+@inner
+def unplaced_cards(tables: Struct, position: Struct, seat: int, hand: int) -> int:
+    """The cards of which the seat cannot tell where they lie."""
+    return unseen_cards(position, hand) & ~position.shown & ~_known_undealt(tables, position, seat, hand)
+
+
+@inner
+def agrees(tables: Struct, position: Struct, hands: np.ndarray) -> bool:
+    """Whether a sampled deal still agrees with all that is public, after unplaced cards have changed hands."""
+    for seat in range(tables.players):
+        if hands[seat] & position.cannot_hold[seat]:
+            return False
+    return position.free_lead != 0 or (
+        _opens(tables, position, hands, position.shown) and _opens(tables, position, hands, 0)
+    )
 
 
 @inner

@@ -49,13 +49,15 @@ class Code:
                     f"the settings say {setting} = {json.dumps(mark)}, and files hold no code: "
                     f"give the {part} with --code, or in Python with {part}="
                 )
-        return config.changed(**{setting: mark for setting, given, mark in marks.values() if given} | self._features())
+        return config.changed(
+            **{setting: mark for setting, given, mark in marks.values() if given} | self._features(config)
+        )
 
-    def _features(self) -> dict[str, object]:
-        """Our own features may be given as an encoder."""
-        if self.encoder is None or (encoding := encoding_by(self.encoder)).is_custom:
-            return {}
-        return {"features": encoding.version}
+    def _features(self, config: Config) -> dict[str, object]:
+        """Our own may be given as an encoder. A user's network may count on their columns, so its default is fixed."""
+        if self.encoder is not None and not (encoding := encoding_by(self.encoder)).is_custom:
+            return {"features": encoding.version}
+        return {"features": 1} if self.network and not config.mix and "features" not in config.model_fields_set else {}
 
     def names(self) -> dict[str, str]:
         return {part: name_of(given) for part, given in vars(self).items() if given is not None}

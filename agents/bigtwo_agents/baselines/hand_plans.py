@@ -35,6 +35,7 @@ SPLITS = np.dtype(
         ("unseen", np.int64),
         ("odds", np.float64, 6),  # That so many given unseen cards lie together in an opponent's hand.
         ("trials", np.float64, 6),  # The share of all sets of so many cards that opponents hold.
+        ("controls", np.float64, 53),  # Of the hand's singles, by their actions, and 0 for the pass.
         ("unseen_sets", np.int64, 5),  # The ranks with at least so many unseen cards, from 2 on.
         ("rank_tally", np.int64, 13 * 16),  # For each rank, and each subset of the hand's cards of that rank.
         ("rank_plays", np.int64),  # The fewest plays for each of those subsets, in two bits each.
@@ -51,7 +52,7 @@ SPLITS = np.dtype(
 
 class _Memory(threading.local):
     def __init__(self) -> None:
-        self.splits = np.empty(1, SPLITS)[0]
+        self.splits = np.zeros(1, SPLITS)[0]
 
 
 _memory = _Memory()
@@ -165,9 +166,8 @@ def _study_ranks(tables: Struct, splits: Struct) -> None:
     cards = splits.hand
     while cards:
         card = lowest(cards)
-        splits.rank_tally[np.uint64((4 * (card & ~3)) + (1 << (card & 3)))] = tally_of(
-            single_control(splits, card), SINGLES
-        )
+        chance = splits.controls[np.uint64(card + 1)] = single_control(splits, card)
+        splits.rank_tally[np.uint64((4 * (card & ~3)) + (1 << (card & 3)))] = tally_of(chance, SINGLES)
         cards &= cards - 1
     ranks = ranks_with(splits.hand, 2)
     while ranks:

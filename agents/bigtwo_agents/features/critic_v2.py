@@ -28,12 +28,12 @@ from bigtwo_agents.features.parts import (
     share_below,
     strength,
 )
-from bigtwo_agents.features.rows import as_matrix, erase, floats, size_of
+from bigtwo_agents.features.rows import as_matrix, by_rank, erase, floats, size_of
 from bigtwo_agents.features.rule_columns import RULES, rule_columns
 from bigtwo_env import Batch
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
-from bigtwo_env.engine.bits import DECK, count, highest, lowest, of_rank, ranks_with
-from bigtwo_env.engine.position import SEATS, cards_to_beat, seat_after
+from bigtwo_env.engine.bits import DECK, count, highest, lowest, rank_counts, ranks_with
+from bigtwo_env.engine.position import SEATS, cards_to_beat, fetch_ahead, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, TRIPLE, beats, look_up
 from bigtwo_env.support.threads import shares, side_by_side
@@ -86,6 +86,7 @@ def _describe_deals(
     tables = boxed[0]
     for row in range(len(positions)):
         position, out = positions[row], deals[row]
+        fetch_ahead(positions, row)
         erase(out)
         describe_table(tables, position, out.table)
         for place in range(len(rules)):
@@ -134,8 +135,7 @@ def _describe_hand(tables: Struct, position: Struct, memory: np.ndarray, seat: i
     _describe_ends(hand, singles, rivals, out)
     _describe_answers(tables, position, own, out)
     out.penalty = log_penalty(own.paid) - 2
-    for rank in range(13):
-        out.loose[rank] = count(of_rank(loose, rank))
+    by_rank(rank_counts(loose), 1.0, 0.0, out.loose)
 
 
 @inline

@@ -12,11 +12,11 @@ from bigtwo_agents.baselines.hand_plans import (
     cost_of,
     counted,
     plays_in,
-    single_control,
 )
 from bigtwo_agents.features.rows import floats
 from bigtwo_env.compiling.jit import Struct, inline, inner
-from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_with
+from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
+from bigtwo_env.engine.machine import unsigned
 from bigtwo_env.engine.position import has_passed
 from bigtwo_env.engine.tables import PASS
 
@@ -34,19 +34,18 @@ TABLE = floats(kind=9, strength=1, rank=1)
 @inline
 def strength(tables: Struct, action: int) -> float:
     """From 0 to 1 among the plays of its size."""
-    size = min(tables.size[action], 5)
-    start = tables.size_start[size]
-    return (action - start) / max(tables.size_start[size + 1] - start, 1)
+    size = min(tables.size[unsigned(action)], 5)
+    start = tables.size_start[unsigned(size)]
+    return (action - start) / max(tables.size_start[unsigned(size + 1)] - start, 1)
 
 
 @inner
 def describe_plan(splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
     describe_tally(tally, fewest, out)
-    if hand:
-        out.bottom = 2 * share_below(splits.unseen, lowest(hand))
-    for place in range(min(3, count(hand))):
-        out.top[place] = 2 * single_control(splits, highest(hand))
-        hand ^= 1 << highest(hand)
+    out.bottom = 2 * count(splits.unseen & ((hand & -hand) - 1) * (hand != 0)) / max(count(splits.unseen), 1)
+    for place in range(3):
+        out.top[place] = 2 * splits.controls[unsigned(highest(hand) + 1)]
+        hand &= ~(1 << highest(hand | 1))
 
 
 @inline
@@ -65,10 +64,10 @@ def share_below(cards: int, card: int) -> float:
 
 @inner
 def describe_standing(position: Struct, seat: int, out: Struct) -> None:
-    out.cards = position.counts[seat] / 6 - 1
+    out.cards = position.counts[unsigned(seat)] / 6 - 1
     for step in range(len(_COUNT_STEPS)):
-        out.at_most[step] = position.counts[seat] <= _COUNT_STEPS[step]
-    out.owns_trick = position.to_beat != PASS and position.owner == seat
+        out.at_most[step] = position.counts[unsigned(seat)] <= _COUNT_STEPS[step]
+    out.owns_trick = (position.to_beat != PASS) & (position.owner == seat)
     out.passed = has_passed(position, seat)
 
 

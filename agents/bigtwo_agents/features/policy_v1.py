@@ -4,6 +4,7 @@ This is feature version 1. Stored policies depend on it, so it never changes.
 """
 
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 
@@ -27,15 +28,17 @@ from bigtwo_agents.features.parts import (
     share_below,
     strength,
 )
-from bigtwo_agents.features.rows import Choices, as_matrix, erase, floats, size_of
+from bigtwo_agents.features.rows import Choices, as_matrix, by_rank, erase, floats, size_of
 from bigtwo_env import Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
-from bigtwo_env.engine.bits import count, highest, lowest, of_rank, ranks_held
-from bigtwo_env.engine.position import seat_after, shortest_opponent
+from bigtwo_env.engine.bits import count, highest, lowest, rank_counts, ranks_held, ranks_with
+from bigtwo_env.engine.machine import either, unsigned
+from bigtwo_env.engine.position import fetch_ahead, seat_after, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
 from bigtwo_env.support.threads import shares, side_by_side
 
-_WORTH_BY_SIZE = np.array([0, 0.4, 1])
+# 0.4 for each, with the rounding of a running sum.
+_WORTH_OF_SINGLES = np.array([*accumulate([0.4] * 26, lambda sum_, more: float(np.float32(sum_ + more)), initial=0.0)])
 
 
 _OPPONENT = floats(
@@ -83,6 +86,7 @@ def _describe(
     tables = boxed[0]
     for row in range(len(positions)):
         position = positions[row]
+        fetch_ahead(positions, row)
         study(tables, position, position.turn, held[row], splits)
         now = split_without(splits, 0)
         describe_seat(tables, position, splits, now, seats[row])
@@ -95,11 +99,11 @@ def _describe(
 def describe_seat(tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], out: Struct) -> None:
     hand, (tally, fewest, packed) = splits.hand, now
     erase(out)
-    for rank in range(13):
-        out.ranks[rank] = count(of_rank(hand, rank))
-        out.paired[rank] = count(of_rank(hand & ~packed, rank)) >= 2
-        out.loose[rank] = count(of_rank(hand & ~packed, rank)) == 1
-        out.unseen[rank] = count(of_rank(splits.unseen, rank)) / 2 - 1
+    paired = ranks_with(hand & ~packed, 2)
+    by_rank(rank_counts(hand), 1.0, 0.0, out.ranks)
+    by_rank(paired, 1.0, 0.0, out.paired)
+    by_rank(ranks_held(hand & ~packed) ^ paired, 1.0, 0.0, out.loose)
+    by_rank(rank_counts(splits.unseen), 0.5, -1.0, out.unseen)
     for suit in range(4):
         out.high[suit] = (hand >> (48 + suit)) & 1
         out.unseen_high[suit] = (splits.unseen >> (48 + suit)) & 1
@@ -118,7 +122,7 @@ def _describe_opponent(tables: Struct, position: Struct, splits: Struct, seat: i
     describe_standing(position, seat, out.standing)
     for place, size in enumerate((1, 2, 3, 5)):
         action = position.passed_on[seat, size - 1]
-        out.passed_on[place] = 2 - 1.5 * strength(tables, action) if action else 0
+        out.passed_on[place] = (2 - 1.5 * strength(tables, action)) * (action != PASS)
     for place, (low, high) in enumerate(((0, 4), (4, 8), (8, 11), (11, 12), (12, 13))):
         out.played[place] = count(played & ((1 << (4 * high)) - (1 << (4 * low)))) / (1 + (high - low > 1))
     out.highest = (highest(played) + 1) / 26
@@ -128,14 +132,24 @@ def _describe_opponent(tables: Struct, position: Struct, splits: Struct, seat: i
 
 @inner
 def _describe_history(tables: Struct, position: Struct, out: Struct) -> None:
-    """Passes and the seat's own plays add zeros, which is quicker than a branch that cannot be foreseen."""
+    """It counts in bytes of whole numbers, one for each seat, since a branch on each turn could not be foreseen."""
+    singles = pairs = larger = last = cards = 0
     for turn in range(position.turns):
-        seat, action = position.history[turn, 0], position.history[turn, 1]
-        steps = seat_after(tables, seat, tables.players - position.turn)
-        opponent, size = out.opponents[np.uint64(max(steps - 1, 0))], tables.size[np.uint64(action)] * (steps != 0)
-        opponent.made[np.uint64(min(max(size, 1), 3) - 1)] += _WORTH_BY_SIZE[np.uint64(min(size, 2))]
-        opponent.last_single = action / 26 if size == 1 else opponent.last_single
-        opponent.lowest_single = max(opponent.lowest_single, (2 - action / 27) * (size == 1))
+        shift, action = 8 * position.history[turn, 0], position.history[turn, 1]
+        size = tables.size[unsigned(action)]
+        singles, pairs, larger = (
+            singles + ((size == 1) << shift),
+            pairs + ((size == 2) << shift),
+            larger + ((size > 2) << shift),
+        )
+        last = either(size == 1, (last & ~(255 << shift)) | (action << shift), last)
+        cards |= (size == 1) << (action & 63)
+    for steps in range(1, tables.players):
+        seat, opponent = seat_after(tables, position.turn, steps), out.opponents[steps - 1]
+        shift, own = 8 * seat, cards & (position.played[unsigned(seat)] << 1)
+        opponent.made[0] = _WORTH_OF_SINGLES[unsigned((singles >> shift) & 255)]
+        opponent.made[1], opponent.made[2] = (pairs >> shift) & 255, (larger >> shift) & 255
+        opponent.last_single, opponent.lowest_single = ((last >> shift) & 255) / 26, max(2 - lowest(own) / 27, 0.0)
 
 
 @inner
@@ -146,14 +160,14 @@ def describe_play(
     cards = cards_of(tables, action, splits.hand)
     tally, fewest, packed = split_without(splits, cards) if cards else now
     erase(out)
-    out.kind[KIND_GROUP[tables.kind[action]]] = 1
+    out.kind[unsigned(KIND_GROUP[unsigned(tables.kind[unsigned(action)])])] = 1
     describe_plan(splits, splits.hand ^ cards, tally, fewest, out.plan)
     if action == PASS:
         return packed
     chance = control(tables, splits, action)
     regret = cost_of(tally) + cost_of(tally_of(chance, SINGLES)) - cost_of(now[0])
     out.regret, out.keeps_plan, out.extra_plays = min(regret, 4), regret < 0.05, min(fewest + 1 - now[1], 4)
-    out.breaks_pack = (cards & now[2]) != 0 and count(cards) < 4
+    out.breaks_pack = ((cards & now[2]) != 0) & (count(cards) < 4)
     out.too_long, out.fits_shortest = count(cards) > shortest, count(cards) == shortest
     out.rise = 3 * (strength(tables, action) - strength(tables, position.to_beat)) if position.to_beat else 0
     _describe_cards(tables, splits, action, cards, chance, out)
@@ -166,6 +180,4 @@ def _describe_cards(tables: Struct, splits: Struct, action: int, cards: int, cha
     out.control, out.sure, out.goes_out = 2 * chance, chance == 1, cards == splits.hand
     out.place_in_hand = 2 * share_below(splits.hand, lowest(cards))
     out.splits_rank = min(count(splits.hand & ~cards & (15 * ranks_held(cards))), 3)
-    while cards:
-        out.ranks[lowest(cards) >> 2] += 1
-        cards &= cards - 1
+    by_rank(rank_counts(cards), 1.0, 0.0, out.ranks)

@@ -16,7 +16,7 @@ from bigtwo_agents.features.rule_columns import RULES, rule_columns
 from bigtwo_env import Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, count, highest, of_rank, ranks_with
-from bigtwo_env.engine.position import NOBODY, seat_after, shortest_opponent
+from bigtwo_env.engine.position import NOBODY, is_first_play, seat_after, shortest_opponent
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, cards_of
 
@@ -79,7 +79,7 @@ def _add_to_seat(tables: Struct, position: Struct, splits: Struct, rules: np.nda
     for suit in range(4):
         out.suits[suit] = count(splits.hand & (LOW_SUIT << suit)) / 3
         out.unseen_suits[suit] = count(splits.unseen & (LOW_SUIT << suit)) / 5 - 1
-    out.penalty, out.first_play = _log_penalty(tables, splits.hand) - 2, position.turns == 0
+    out.penalty, out.first_play = _log_penalty(tables, splits.hand) - 2, is_first_play(position)
     for steps in range(1, tables.players):
         seat, course = seat_after(tables, position.turn, steps), out.course[steps - 1]
         course.ceiling = count(position.cannot_hold[seat]) / 26

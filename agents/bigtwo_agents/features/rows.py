@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -63,3 +64,27 @@ def _build_erase(context: Any, builder: Any, signature: Any, values: Any) -> Any
 
 # A kernel erases each row just before it fills it, which saves a pass over memory that is not yet in the cache.
 erase = intrinsic(lambda typing, row: (types.none(row), _build_erase))
+
+
+def _build_by_rank(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """The lowest eight ranks in one vector, and the highest eight in another that overlaps it."""
+    words, numbers = ir.VectorType(ir.IntType(32), 8), ir.VectorType(ir.FloatType(), 8)
+
+    def repeated(kind: Any, value: Any) -> Any:
+        first = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, words(None))
+
+    scale, offset = (repeated(numbers, builder.fptrunc(value, numbers.element)) for value in values[1:3])
+    row = context.make_array(signature.args[3])(context, builder, values[3]).data
+    for first in (0, 5):
+        word = builder.trunc(builder.lshr(values[0], values[0].type(4 * first)), words.element)
+        counts = builder.and_(builder.lshr(repeated(words, word), words(list(range(0, 32, 4)))), words([15] * 8))
+        place = builder.bitcast(builder.gep(row, [values[0].type(first)]), numbers.as_pointer())
+        builder.store(builder.fadd(builder.fmul(builder.sitofp(counts, numbers), scale), offset), place, align=4)
+    return context.get_dummy_value()
+
+
+@intrinsic
+def by_rank(typing, counts, scale, offset, out):  # type: ignore[no-untyped-def]
+    """out[rank] = scale × count + offset, for a count in each rank's four bits."""
+    return types.none(types.int64, types.float64, types.float64, out), _build_by_rank

@@ -1,10 +1,11 @@
-"""Run as a program, this compiles the kernels that learn, on made-up numbers, while a first run compiles the game's."""
+"""Run as a program, this compiles the kernels that learn and measure, while a first run compiles the game's."""
 
 from typing import Any, cast
 
 import numpy as np
 import torch
 
+from bigtwo_agents import evaluate
 from bigtwo_train.config import Config
 from bigtwo_train.learners.compiled_ppo import CompiledPPO
 from bigtwo_train.learners.ppo import Minibatch
@@ -20,6 +21,7 @@ def main() -> None:
     picked, log_probs = learner.pick(decisions, np.random.default_rng(0))
     minibatch = Minibatch(decisions, learner.tensor(picked), log_probs, row[0], first, unused, row, torch.zeros(1, 2))
     optimiser.step(learner.gradient(minibatch, 0.0, optimiser.weights)[0], 0.0)
+    evaluate("smart", "random", deals=1, workers=1)  # By now the game's own kernels are in the cache.
 
 
 if __name__ == "__main__":
