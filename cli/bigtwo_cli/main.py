@@ -15,6 +15,7 @@ COMMANDS = {
     "sweep": "train settings by seeds, and compare them on the same deals",
     "eval": "measure an agent against opponents, on duplicate deals",
     "tournament": "play agents against each other: cross-table, ratings and a report",
+    "exploit": "find how much a search that knows an agent can win from it",
     "play": "play in the terminal",
     "advise": "rank the legal plays in a position",
     "replay": "check and show recorded deals",

@@ -10,7 +10,8 @@ import safetensors.numpy
 import bigtwo_agents
 from bigtwo_agents import advise, evaluate, load
 from bigtwo_agents.advice import rank_plays
-from bigtwo_agents.neural.belief import log_weights
+from bigtwo_agents.beliefs.v1 import belief_inputs
+from bigtwo_agents.features.policy_v1 import describe
 from bigtwo_env import Batch, BigTwoError, Game, Rules
 from bigtwo_env.rules.presets import PRESETS
 
@@ -71,7 +72,8 @@ def test_the_shipped_belief_prefers_the_real_deal_to_a_sampled_one():
     batch, policy = self_play(16)
     views = batch.views(seeds=np.arange(batch.size))
     deals = np.hstack([batch.raw.hands[:, None], views.raw.sample_hands(1, views.seeds)])
-    real, sampled = log_weights(policy.belief, views, deals).T
+    weights = policy.belief((inputs := belief_inputs(views.raw, describe(views).seats, deals))[0])
+    real, sampled = weights[np.arange(batch.size)[:, None, None], inputs[1]].sum(axis=2).T
     assert (real > sampled).sum() > 0.7 * batch.size
 
 

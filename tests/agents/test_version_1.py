@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import load
+from bigtwo_agents.beliefs.v1 import belief_inputs
 from bigtwo_agents.features.critic_v1 import describe_deals
 from bigtwo_agents.features.policy_v1 import describe
-from bigtwo_agents.neural.belief import belief_inputs
 from positions import TABLES, walk
 
 STORED = json.loads((Path(__file__).parents[1] / "stored/agents-v1.json").read_text(encoding="utf-8"))

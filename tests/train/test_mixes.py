@@ -110,3 +110,8 @@ def test_free_leads_let_any_card_open():
     for share in (0, 1):
         train(tiny(free_leads=share, threads=1, steps=1, evaluations=0), method=Watching)
     assert leads[0] > leads[1] + 0.2
+
+
+def test_a_mix_learns_a_belief_that_champion_can_use_at_any_table():
+    run = train(tiny(mix=["standard", TWO], evaluations=0, steps=1, belief_steps=2048))
+    assert evaluate(f"champion:policy={run.folder},samples=6,depth=1", "greedy", THREE, deals=1).games == 3

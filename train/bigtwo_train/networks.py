@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from bigtwo_agents.features.rows import Choices
-from bigtwo_agents.neural.belief import CLUES, WEIGHTS
 from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import owners_of, places_of
 
@@ -107,14 +106,16 @@ class Critic(nn.Module):
 
 
 class Belief(nn.Module):
-    def __init__(self, width: int) -> None:
+    def __init__(self, clues: int, width: int, weights: int) -> None:
         super().__init__()
         self.shape = {"width": width}
-        self.weights = layers(CLUES, width, width, WEIGHTS)
+        self.weights = layers(clues, width, width, weights)
 
-    def forward(self, clues: Tensor, traits: Tensor) -> Tensor:
-        """A log weight for each of each view's deals."""
-        return self.weights(clues).gather(1, traits.flatten(1)).view(traits.shape).sum(dim=2)
+
+def deal_weights(weights: Tensor, traits: np.ndarray) -> Tensor:
+    """A log weight for each of each view's deals, from a belief's weights for that view."""
+    places = torch.from_numpy(traits)
+    return weights.gather(1, places.flatten(1)).view(places.shape).sum(dim=2)
 
 
 def log_softmax(logits: Tensor, owners: Tensor, n: int) -> Tensor:

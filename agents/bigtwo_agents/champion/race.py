@@ -1,19 +1,20 @@
 """Finds the best of some plays, and spends few deals on those that clearly trail."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bigtwo_agents.champion.trials import Search, Trial
 
-ROUNDS, _DOUBT = 3, 1.5  # After each round, plays that trail by so many standard errors drop out.
+_DOUBT = 1.5  # After each round, plays that trail by so many standard errors drop out.
 
 
-def race(whole: Trial, bonus: np.ndarray, unit: float) -> Search[np.ndarray]:
+def race(rounds: Iterable[Trial], bonus: np.ndarray, unit: float) -> Search[np.ndarray]:
     """Each action's value, in `unit` points. One that drops out keeps its gap to the leader of that time."""
-    actions = whole.actions
-    running, seen = np.arange(len(actions)), np.zeros((len(actions), 0))
-    rival, gap = np.arange(len(actions)), np.zeros(len(actions))
-    for part in np.array_split(whole.deals, ROUNDS):
-        scores = yield whole._replace(deals=part, actions=actions[running])
+    running, seen = np.arange(len(bonus)), np.zeros((len(bonus), 0))
+    rival, gap = np.arange(len(bonus)), np.zeros(len(bonus))
+    for trial in rounds:
+        scores = yield trial._replace(actions=trial.actions[running])
         seen = np.hstack([seen, scores / unit])
         leader = (seen.mean(axis=1) + bonus[running]).argmax()
         behind = seen[leader] - seen
@@ -23,8 +24,8 @@ def race(whole: Trial, bonus: np.ndarray, unit: float) -> Search[np.ndarray]:
         running, seen = running[stays], seen[stays]
         if len(running) == 1:
             break
-    means = np.zeros(len(actions))
+    means = np.zeros(len(bonus))
     means[running] = seen.mean(axis=1)
-    for _ in range(ROUNDS):
+    for _ in rival:
         means = means[rival] - gap
     return means

@@ -7,13 +7,16 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_env import Batch, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import POSITION
+from bigtwo_env.support.seeds import move_seeds
 
 Found = TypeVar("Found")
+_MIXERS = np.array([1, 3, 5, 7])
 
 
 class Trial(NamedTuple):
@@ -29,8 +32,8 @@ class Trial(NamedTuple):
 Search = Generator[Trial, np.ndarray, Found]
 
 
-def run_together(searches: Sequence[Search[Found]], policy: Policy) -> list[Found]:
-    """What each search finds, which does not depend on the others. `policy` holds every seat, and is the critic."""
+def run_together(searches: Sequence[Search[Found]], policy: Policy, opponents: Agent) -> list[Found]:
+    """What each search finds, which does not depend on the others. `policy` holds its seat, and is the critic."""
     found: dict[int, Found] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
     while answers:
@@ -43,11 +46,11 @@ def run_together(searches: Sequence[Search[Found]], policy: Policy) -> list[Foun
                 found[number] = end.value
         answers = {}
         for trials in by_depth.values():
-            answers |= zip(trials, _scores_of(list(trials.values()), policy), strict=True)
+            answers |= zip(trials, _scores_of(list(trials.values()), policy, opponents), strict=True)
     return [found[number] for number in range(len(searches))]
 
 
-def _scores_of(trials: Sequence[Trial], policy: Policy) -> list[np.ndarray]:
+def _scores_of(trials: Sequence[Trial], policy: Policy, opponents: Agent) -> list[np.ndarray]:
     sizes = [len(trial.actions) * len(trial.deals) for trial in trials]
     positions = np.frombuffer(b"".join(trial.view.raw.positions.tobytes() for trial in trials), POSITION).repeat(sizes)
     hands = np.concatenate([np.tile(trial.deals, (len(trial.actions), 1)) for trial in trials])
@@ -55,19 +58,21 @@ def _scores_of(trials: Sequence[Trial], policy: Policy) -> list[np.ndarray]:
         positions["turn"].copy(),
         np.concatenate([trial.actions.repeat(len(trial.deals)) for trial in trials]),
     )
-    scores = _played_on(Deals(trials[0].view.raw.book, positions, hands), actions, trials[0].depth, policy)
+    scores = _played_on(Deals(trials[0].view.raw.book, positions, hands), actions, trials[0].depth, policy, opponents)
     own = np.split(scores[np.arange(len(seats)), seats].astype(np.float64), np.cumsum(sizes[:-1]))
     return [part.reshape(len(trial.actions), -1) for part, trial in zip(own, trials, strict=True)]
 
 
-def _played_on(deals: Deals, actions: np.ndarray, depth: int, policy: Policy) -> np.ndarray:
+def _played_on(deals: Deals, actions: np.ndarray, depth: int, policy: Policy, opponents: Agent) -> np.ndarray:
     """Every seat's score, or the critic's estimate where the deal goes on."""
-    batch = Batch.from_raw(deals, skip_forced=True)
+    batch, turns = Batch.from_raw(deals, skip_forced=True), deals.positions["turns"]
+    seated = (np.arange(deals.rules.players) != batch.turn[:, None]) * int(opponents is not policy)
+    luck = deals.hands @ _MIXERS  # Every action meets the same luck in a deal, whatever is played beside it.
     scores, over = batch.step(actions)
-    policy_alone = np.zeros(scores.shape, np.int64)
-    for ended, paid in islice(
-        Driver(batch, [policy]).play(np.flatnonzero(~over), policy_alone, lambda rows: rows), depth
-    ):
+    steps = Driver(batch, [policy, opponents]).play(
+        np.flatnonzero(~over), seated, lambda rows: move_seeds(0, luck[rows], turns[rows])
+    )
+    for ended, paid in islice(steps, depth):
         scores[ended], over[ended] = paid, True
     if len(live := np.flatnonzero(~over)):
         scores[live] = policy.values(Batch.from_raw(batch.raw.take(live)))

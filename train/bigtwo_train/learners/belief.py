@@ -1,40 +1,93 @@
-"""Teaches a belief to tell the real deal from evenly guessed ones, in a trained policy's own play."""
+"""Teaches a belief to tell the real deal from guessed ones, in a trained policy's own play."""
+
+from collections.abc import Iterator
+from itertools import count, islice
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from bigtwo_agents.features.policy_v1 import describe
-from bigtwo_agents.neural.belief import belief_inputs
+from bigtwo_agents.beliefs import v1, v2
+from bigtwo_agents.beliefs.weighing import stir, with_stock
+from bigtwo_agents.features import policy_v1, policy_v2
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_env import Batch
+from bigtwo_env import Batch, Rules, Views
+from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_train.config import Config
-from bigtwo_train.networks import Belief, seeded
+from bigtwo_train.mixes import drawn_rules
+from bigtwo_train.networks import Belief, deal_weights, seeded
 from bigtwo_train.optimiser import Optimiser
 
-_WIDTH, _DEALS, _GUESSES = 96, 1024, 15
+_DEALS, _GUESSES = 1024, 15
 _REST = 8  # Each lesson takes one in so many deals, since a deal's next position teaches much the same.
+_STIRRED, _STIRS, _SWAPS = 3, 2, 8
+_TABLES, _LESSONS_A_TABLE, _STEPS_TO_MIX = 6, 40, 30  # In a mix of rules.
+_SHRINKING = 1e-4  # Keeps the weights of impossible traits from drifting.
+_LAST_LESSONS = 20
+Lesson = tuple[Views, np.ndarray]  # And each view's real hands: (views, 1, seats).
 
 
 def learn_belief(policy: Policy, config: Config) -> tuple[Belief, float]:
-    """The belief, and how many nats better than chance it picks out the real deal by the end."""
+    """The belief, and how many nats better than chance it picks the real deal from 16 by the end."""
     with seeded(config.seed):
-        belief = Belief(_WIDTH)
-    optimiser = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=1))
+        belief = Belief(v1.CLUES, 96, v1.WEIGHTS) if config.features == 1 else Belief(v2.CLUES, 256, v2.WEIGHTS)
+    optimiser, losses = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=1)), []
+    total, loss_of = max(config.belief_steps // _DEALS, 1), _picking_loss if config.features == 1 else _stirring_loss
+    for number, lesson in enumerate(islice(_lessons(policy, config), total)):
+        if number >= total - _LAST_LESSONS:
+            losses.append(_picking_loss(belief, *lesson).item())
+        with torch.enable_grad():
+            gradients = torch.autograd.grad(loss_of(belief, *lesson), optimiser.weights)
+        optimiser.step(torch.cat([part.reshape(-1) for part in gradients]), number / total)
+    return belief, float(np.log(_GUESSES + 1) - np.mean(losses))
+
+
+def _picking_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
+    """Of picking the real deal from among evenly guessed ones."""
+    seen, deals = views.raw, np.hstack([real, views.raw.sample_hands(_GUESSES, views.seeds)])
+    if belief.weights[0].in_features == v1.CLUES:
+        clues, traits = v1.belief_inputs(seen, policy_v1.describe(views).seats, deals)
+    else:
+        clues, traits = policy_v2.describe(views).seats, v2.traits_of(seen, deals)
+    return -deal_weights(belief.weights(torch.from_numpy(clues)), traits).log_softmax(dim=1)[:, 0].mean()
+
+
+def _stirring_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
+    """Contrastive divergence: the real deal should outweigh what the belief's own swaps make of it.
+
+    Even guesses soon become so easy to tell from the real deal that they teach nothing more.
+    """
+    seen, weights = views.raw, belief.weights(torch.from_numpy(policy_v2.describe(views).seats))
+    stirred, fixed = with_stock(real).repeat(_STIRRED, axis=1), weights.detach().double().numpy()
+    for stream in views.seeds[:_STIRS].tolist():
+        stir(seen, fixed, stirred, _SWAPS, stream)
+    totals = deal_weights(weights, v2.traits_of(seen, np.hstack([real, stirred[..., :SEATS]])))
+    return totals[:, 1:].mean() - totals[:, 0].mean() + _SHRINKING * weights.square().sum(dim=1).mean()
+
+
+def _lessons(policy: Policy, config: Config) -> Iterator[Lesson]:
     key = stream_key(config.seed, Purpose.TRAINING_DEALS, 0, 0)
-    batch, rng = Batch.from_key(config.rules, _REST * _DEALS, key, skip_forced=True), np.random.default_rng(key)
-    lessons, losses = max(config.belief_steps // _DEALS, 1), []
-    for lesson in range(lessons):
+    rng = np.random.default_rng(key)
+    if not config.mix:
+        yield from _played(policy, _batch(config, config.rules, _REST * _DEALS, key), rng)
+    for _ in count():
+        drawn = [drawn_rules(config.mix, config.mix_weights, rng.random(), rng) for _ in range(_TABLES)]
+        tables = [_played(policy, _batch(config, rules, _DEALS, int(rng.integers(1 << 63))), rng) for rules in drawn]
+        # New deals all stand at their openings, so the tables are set apart by some steps each.
+        apart = [islice(table, int(rng.integers(_STEPS_TO_MIX)), None, 2) for table in tables]
+        yield from (next(table) for _ in range(_LESSONS_A_TABLE) for table in apart)
+
+
+def _batch(config: Config, rules: Rules, size: int, key: int) -> Batch:
+    return Batch.from_key(rules, size, key, skip_forced=True, free_leads=config.free_leads)
+
+
+def _played(policy: Policy, batch: Batch, rng: np.random.Generator) -> Iterator[Lesson]:
+    while True:
         rows = np.sort(rng.choice(batch.size, _DEALS, replace=False))
         views = batch.views(rows, rng.integers(1 << 63, size=_DEALS))
-        deals = np.hstack([batch.raw.hands[rows, None], views.raw.sample_hands(_GUESSES, views.seeds)])
-        inputs = belief_inputs(views.raw, describe(views).seats, deals)
-        with torch.enable_grad():
-            loss = -belief(*map(torch.from_numpy, inputs)).log_softmax(dim=1)[:, 0].mean()
-            gradients = torch.autograd.grad(loss, optimiser.weights)
-        optimiser.step(torch.cat([part.reshape(-1) for part in gradients]), lesson / lessons)
-        losses.append(loss.item())
+        yield views, batch.raw.hands[rows, None]
         actions, offsets = views.legal()
         batch.step(actions[sampled_places(policy.log_probabilities(views), offsets, rng)], rows)
-    return belief, float(np.log(_GUESSES + 1) - np.mean(losses[-20:]))

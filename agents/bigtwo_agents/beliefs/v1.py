@@ -1,14 +1,8 @@
-"""A learnt guess at the hidden hands.
-
-From what a seat knows, a network gives a weight to each thing that an opponent might hold: so many cards of a rank,
-so many of a suit. A deal's weights add up to the log of how much likelier the play so far has made it.
-"""
+"""The first belief, whose traits are the numbers of cards of each rank and of each suit. It never changes."""
 
 import numpy as np
 
-from bigtwo_agents.features.policy_v1 import SEAT_SIZE, describe
-from bigtwo_agents.neural.dense import Layers
-from bigtwo_env import BigTwoError, Views
+from bigtwo_agents.features.policy_v1 import SEAT_SIZE
 from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.deals.arrays import Seen
 from bigtwo_env.engine.bits import LOW_SUIT, count, of_rank
@@ -24,27 +18,13 @@ CLUES, WEIGHTS = SEAT_SIZE + _TRAITS, (SEATS - 1) * _PER_OPPONENT  # The sizes o
 
 def belief_inputs(seen: Seen, seats: np.ndarray, deals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The clues and the traits, from the policy's features of the seats and the hands of each view's deals."""
-    return _clues(seen, seats), _traits(seen, deals)
+    return clues(seen, seats), _traits(seen, deals)
 
 
-def _clues(seen: Seen, seats: np.ndarray) -> np.ndarray:
+def clues(seen: Seen, seats: np.ndarray) -> np.ndarray:
     played = _traits(seen, seen.positions["played"][:, None].copy())[:, 0]
     played -= (np.arange(SEATS - 1)[:, None] * _PER_OPPONENT + _STARTS).ravel()
     return np.hstack([seats, played.astype(np.float32) / 2])
-
-
-def trait_weights(belief: Layers, views: Views) -> np.ndarray:
-    """The network's weight for each trait of each opponent: (views, WEIGHTS)."""
-    if belief.outputs != WEIGHTS:
-        raise BigTwoError(f"a belief must give {WEIGHTS} weights, not {belief.outputs}")
-    return belief(_clues(views.raw, describe(views).seats)).astype(np.float64, order="C")
-
-
-def log_weights(belief: Layers, views: Views, deals: np.ndarray) -> np.ndarray:
-    """A log weight for each of each view's deals: the sum of the network's weights for its traits."""
-    totals = np.empty(deals.shape[:2])
-    _add_weights(views.rules.players, views.turn, deals, trait_weights(belief, views), totals)
-    return totals
 
 
 def _traits(seen: Seen, deals: np.ndarray) -> np.ndarray:
@@ -62,16 +42,6 @@ def _find_traits(tables: Struct, positions: np.ndarray, deals: np.ndarray, trait
                 hand = deals[row, guess, seat_after(tables, positions[row].turn, other + 1)] if seated else 0
                 for group in range(_GROUPS):
                     traits[row, guess, other * _GROUPS + group] = other * _PER_OPPONENT + _trait(hand, group)
-
-
-@kernel
-def _add_weights(players: int, seats: np.ndarray, deals: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
-    for row in range(len(seats)):
-        for guess in range(deals.shape[1]):
-            totals[row, guess] = 0
-            for other in range(SEATS - 1):
-                hand = deals[row, guess, (seats[row] + other + 1) % players] if other + 1 < players else 0
-                totals[row, guess] += hand_weight(weights[row], other, hand)
 
 
 @inline

@@ -1,0 +1,70 @@
+"""What both champions do: they try a policy's likeliest plays on guessed deals."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from bigtwo_agents.agent import Agent, SearchingAgent, Verdict
+from bigtwo_agents.champion.race import race
+from bigtwo_agents.champion.trials import Search, Trial, run_together
+from bigtwo_agents.neural.policy import Policy, policy_from_spec
+from bigtwo_agents.neural.shipped import shipped_policy
+from bigtwo_env import Rules, Views
+from bigtwo_env.engine.position import MOST_TURNS
+from bigtwo_env.support.validation import whole_number
+
+MOST_SAMPLES = 10_000
+_CANDIDATES, _LOG_ODDS = 4, 5.0  # It tries so many plays, of those that are not this much less likely than the best.
+_ENDGAME_CARDS, _ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS = 4, 6, 10.0  # From so many cards a seat, on average.
+_TRUST = 0.025  # What the policy's log probability adds to a play's value, in units of a usual reward.
+
+
+class Searcher(SearchingAgent):
+    """Plays each candidate on for `depth` decisions, then asks the critic. Subclasses guess the deals.
+
+    Endgames are played to their end, so their scores are exact, and with more candidates. So is every deal, if the
+    policy has no critic that knows the scores. `opponents` holds the other seats in the guessed deals.
+    """
+
+    name = "champion"
+    batch_size = 32
+    _together = 10  # Searches that run at once.
+
+    def __init__(self, seed: int, policy: Policy, opponents: Agent, depth: int) -> None:
+        super().__init__(seed)
+        self._policy, self._opponents, depth = policy, opponents, whole_number(depth, "depth", 0, MOST_TURNS)
+        self._depth = depth if policy.stored.predicts_scores else MOST_TURNS
+        self.thread_safe = policy.thread_safe and opponents.thread_safe
+
+    def act(self, views: Views) -> np.ndarray:
+        searches = [self._search(views.take([row]), score_anyway=False) for row in range(len(views))]
+        groups = (searches[first : first + self._together] for first in range(0, len(views), self._together))
+        verdicts = (verdict for group in groups for verdict in run_together(group, self._policy, self._opponents))
+        return np.array([verdict.actions[verdict.probabilities.argmax()] for verdict in verdicts], np.int64)
+
+    def _weigh(self, view: Views) -> Verdict:
+        return run_together([self._search(view, score_anyway=True)], self._policy, self._opponents)[0]
+
+    def _guesses(self, view: Views) -> Iterator[np.ndarray]:
+        """Two or more deals for each round of the race."""
+        raise NotImplementedError
+
+    def _search(self, view: Views, score_anyway: bool) -> Search[Verdict]:
+        actions, priors = view.legal()[0], self._policy.log_probabilities(view)
+        endgame = view.raw.positions[0]["counts"].sum() <= _ENDGAME_CARDS * view.rules.players
+        most, odds = (_ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS) if endgame else (_CANDIDATES, _LOG_ODDS)
+        tried = np.argsort(-priors, kind="stable")[: min(most, (priors > priors.max() - odds).sum())]
+        values = np.full(len(priors), np.nan)
+        if len(tried) == 1 and not score_anyway:
+            return Verdict(actions, np.exp(priors), values)
+        depth, unit = MOST_TURNS if endgame else self._depth, self._policy.reward_scale(view.rules)
+        rounds = (Trial(view, deals, actions[tried], depth) for deals in self._guesses(view))
+        values[tried] = yield from race(rounds, _TRUST * priors[tried], unit)
+        merit = np.nan_to_num(priors + values / _TRUST, nan=-np.inf)
+        chances = np.exp(merit - merit.max())
+        return Verdict(actions, chances / chances.sum(), values * unit)
+
+
+def policy_to_search(path: str, rules: Rules, code: str) -> Policy:
+    return policy_from_spec(Path(path).expanduser(), rules, code=code) if path else shipped_policy(rules)
