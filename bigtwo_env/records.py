@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
 from bigtwo_env.game import RECORD_FORMAT, Game, Record, record_format
-from bigtwo_env.notation import as_turn
+from bigtwo_env.logs import Reading, read_log
 from bigtwo_env.rules import Rules, untrusted_rules
 from bigtwo_env.support.files import PathLike, append_whole, file_errors, located
 from bigtwo_env.support.json_stream import Place, read_values
@@ -52,17 +52,22 @@ def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
 
 
 def replay(record: Record) -> Game:
-    """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores."""
+    """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores.
+
+    The plays may also hold a pass for each seat that is out of the trick, or leave all forced passes out.
+    """
+    return reading_of(record).game
+
+
+def reading_of(record: Record) -> Reading:
     record = _checked(record)
     rules = untrusted_rules(record["rules"])
-    game = Game(rules, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader"))
-    for turn, play in enumerate(record["plays"], 1):
-        with located(f"turn {turn}"):
-            game.play(as_turn(play))
+    dealt = Game(rules, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader"))
+    game = (reading := read_log(dealt, record["plays"])).game
     if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
         truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
         raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")
-    return game
+    return reading
 
 
 def _line(record: Record) -> bytes:
@@ -125,3 +130,16 @@ def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what:
     items = record.get(key)
     if items is not None and not (isinstance(items, list | tuple) and all(isinstance(item, types) for item in items)):
         raise BigTwoError(f"{key} must be a list of {what}, not {quoted(items)}")
+
+
+def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, Record]]:
+    """Those that start on that line, or all."""
+    if line is None:
+        yield from numbered_records(path)
+        return
+    for place, record in numbered_records(path):
+        if place.line == line:
+            yield place, record
+        # Only an array has several deals on a line. Reading no further lets a later line be damaged.
+        if place.line > line or (place.line == line and place.item is None):
+            return

@@ -4,13 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.loading import Spec, loaded
-from bigtwo_env import BigTwoError, Play, View
-from bigtwo_env.errors import quoted
-from bigtwo_env.history import read_position
+from bigtwo_agents.questions import Question
+from bigtwo_env import Play, View
+from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules import RulesLike
 
@@ -23,22 +21,30 @@ class Advice:
 
 
 def advise(
-    hand: Cards,
+    hand: Cards = "",
     history: str | Sequence[Cards] = (),
     *,
     shown: Cards | None = None,
     agent: Spec = "ppo",
-    rules: RulesLike = "standard",
+    rules: RulesLike | None = None,
     seed: int = 0,
     free_lead: bool = False,
+    counts: Sequence[int] | None = None,
+    to_beat: Cards = "",
+    passes: int = 0,
+    seen: Cards = "",
+    record: Record | None = None,
+    turn: int | None = None,
 ) -> list[Advice]:
-    """Every legal play, best first. `hand` is what the seat to move holds now, and `history` every turn so far.
+    """Every legal play, best first, in a position that is given in one of three ways.
 
-    With `free_lead`, the first seat was given the lead, and could begin with any play.
+    - `hand` is what the seat to move holds now, and `history` every turn so far. With `free_lead`, the first seat was
+      given the lead.
+    - `hand`, the other seats' `counts` in playing order, and any play `to_beat`, `passes` since, and cards `seen`.
+    - A `record`, and the `turn` in it, counted from 1. An unfinished deal needs no turn.
     """
-    if not isinstance(free_lead, bool | np.bool_):
-        raise BigTwoError(f"free_lead must be True or False, not {quoted(free_lead)}")
-    return advise_on(read_position(rules, hand, history, shown, free_lead), agent, seed)
+    asked = Question(hand, history, shown, rules, free_lead, counts, to_beat, passes, seen, record, turn)
+    return advise_on(asked.view(), agent, seed)
 
 
 def advise_on(view: View, agent: Spec, seed: int = 0) -> list[Advice]:

@@ -1,6 +1,7 @@
 """Records as arrays, for offline RL and imitation."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,14 +9,16 @@ from typing import cast
 
 import numpy as np
 
-from bigtwo_env import Batch, BigTwoError, Game, Views, replay
+from bigtwo_env import Batch, BigTwoError, Game, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import POSITION, SEATS
 from bigtwo_env.errors import quoted
 from bigtwo_env.game import Record
-from bigtwo_env.records import numbered_records
+from bigtwo_env.logs import Convention, conventions_found
+from bigtwo_env.records import numbered_records, reading_of
 from bigtwo_env.rules import differences
 from bigtwo_env.support.files import PathLike, located
+from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import whole_number
 
 MOST_TURNS_READ = 10_000_000  # A decision takes about a kilobyte, and about half of all turns are decisions.
@@ -87,10 +90,12 @@ def placed_records(records: Records) -> Iterator[tuple[str, Record]]:
 def _replayed(records: Records) -> tuple[list[Game], list[Sequence[str]]]:
     games: list[Game] = []
     names: list[Sequence[str]] = []
+    conventions: Counter[Convention] = Counter()
     turns = 0
     for place, record in placed_records(records):
         with located(place):
-            games.append(game := replay(record))
+            games.append(game := (reading := reading_of(record)).game)
+            conventions[reading.convention] += 1
             if game.rules != games[0].rules:
                 changed = ", ".join(differences(game.rules, games[0].rules))
                 raise BigTwoError(f"all records must have the same rules, but this one differs in {changed}")
@@ -99,6 +104,8 @@ def _replayed(records: Records) -> tuple[list[Game], list[Sequence[str]]]:
         names.append(record.get("agents") or ())
     if not games:
         raise BigTwoError("there are no records to read")
+    for sentence in conventions_found(conventions):
+        notice(sentence)
     return games, names
 
 

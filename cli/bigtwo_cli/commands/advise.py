@@ -3,20 +3,25 @@
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from itertools import islice
+from typing import Annotated
 
 import tyro
 
 from bigtwo_agents.advice import advise_on
-from bigtwo_env import View
-from bigtwo_env.history import read_position, written
+from bigtwo_agents.questions import Question
+from bigtwo_env import BigTwoError, View
+from bigtwo_env.game import Record
+from bigtwo_env.history import written
+from bigtwo_env.records import records_on_line
 
 
 @dataclass
 class Options:
     """Ranks the legal plays in a position."""
 
-    hand: str
+    hand: str = ""
     """What the seat to move holds now."""
     history: str = ""
     """Every turn so far, passes too, separated by commas or semicolons: "3D 3H; pass" is two turns."""
@@ -24,18 +29,36 @@ class Options:
     """The spare card, with three players."""
     free_lead: bool = False
     """The deal's first seat was given the lead, as the last winner is, and could begin with any play."""
+    counts: tuple[int, ...] = ()
+    """In place of a history: how many cards each other seat holds, from the next seat on."""
+    to_beat: str = ""
+    """With --counts: the play on the table. Leave it out if you lead."""
+    passes: int = 0
+    """With --counts: how many seats have passed since that play."""
+    seen: str = ""
+    """With --counts: any of the cards that were played before."""
+    record: Annotated[str | None, tyro.conf.arg(metavar="FILE")] = None
+    """In place of all the above: a file of records."""
+    line: int | None = None
+    """With --record: the line of the deal, if the file holds several."""
+    turn: int | None = None
+    """With --record: the turn to advise on, counted from 1. An unfinished deal needs none."""
     agent: str = "ppo"
     """Whose advice; champion searches, and adds expected scores."""
-    rules: str = "standard"
-    """A preset, a TOML file or a run."""
+    rules: str | None = None
+    """A preset, a TOML file or a run; standard unless given."""
     json: bool = False
     """Print JSON in place of the table."""
 
 
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo advise", config=(tyro.conf.FlagCreatePairsOff,))
-    view = read_position(options.rules, options.hand, options.history, options.shown, options.free_lead)
-    print(*_position(view), sep="\n", file=sys.stderr)
+    if not (options.hand or options.record):
+        raise BigTwoError("give --hand, or --record")
+    told = {field.name: getattr(options, field.name) for field in fields(Question)}
+    told["record"] = _record(options.record, options.line)
+    view = (question := Question(**told)).view()
+    print(*_position(view, question.is_bare), sep="\n", file=sys.stderr)
     ranked = advise_on(view, options.agent)
     if options.json:
         print(json.dumps([vars(advice) | {"play": str(advice.play)} for advice in ranked], indent=2))
@@ -46,12 +69,25 @@ def run(args: list[str]) -> None:
         print(f"{advice.play!s:<{width}}  {advice.probability:6.1%}{score}")
 
 
-def _position(view: View) -> Iterator[str]:
+def _record(file: str | None, line: int | None) -> Record | None:
+    if file is None:
+        if line is not None:
+            raise BigTwoError("--line needs --record")
+        return None
+    found = [record for _, record in islice(records_on_line(file, line), 2)]
+    if len(found) != 1:
+        where = " on that line" if line is not None else ": choose one with --line" * bool(found)
+        raise BigTwoError(f"{file} holds {'several deals' if found else 'no deal'}{where}")
+    return found[0]
+
+
+def _position(view: View, is_bare: bool) -> Iterator[str]:
     """As it was read, so that a person can see a slip in what they typed."""
     yield f"Rules:      {view.rules}"
-    if view.leader is not None:
+    if view.leader is not None and not is_bare:
         yield f"Free lead:  seat {view.leader}"
-    yield f"History:    {written(view) or 'none'}"
+    history = "unknown. With --history the advice is better, since plays and passes tell of the other hands."
+    yield f"History:    {history if is_bare else written(view) or 'none'}"
     if view.shown:
         yield f"Spare card: {view.shown}"
     seats = (f"seat {seat}{' (you)' * (seat == view.seat)}: {count}" for seat, count in enumerate(view.counts))

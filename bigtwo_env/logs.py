@@ -1,0 +1,105 @@
+"""The ways in which sites write passes. Every hand is known, so each way gives the same deal back."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import partial
+
+from bigtwo_env.errors import BigTwoError, IllegalPlay
+from bigtwo_env.game import Game
+from bigtwo_env.notation import Cards, as_turn, read_cards
+from bigtwo_env.support.validation import whole_number
+from bigtwo_env.view import View
+
+
+class Convention(Enum):
+    """Each value says what such a log does."""
+
+    EVERY_TURN = "writes every turn"
+    EVERY_SEAT = "writes a pass for each seat that is out of the trick"
+    NO_FORCED_PASSES = "leaves forced passes out"
+
+
+@dataclass
+class Reading:
+    """A log played under one convention, as far as it goes."""
+
+    dealt: Game
+    game: Game
+    convention: Convention
+    numbers: list[int | None] = field(default_factory=list)  # For each turn, its place in the log, from 1.
+    entries_read: int = 0
+
+    def take(self, play: Cards, number: int | None) -> None:
+        self.game.play(play)
+        self.numbers.append(number)
+
+    def view_before(self, number: int | None) -> View:
+        """Of the seat that took the turn at this place in the log. With none, of the seat that is to move now."""
+        turns = self.game.view(0).history
+        if number is not None:
+            if whole_number(number, "turn", 1, self.entries_read + (not self.game.over)) in self.numbers:
+                turns = turns[: self.numbers.index(number)]
+            elif number <= self.entries_read:
+                raise BigTwoError(f"turn {number} is the pass of a seat that was out of the trick")
+        game = self.dealt.copy()
+        for _, play in turns:
+            game.play(play)
+        if game.turn is None:
+            raise BigTwoError(f"the deal is over, so give a turn from 1 to {self.entries_read}")
+        return game.view(game.turn)
+
+
+def read_log(dealt: Game, plays: Sequence[Cards]) -> Reading:
+    """By the first convention that fits all of it. If none does, the one that gets furthest names the fault."""
+    failures: list[tuple[Reading, BigTwoError]] = []
+    for convention, reader in _READERS:
+        try:
+            reader(reading := Reading(dealt, dealt.copy(), convention), plays)
+            return reading
+        except BigTwoError as error:
+            failures.append((reading, error))
+    reading, fault = max(failures, key=lambda failure: failure[0].entries_read)
+    how = f" (in a log that {reading.convention.value})" * (reading.convention is not Convention.EVERY_TURN)
+    raise type(fault)(f"turn {reading.entries_read + 1}: {fault}{how}") from None
+
+
+def _every_turn(reading: Reading, plays: Sequence[Cards]) -> None:
+    for number, play in enumerate(plays, 1):
+        reading.take(as_turn(play), number)
+        reading.entries_read = number
+
+
+def _every_seat(reading: Reading, plays: Sequence[Cards], even_if_gone_out: bool) -> None:
+    game, seat = reading.game, reading.game.turn or 0
+    for number, play in enumerate(map(as_turn, plays), 1):
+        if seat == game.turn or game.over:
+            reading.take(play, number)
+        elif read_cards(play):
+            raise IllegalPlay(f"seat {seat} is out of the trick, so it must pass")
+        reading.entries_read, counts = number, game.view(0).counts
+        later = [(seat + steps) % len(counts) for steps in range(1, len(counts) + 1)]
+        seat = next(other for other in later if even_if_gone_out or counts[other])
+
+
+def _no_forced_passes(reading: Reading, plays: Sequence[Cards]) -> None:
+    for number, play in enumerate(plays, 1):
+        reading.take(as_turn(play), number)
+        reading.entries_read = number
+        while len(legal := reading.game.legal_plays()) == 1 and not legal[0].cards:
+            reading.take(legal[0], None)
+
+
+_READERS: list[tuple[Convention, Callable[[Reading, Sequence[Cards]], None]]] = [
+    (Convention.EVERY_TURN, _every_turn),
+    (Convention.EVERY_SEAT, partial(_every_seat, even_if_gone_out=False)),
+    (Convention.EVERY_SEAT, partial(_every_seat, even_if_gone_out=True)),
+    (Convention.NO_FORCED_PASSES, _no_forced_passes),
+]
+
+
+def conventions_found(counts: Counter[Convention]) -> list[str]:
+    """A sentence for each but our own."""
+    others = [convention for convention in counts if convention is not Convention.EVERY_TURN]
+    return [f"{counts[one]:,} of {counts.total():,} deals were read as a log that {one.value}" for one in others]
