@@ -110,7 +110,7 @@ class Config(Settings):
     """Into how many minibatches one step of all deals is cut. It follows the budget unless num_envs is given."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Passes over each rollout."""
-    learning_rate: float = Field(default=5e-3, gt=0, le=1)
+    learning_rate: float = Field(default=4e-3, gt=0, le=1)
     """The peak rate, which falls linearly to 0. The default follows the budget; with start_from it is 0.0005."""
     muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""

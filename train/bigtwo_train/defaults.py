@@ -19,7 +19,7 @@ _FINE_TUNING = {
 _MIX = {"features": 2, "mix_tables": 4, "minibatches_per_step": 1}
 _WHOLE_DEALS = {"num_envs": 1024, "num_steps": 64}  # Deep Monte Carlo learns only from deals that end in a rollout.
 _SMALL = {"features": 1, "width": 64, "critic_width": 64, "learning_rate": 0.008}
-_LARGE = {"width": 128, "critic_width": 128, "learning_rate": 0.004}
+_LARGE = {"width": 128, "play_width": 96, "critic_width": 128, "learning_rate": 0.002}
 # By the most decisions that they suit: the networks, and the batches unless `num_envs` is given. A short run learns
 # most from many small steps of small networks, while playing is quickest on many deals at once.
 _BY_BUDGET: dict[float, tuple[dict[str, Any], dict[str, int]]] = {
@@ -27,7 +27,7 @@ _BY_BUDGET: dict[float, tuple[dict[str, Any], dict[str, int]]] = {
     1_200_000: (_SMALL, {"num_envs": 1280, "num_steps": 12}),
     5_000_000: (_SMALL | {"learning_rate": 0.006}, {"num_envs": 2048, "num_steps": 16}),
     30_000_000: ({}, {}),
-    math.inf: (_LARGE, {"num_envs": 6144}),
+    math.inf: (_LARGE, {"num_envs": 4096}),
 }
 # A run's own config gives every setting of its release. These mark one, and those added since keep its method.
 _IN_EVERY_RUN = {"league_size", "league_interval", "epsilon", "max_grad_norm", "checkpoint_seconds", "keep_checkpoints"}
