@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.loading import Spec, loaded
 from bigtwo_agents.questions import Question
+from bigtwo_agents.reasons import Reasons
 from bigtwo_env import Play, View
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
@@ -18,6 +19,7 @@ class Advice:
     play: Play
     probability: float
     score: float | None  # What the agent expects to score with it, where it has searched.
+    reasons: tuple[str, ...] = field(default=(), compare=False)
 
 
 def advise(
@@ -53,9 +55,17 @@ def advise_on(view: View, agent: Spec, seed: int = 0) -> list[Advice]:
 
 
 def rank_plays(agent: Agent, view: View) -> list[Advice]:
-    actions, probabilities, scores = agent.weigh_plays(view)
-    rows = zip(actions.tolist(), probabilities.tolist(), scores.tolist(), strict=True)
+    (actions, probabilities, scores), reasons = agent.weigh_plays(view), Reasons(view)
+    rows = zip(map(view.play_of, actions.tolist()), probabilities.tolist(), scores.tolist(), strict=True)
     advice = [
-        Advice(view.play_of(action), chance, None if math.isnan(score) else score) for action, chance, score in rows
+        Advice(play, chance, None if math.isnan(score) else score, reasons.of(play)) for play, chance, score in rows
     ]
-    return sorted(advice, key=lambda one: -one.probability)
+    first, *rest = sorted(advice, key=lambda one: -one.probability)
+    return [replace(first, reasons=(*first.reasons, *_why_first(first, rest))), *rest]
+
+
+def _why_first(first: Advice, rest: Sequence[Advice]) -> list[str]:
+    """Every search of ours adds a bonus for the plays that it liked before it searched."""
+    better = [one for one in rest if None not in (one.score, first.score) and (one.score or 0) > (first.score or 0)]
+    why = "the agent preferred it before the search, and the gap is too small to change that"
+    return [f"first although {better[0].play} expects more: {why}"] if better else []

@@ -57,7 +57,8 @@ class Agent:
         raise BigTwoError(f"{self.name} has no values: that needs a trained policy with a critic")
 
     def weigh_plays(self, view: View) -> Verdict:
-        return self._weigh(self._alone(view))
+        """The same position gets the same luck, so asking again gives the same answer."""
+        return self._weigh(Views.of([view], [stream_key(1, Purpose.MOVES)]))
 
     def close(self) -> None:
         """Releases whatever the agent holds, such as a process."""

@@ -149,3 +149,10 @@ def test_a_match_that_could_not_begin_is_refused(flag, capsys):
 def test_advice_takes_a_free_lead(capsys):
     assert main(["advise", "--hand", HAND, "--history", "6D", "--agent", "greedy", "--free-lead"]) == 0
     assert "Free lead:  seat 0" in capsys.readouterr().err
+
+
+@pytest.mark.usefixtures("deal")
+def test_the_table_marks_the_next_seat_and_last_cards_and_labels_its_hints(play):
+    shown, _ = play("hint", "quit")
+    assert "1 greedy: 1 (next, one card!); 2 greedy: 1 (one card!)" in shown
+    assert "Hints of planner: each share is how much it prefers the play" in shown

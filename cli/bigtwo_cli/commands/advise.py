@@ -11,7 +11,9 @@ import tyro
 
 from bigtwo_agents.advice import advise_on
 from bigtwo_agents.questions import Question
+from bigtwo_cli.advice_text import ADVICE_KEY, advice_notes
 from bigtwo_env import BigTwoError, View
+from bigtwo_env.errors import printable
 from bigtwo_env.game import Record
 from bigtwo_env.history import written
 from bigtwo_env.records import records_on_line
@@ -63,10 +65,10 @@ def run(args: list[str]) -> None:
     if options.json:
         print(json.dumps([vars(advice) | {"play": str(advice.play)} for advice in ranked], indent=2))
         return
+    print(f"Advice of {printable(options.agent)}: {ADVICE_KEY}", file=sys.stderr)
     width = max(len(str(advice.play)) for advice in ranked)
     for advice in ranked:
-        score = "" if advice.score is None else f"  expects {advice.score:+.1f}"
-        print(f"{advice.play!s:<{width}}  {advice.probability:6.1%}{score}")
+        print(f"{advice.play!s:<{width}}  {advice.probability:6.1%}{advice_notes(advice)}")
 
 
 def _record(file: str | None, line: int | None) -> Record | None:

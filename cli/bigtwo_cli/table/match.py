@@ -107,7 +107,7 @@ class Match:
                 case "plays":
                     self._screen.plays(view.legal)
                 case "hint":
-                    self._screen.hints(rank_plays(self._adviser, view)[:3])
+                    self._screen.hints(self._adviser.name, rank_plays(self._adviser, view)[:3])
                 case "undo" if self._earlier:
                     self._game = self._earlier.pop()
                     return

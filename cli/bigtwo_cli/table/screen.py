@@ -6,6 +6,7 @@ from rich.console import Console
 from rich.text import Text
 
 from bigtwo_agents import Advice
+from bigtwo_cli.advice_text import ADVICE_KEY, advice_notes
 from bigtwo_env import Game, Play, View
 from bigtwo_env.errors import printable
 from bigtwo_env.support.markup import face
@@ -34,10 +35,9 @@ class Screen:
         self.say(self._label(seat), self._play(play), Text(f"  ({note})" if note else "", "dim"))
 
     def position(self, view: View) -> None:
-        others = zip(self._labels[1:], view.counts[1:], view.locked[1:], strict=True)
-        self.say(
-            "\nCards left: ", "; ".join(f"{name}: {count}{' (passed)' * locked}" for name, count, locked in others)
-        )
+        seats = range(1, len(view.counts))
+        following = next((seat for seat in seats if view.counts[seat] and not view.locked[seat]), None)
+        self.say("\nCards left: ", Text("; ").join(self._standing(view, seat, seat == following) for seat in seats))
         if view.shown:
             self.say("Spare card: ", self._cards([view.shown]))
         self.say(*(("To beat:    ", self._play(view.to_beat)) if view.to_beat else ("You lead.",)))
@@ -47,10 +47,10 @@ class Screen:
         more = f", and {len(legal) - _MOST_LISTED} more" if len(legal) > _MOST_LISTED else ""
         self.say(Text(", ").join(map(self._play, legal[:_MOST_LISTED])), more)
 
-    def hints(self, ranked: Iterable[Advice]) -> None:
+    def hints(self, adviser: str, ranked: Iterable[Advice]) -> None:
+        self.say(Text(f"Hints of {printable(adviser)}: {ADVICE_KEY}", "dim"))
         for advice in ranked:
-            score = "" if advice.score is None else f"  expects {advice.score:+.1f}"
-            self.say(f"  {advice.probability:4.0%}  ", self._play(advice.play), score)
+            self.say(f"  {advice.probability:4.0%}  ", self._play(advice.play), advice_notes(advice))
 
     def ending(self, game: Game, totals: Sequence[int]) -> None:
         self.say("\n", " " * (self._width + 4), Text("deal  total  left", "bold"))
@@ -61,6 +61,12 @@ class Screen:
         winners = [label for label, total in zip(self._labels, totals, strict=True) if total == max(totals)]
         title = "Winner" if len(winners) == 1 else "Joint winners"
         self.say(f"\nThe match is over. {title}, with {max(totals):+}: {' and '.join(winners)}.")
+
+    def _standing(self, view: View, seat: int, is_next: bool) -> Text:
+        marks = {"next": is_next, "passed": view.locked[seat], "one card!": view.counts[seat] == 1}
+        notes = ", ".join(mark for mark, holds in marks.items() if holds)
+        text = f"{self._labels[seat]}: {view.counts[seat]}" + f" ({notes})" * bool(notes)
+        return Text(text, "bold red" if view.counts[seat] == 1 else "")
 
     def _label(self, seat: int) -> Text:
         return Text(f"  {self._labels[seat]:<{self._width}}  ", "" if seat else "bold")
