@@ -71,9 +71,9 @@ def default_run() -> Result:
     before = matrix_rate(threads)
     with mock.patch.object(Trainer, "learn", counted):
         last, result = trained()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
     rate, ours = (before + matrix_rate(threads)) / 2, sum(counts) / last["seconds"]
-    print(f"The default run: {last['steps']:,} decisions, {peak:,.0f} MB at most")
+    print(f"The default run: {last['steps']:,} decisions, {peak:,.0f} MiB at most")
     print(f"  {sum(counts) / last['steps'] / 1e6:.2f} MFLOP per decision")
     print(f"  {ours / 1e9:.1f} GFLOPS, or {ours / rate:.0%} of the {rate / 1e9:.0f} of torch on {threads} threads")
     print(f"  {interval(result.mean, result.ci95)} points per game against greedy", flush=True)

@@ -116,3 +116,10 @@ def test_a_stored_sweep_opens():
     frame = Sweep(RUN.with_name("sweep-1")).to_frame()
     assert frame[["ent_coef", "against", "seeds"]].to_numpy().tolist()[1] == [0.01, "random", 2]
     assert frame["mean"].round(2).tolist() == [-5.28, -0.78, -5.28, -0.88]
+
+
+def test_a_stored_policy_of_format_2_still_thinks_the_same_and_plays_at_any_table():
+    policy = RUN.with_name("policy-2.safetensors")
+    ranked = advise("4C 5D 5H 7S 8D 9C TD JH QS KD KH AC 2S", "3D 3H, 4D 4S, pass", agent=policy)
+    assert [advice.probability for advice in ranked] == pytest.approx([0.347395, 0.338581, 0.314023], abs=1e-5)
+    assert evaluate(policy, "greedy", {"players": 2}, deals=1).games == 2

@@ -18,7 +18,7 @@ def reasons(hand, **position):
 
 def test_a_play_that_nothing_can_beat_gets_no_answer_in_any_guessed_deal():
     rng, sure = random.Random(4), 0
-    for _ in range(150):
+    for _ in range(200):
         if (game := play_on(random_game(rng), rng, rng.randrange(5, 50))).over:
             continue
         view = game.view(game.turn)
@@ -59,8 +59,8 @@ def test_it_warns_of_a_last_card_and_sees_the_end():
 
 
 def test_hints_repeat_and_a_first_play_that_expects_less_says_why():
-    champion, explained = load("champion:samples=12"), 0
-    for seed in range(25):
+    champion, explained = load("champion:samples=6"), 0
+    for seed in range(100):
         view = (game := play_on(Game(seed=seed), random.Random(seed), 6)).view(game.turn)
         first, *rest = ranked = rank_plays(champion, view)
         assert rank_plays(champion, view) == ranked

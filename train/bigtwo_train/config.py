@@ -102,7 +102,7 @@ class Config(Settings):
     critic_width: int = Field(default=96, ge=1, le=8192)
     """Width of the critic's layers. The default follows the budget."""
 
-    num_envs: int = Field(default=3072, ge=1, le=262_144)
+    num_envs: int = Field(default=2048, ge=1, le=262_144)
     """Deals in play, for each rank. The default follows the budget."""
     num_steps: int = Field(default=24, ge=1, le=1024)
     """Steps of each deal between updates. It follows the budget unless num_envs is given."""
