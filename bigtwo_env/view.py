@@ -20,7 +20,7 @@ from bigtwo_env.deals.listing import (
 )
 from bigtwo_env.display.rows import view_html
 from bigtwo_env.engine.bits import DECK
-from bigtwo_env.engine.position import NOBODY, POSITION, are_positions, in_current_layout
+from bigtwo_env.engine.position import NOBODY, are_positions, in_current_layout, joined_positions
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.notation import Cards, Hand, Play
@@ -218,7 +218,7 @@ class Views(Sequence[View]):
     @classmethod
     def of(cls, views: Iterable[View], seeds: ArrayLike) -> "Views":
         views = _read_views(views)
-        positions = np.frombuffer(bytearray().join(view._positions.tobytes() for view in views), POSITION)
+        positions = joined_positions(view._positions for view in views)
         held = np.array([view._hand for view in views], np.int64)
         return cls._unchecked(views[0]._book, positions, held, read_seeds(seeds, len(views)))
 

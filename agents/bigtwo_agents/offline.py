@@ -11,7 +11,7 @@ import numpy as np
 
 from bigtwo_env import Batch, BigTwoError, Game, Views
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.position import POSITION, SEATS
+from bigtwo_env.engine.position import SEATS, joined_positions
 from bigtwo_env.errors import quoted
 from bigtwo_env.game import Record
 from bigtwo_env.logs import Convention, conventions_found
@@ -149,6 +149,5 @@ def _following(players: np.ndarray) -> np.ndarray:
 
 
 def _joined(parts: Sequence[Deals]) -> Deals:
-    """numpy would check the fields of every part's positions, which takes far longer than copying their bytes."""
-    positions = np.frombuffer(bytearray().join(part.positions.tobytes() for part in parts), POSITION)
+    positions = joined_positions(part.positions for part in parts)
     return Deals(parts[0].book, positions, np.concatenate([part.hands for part in parts]))

@@ -1,5 +1,7 @@
 """The public side of a deal. Hands are kept apart from it, so a position can be shown to anyone."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline
@@ -39,6 +41,11 @@ _BUSY = POSITION.fields["cannot_hold"][1]  # type: ignore[index]
 def leaders_of(positions: np.ndarray) -> np.ndarray:
     """The seat that was given a free lead in each, or NOBODY."""
     return np.where(positions["free_lead"], positions["opener"], NOBODY)
+
+
+def joined_positions(parts: Iterable[np.ndarray]) -> np.ndarray:
+    """numpy would check the fields of every part, which takes far longer than copying their bytes."""
+    return np.frombuffer(bytearray().join(part.tobytes() for part in parts), POSITION)
 
 
 def are_positions(array: object) -> bool:

@@ -12,7 +12,7 @@ from bigtwo_agents.driver import Driver
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_env import Batch, Views
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.position import POSITION
+from bigtwo_env.engine.position import joined_positions
 from bigtwo_env.support.seeds import move_seeds
 
 Found = TypeVar("Found")
@@ -52,7 +52,7 @@ def run_together(searches: Sequence[Search[Found]], policy: Policy, opponents: A
 
 def _scores_of(trials: Sequence[Trial], policy: Policy, opponents: Agent) -> list[np.ndarray]:
     sizes = [len(trial.actions) * len(trial.deals) for trial in trials]
-    positions = np.frombuffer(b"".join(trial.view.raw.positions.tobytes() for trial in trials), POSITION).repeat(sizes)
+    positions = joined_positions(trial.view.raw.positions for trial in trials).repeat(sizes)
     hands = np.concatenate([np.tile(trial.deals, (len(trial.actions), 1)) for trial in trials])
     seats, actions = (
         positions["turn"].copy(),

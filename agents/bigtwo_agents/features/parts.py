@@ -15,7 +15,7 @@ from bigtwo_agents.baselines.hand_plans import (
 )
 from bigtwo_agents.features.rows import floats
 from bigtwo_env.compiling.jit import Struct, inline, inner
-from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
+from bigtwo_env.engine.bits import count, highest
 from bigtwo_env.engine.machine import unsigned
 from bigtwo_env.engine.position import has_passed
 from bigtwo_env.engine.tables import PASS
@@ -76,15 +76,6 @@ def describe_table(tables: Struct, position: Struct, out: Struct) -> None:
     out.kind[KIND_GROUP[tables.kind[position.to_beat]]] = 1
     out.strength = 2 * strength(tables, position.to_beat)
     out.rank = tables.rank[position.to_beat] / 6
-
-
-@inner
-def top_set(hand: int, size: int) -> int:
-    ranks = ranks_with(hand, size)
-    cards = of_rank(hand, highest(ranks) >> 2) if ranks else 0
-    while count(cards) > size:
-        cards &= cards - 1
-    return cards
 
 
 @inline
