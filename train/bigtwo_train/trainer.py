@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -96,35 +96,40 @@ class Trainer:
         return {"charts/learning_rate": self._optimiser.rate(progress)} | losses
 
     def gather(self) -> list[Lesson]:
-        """A lesson for each thread."""
-        return self._each(self._gather_from, self._teams)
+        """A lesson for each shard, in the order of the teams."""
+        return list(chain(*self._each(self._gather_from, self._teams)))
 
     @torch.no_grad()
-    def _gather_from(self, team: list[Shard]) -> Lesson:
-        decisions, minibatches, figures = zip(*map(self.learner.gather, team), strict=True)
-        return Lesson(
-            sum(decisions), list(chain(*minibatches)), _means(list(map(self.learner.checked_figures, figures)))
-        )
+    def _gather_from(self, team: list[Shard]) -> list[Lesson]:
+        return [
+            Lesson(decisions, minibatches, _means([self.learner.checked_figures(figures)]))
+            for decisions, minibatches, figures in map(self.learner.gather, team)
+        ]
 
     def learn(self, lessons: Sequence[Lesson], progress: float) -> list[Figures]:
-        """Takes a step of the optimiser for each minibatch. Nothing here waits for the device."""
-        shards, count = [team[0] for team in self._teams], self._count_minibatches(lessons)
+        """Each step of the optimiser learns from one minibatch of every shard. Nothing here waits for the device."""
+        count, lesson_of = self._count_minibatches(lessons), dict(zip(chain(*self._teams), lessons, strict=True))
         figures: list[Figures] = []
         self.learner.train()
         for _ in range(self.config.update_epochs):
-            for place in shards[0].rng.permutation(count):
-                parts = [(shard, lesson.minibatches[place]) for shard, lesson in zip(shards, lessons, strict=True)]
-                gradients, losses = zip(
-                    *self._each(lambda part: self._gradient(part[0], part[1], progress), parts), strict=True
-                )
-                figures += losses
-                self._step(self.ranks.sum(sum(gradients[1:], gradients[0])) / (len(parts) * self.ranks.size), progress)
+            for place in self._teams[0][0].rng.permutation(count):
+                parts = [[(shard, lesson_of[shard].minibatches[place]) for shard in team] for team in self._teams]
+                gradients, losses = zip(*self._each(lambda part: self._gradient(part, progress), parts), strict=True)
+                figures += chain(*losses)
+                total = self.ranks.sum(sum(gradients[1:], gradients[0]))
+                self._step(total / (len(lessons) * self.ranks.size), progress)
         self.learner.eval()
         return figures
 
-    def _gradient(self, shard: Shard, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
-        with shard.watch("networks"):
-            return self.learner.gradient(minibatch, progress, self._optimiser.weights)
+    def _gradient(self, minibatches: list[tuple[Shard, Any]], progress: float) -> tuple[Tensor, list[Figures]]:
+        """The sum over one thread's shards."""
+        total, figures = None, []
+        for shard, minibatch in minibatches:
+            with shard.watch("networks"):
+                gradient, losses = self.learner.gradient(minibatch, progress, self._optimiser.weights)
+                total = gradient if total is None else total.add_(gradient)
+            figures.append(losses)
+        return cast(Tensor, total), figures
 
     def _step(self, gradient: Tensor, progress: float) -> None:
         with self._watch("optimiser"):
@@ -143,7 +148,7 @@ class Trainer:
         if self.config.learner == CUSTOM:
             counts = [count for on_rank in self.ranks.gather(counts) for count in on_rank]
         if len(set(counts)) > 1:
-            raise self.learner.fault(f"must make as many minibatches on every thread and rank, not {counts}")
+            raise self.learner.fault(f"must make as many minibatches on every thread, table and rank, not {counts}")
         return counts[0]
 
     def _check_finite(self, losses: dict[str, float]) -> None:
