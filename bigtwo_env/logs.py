@@ -1,14 +1,14 @@
 """The ways in which sites write passes. Every hand is known, so each way gives the same deal back."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
 
 from bigtwo_env.errors import BigTwoError, IllegalPlay
 from bigtwo_env.game import Game
-from bigtwo_env.notation import Cards, as_turn, read_cards
+from bigtwo_env.notation import Cards, Play, as_turn, read_cards
 from bigtwo_env.support.validation import whole_number
 from bigtwo_env.view import View
 
@@ -35,20 +35,23 @@ class Reading:
         self.game.play(play)
         self.numbers.append(number)
 
+    def turns(self) -> Iterator[tuple[int | None, View, Play]]:
+        """Each turn's place in the log, what its seat knew, and its play."""
+        game = self.dealt.copy()
+        for number, (seat, play) in zip(self.numbers, self.game.view(0).history, strict=True):
+            yield number, game.view(seat), play
+            game.play(play)
+
     def view_before(self, number: int | None) -> View:
         """Of the seat that took the turn at this place in the log. With none, of the seat that is to move now."""
-        turns = self.game.view(0).history
         if number is not None:
             if whole_number(number, "turn", 1, self.entries_read + (not self.game.over)) in self.numbers:
-                turns = turns[: self.numbers.index(number)]
-            elif number <= self.entries_read:
+                return next(view for place, view, _ in self.turns() if place == number)
+            if number <= self.entries_read:
                 raise BigTwoError(f"turn {number} is the pass of a seat that was out of the trick")
-        game = self.dealt.copy()
-        for _, play in turns:
-            game.play(play)
-        if game.turn is None:
+        if self.game.turn is None:
             raise BigTwoError(f"the deal is over, so give a turn from 1 to {self.entries_read}")
-        return game.view(game.turn)
+        return self.game.view(self.game.turn)
 
 
 def read_log(dealt: Game, plays: Sequence[Cards]) -> Reading:

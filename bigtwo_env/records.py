@@ -133,13 +133,14 @@ def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what:
 
 
 def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, Record]]:
-    """Those that start on that line, or all."""
-    if line is None:
-        yield from numbered_records(path)
-        return
+    """Those that start on that line, or all. There must be one."""
+    found = False
     for place, record in numbered_records(path):
-        if place.line == line:
+        if line in (None, place.line):
+            found = True
             yield place, record
         # Only an array has several deals on a line. Reading no further lets a later line be damaged.
-        if place.line > line or (place.line == line and place.item is None):
-            return
+        if line is not None and (place.line > line or (place.line == line and place.item is None)):
+            break
+    if not found:
+        raise BigTwoError(f"{path} holds no deal" + ("" if line is None else f" on line {line}"))

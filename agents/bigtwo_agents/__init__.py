@@ -16,12 +16,15 @@ from bigtwo_agents.gym import single, vector
 from bigtwo_agents.loading import load
 from bigtwo_agents.offline import Transitions, transitions
 from bigtwo_agents.results import Result, to_frame
+from bigtwo_agents.reviews.outcome import Choice, Review
+from bigtwo_agents.reviews.reviewing import review
 from bigtwo_agents.search import play_out
 
 __all__ = [
     "Advice",
     "Agent",
     "AgentError",
+    "Choice",
     "Comparison",
     "CrossTable",
     "Encoder",
@@ -29,6 +32,7 @@ __all__ = [
     "FeaturesV2",
     "MaskedAgent",
     "Result",
+    "Review",
     "Transitions",
     "advise",
     "compare",
@@ -36,6 +40,7 @@ __all__ = [
     "evaluate_lineup",
     "load",
     "play_out",
+    "review",
     "to_frame",
     "tournament",
     "transitions",

@@ -1,13 +1,18 @@
 """Shows how far a job has come, on standard error: a live bar on a terminal, and plain lines elsewhere."""
 
-from contextlib import suppress
+import time
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing, suppress
 from datetime import timedelta
+from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from bigtwo_env.errors import printable
+
+Part = TypeVar("Part")
 
 
 def time_left(seconds: float, done: float) -> timedelta:
@@ -40,3 +45,20 @@ class ProgressBar:
         if self.live:
             with suppress(OSError):
                 self._bar.stop()
+
+
+def watched(
+    parts: Iterable[Part], total: int, unit: str, size: Callable[[Part], int] = lambda _: 1, shown: bool = True
+) -> Generator[Part, None, None]:
+    """Hands on the parts of a job, and shows how many of its `total` units are done. A short job shows nothing."""
+    done, start = 0, time.monotonic()
+    with closing(ProgressBar(shown, transient=True)) as bar:
+        shown_at = start
+        for part in parts:
+            yield part
+            done += size(part)
+            if done and (now := time.monotonic()) - shown_at >= (0.5 if bar.live else 5):
+                shown_at, share = now, done / total
+                bar.show(
+                    share, f"{done:,} of {total:,} {unit} ({share:.0%}), about {time_left(now - start, share)} left"
+                )

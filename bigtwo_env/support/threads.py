@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
+from bigtwo_env.support.validation import whole_number
 
 Part = TypeVar("Part")
 Outcome = TypeVar("Outcome")
@@ -19,6 +20,11 @@ MOST_THREADS = 256
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def read_workers(workers: int | None) -> int:
+    """One for each core, unless given."""
+    return min(cores(), MOST_THREADS) if workers is None else whole_number(workers, "workers", 1, MOST_THREADS)
 
 
 @cache

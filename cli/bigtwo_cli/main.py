@@ -18,6 +18,7 @@ COMMANDS = {
     "exploit": "find how much a search that knows an agent can win from it",
     "play": "play in the terminal",
     "advise": "rank the legal plays in a position",
+    "review": "find what each choice in recorded deals lost",
     "replay": "check and show recorded deals",
     "bot": "be an agent, through the bot protocol",
     "rules": "list the presets, or explain one rule set",

@@ -29,7 +29,7 @@ _FAMILIES = {
 
 def print_results(results: Sequence[Result]) -> None:
     for (agent, rules), alike in groupby(results, lambda result: (result.agent, result.rules)):
-        _print_table(
+        print_table(
             f"{agent}, under {rules} rules; ± marks a 95% interval",
             ["against", "deals", "score a game", "wins %", "placings %", "cards\nleft", "ms a\nmove"],
             map(_result_row, alike),
@@ -40,18 +40,18 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
     names = ranked_names(summary)
     scores = {(m["agent"], m["against"]): interval(m["mean"], m["ci95"]) for m in summary["matches"]}
     extent = f"{summary['deals']:,} deals" if summary["complete"] else "unfinished"
-    _print_table(
+    print_table(
         f"Score a game against a table of each: {Rules.load(summary['rules'])} rules, {extent}, 95% intervals",
         ["agent", *(f"against {number}" for number in range(1, len(names) + 1))],
         [[f"{n} {one}", *(scores.get((one, other), "") for other in names)] for n, one in enumerate(names, 1)],
     )
     if ratings := summary["ratings"]:
-        _print_table(
+        print_table(
             "\nRatings, in points a game",
             ["agent", "rating", "lead over the next"],
             [[r["agent"], interval(r["rating"], r["ci95"]), interval(r["lead"], r["lead_ci95"])] for r in ratings],
         )
-    _print_table(
+    print_table(
         "\nStyle, in %",
         ["agent", "voluntary\npasses", "cards in a lead\n1/2/3/4/5+", f"2s spent\n{'/'.join(STAGES)}/never"],
         map(_style_row, ranked_styles(summary)),
@@ -61,7 +61,7 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
 def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Mapping[str, Any]], str]) -> None:
     opponents = list(dict.fromkeys(row["against"] for row in rows))
     by_settings = [list(alike) for _, alike in groupby(rows, lambda row: row["runs"])]
-    _print_table(
+    print_table(
         f"Points per game on {rows[0]['deals']:,} deals; ± marks a 95% interval over seeds and deals",
         ["settings", "seeds", *map(printable, opponents)],
         (
@@ -97,7 +97,7 @@ def _percents(shares: Iterable[float]) -> str:
     return "/".join(f"{100 * share:.0f}" for share in shares)
 
 
-def _print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> None:
+def print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> None:
     """Names are shown as they are, never read as markup. A narrow terminal folds names, and never cuts a figure."""
     names = Column(headings[0], overflow="fold", max_width=60)
     figures = [Column(heading, justify="right", no_wrap=True) for heading in headings[1:]]

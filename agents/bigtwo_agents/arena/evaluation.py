@@ -17,7 +17,7 @@ from bigtwo_agents.results import Result
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.seeds import Purpose
-from bigtwo_env.support.threads import MOST_THREADS, cores
+from bigtwo_env.support.threads import read_workers
 from bigtwo_env.support.validation import whole_number
 
 MOST_DEALS = 10_000_000
@@ -100,8 +100,7 @@ def compare(
 
 
 def read_sizes(deals: int, workers: int | None) -> tuple[int, int]:
-    workers = min(cores(), MOST_THREADS) if workers is None else workers
-    return whole_number(deals, "deals", 1, MOST_DEALS), whole_number(workers, "workers", 1, MOST_THREADS)
+    return whole_number(deals, "deals", 1, MOST_DEALS), read_workers(workers)
 
 
 def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], None]) -> None:

@@ -77,9 +77,9 @@ def _record(file: str | None, line: int | None) -> Record | None:
             raise BigTwoError("--line needs --record")
         return None
     found = [record for _, record in islice(records_on_line(file, line), 2)]
-    if len(found) != 1:
-        where = " on that line" if line is not None else ": choose one with --line" * bool(found)
-        raise BigTwoError(f"{file} holds {'several deals' if found else 'no deal'}{where}")
+    if len(found) > 1:
+        where = ": choose one with --line" if line is None else " on that line"
+        raise BigTwoError(f"{file} holds several deals{where}")
     return found[0]
 
 

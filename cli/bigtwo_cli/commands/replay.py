@@ -6,7 +6,6 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_env import BigTwoError
 from bigtwo_env.errors import printable
 from bigtwo_env.logs import Convention, Reading, conventions_found
 from bigtwo_env.records import reading_of, records_on_line
@@ -40,8 +39,6 @@ def replay_file(
             print(
                 f"{str(place).capitalize()}: {game.rules}", *_story(reading, record.get("agents") or []), "", sep="\n"
             )
-    if not deals:
-        raise BigTwoError(f"{file} holds no deal" + ("" if line is None else f" on line {line}"))
     for sentence in conventions_found(conventions):
         print(sentence)
     print(f"{deals:,} deal{'s' * (deals != 1)} checked, none wrong" + f"; {unfinished:,} unfinished" * (unfinished > 0))

@@ -1,0 +1,1 @@
+"""Tells the players of recorded deals what each choice cost them."""
