@@ -13,7 +13,6 @@ from bigtwo_env.deals.listing import FIRST_ROW, legal_actions, observations
 from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
 from bigtwo_env.engine.position import POSITION
-from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
 from bigtwo_env.rules import Rules, RulesLike
@@ -185,12 +184,9 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         if not self._warned:
             warn_of_forfeit()
             self._warned = True
-        owed = forfeit(self.game._book.tables, int(self._held()[0]))
-        scores = [owed] * self.rules.players
-        scores[self._mover] = -owed * (self.rules.players - 1)
         self._picked, self._forfeited = _NO_PICKS.copy(), True
         self.infos[self.agent_selection] = {"forfeit": True}
-        self._end(scores)
+        self._end(self.game.raw.forfeit_scores()[0].tolist())
 
     def _end(self, scores: Sequence[int]) -> None:
         """A deal's only rewards come here, so there are none to clear or add up."""

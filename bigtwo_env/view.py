@@ -27,7 +27,7 @@ from bigtwo_env.notation import Cards, Hand, Play
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.ragged import owners_of
-from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.seeds import Purpose, move_seeds, stream_key
 from bigtwo_env.support.validation import whole_number, whole_numbers
 
 _LARGEST_SEED = (1 << 63) - 1
@@ -44,6 +44,7 @@ class View:
     _positions: np.ndarray
     _position: Struct
     _hand: int
+    _game: int | None = None
     seat: int
 
     def __init__(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
@@ -116,6 +117,16 @@ class View:
     def leader(self) -> int | None:
         """The seat that was given a free lead, or None if the opening card decided."""
         return int(self._position["opener"]) if self._position["free_lead"] else None
+
+    @property
+    def game_id(self) -> str:
+        """The same on all of this seat's turns in one game, so that an agent can keep notes. It tells nothing else."""
+        return game_id_text(self._game_number())
+
+    def _game_number(self) -> int:
+        if self._game is not None:
+            return self._game
+        return int(_games_by_hand(self._positions, np.array([self.seat]), np.array([self._hand]))[0])
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -202,6 +213,7 @@ class Views(Sequence[View]):
     _positions: np.ndarray
     _held: np.ndarray
     _luck: np.ndarray  # All 64 bits of the seeds, for kernels.
+    _games: np.ndarray | None = None
 
     def __init__(self, *arguments: object, **options: object) -> None:
         raise BigTwoError("Views come from batch.views() or Views.of(views, seeds)")
@@ -220,7 +232,10 @@ class Views(Sequence[View]):
         views = _read_views(views)
         positions = joined_positions(view._positions for view in views)
         held = np.array([view._hand for view in views], np.int64)
-        return cls._unchecked(views[0]._book, positions, held, read_seeds(seeds, len(views)))
+        joined = cls._unchecked(views[0]._book, positions, held, read_seeds(seeds, len(views)))
+        if any(view._game is not None for view in views):
+            joined.games = np.array([view._game_number() for view in views])
+        return joined
 
     @property
     def rules(self) -> Rules:
@@ -238,6 +253,15 @@ class Views(Sequence[View]):
     @cached_property
     def _seeds(self) -> np.ndarray:
         return self._luck & _LARGEST_SEED  # numpy takes no negative seed.
+
+    @property
+    def games(self) -> np.ndarray:
+        """The number behind each view's `game_id`. Whoever plays one deal several times must set them."""
+        return _games_by_hand(self._positions, self.turn, self._held) if self._games is None else self._games
+
+    @games.setter
+    def games(self, games: np.ndarray) -> None:
+        self._games = games
 
     def __len__(self) -> int:
         return len(self._held)
@@ -264,7 +288,10 @@ class Views(Sequence[View]):
         return map(self._view, range(len(self)))
 
     def _view(self, row: int) -> View:
-        return View._unchecked(self._book, self._positions, row, self._positions[row]["turn"], self._held[row])
+        view = View._unchecked(self._book, self._positions, row, self._positions[row]["turn"], self._held[row])
+        if self._games is not None:
+            view.__dict__["_game"] = int(self._games[row])
+        return view
 
     @property
     def raw(self) -> Seen:
@@ -275,7 +302,10 @@ class Views(Sequence[View]):
         return self._luck ^ key
 
     def take(self, rows: Rows) -> "Views":
-        return Views._unchecked(self._book, self._positions.take(rows), self._held.take(rows), self._luck.take(rows))
+        taken = Views._unchecked(self._book, self._positions.take(rows), self._held.take(rows), self._luck.take(rows))
+        if self._games is not None:
+            taken._games = self._games.take(rows)
+        return taken
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
         """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
@@ -311,6 +341,15 @@ class Views(Sequence[View]):
 
     def action_mask(self) -> np.ndarray:
         return dense_mask(self._book, *self.legal())
+
+
+def game_id_text(number: int) -> str:
+    return f"{number & _LARGEST_SEED:016x}"
+
+
+def _games_by_hand(positions: np.ndarray, seats: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """The cards that a seat was dealt tell its games apart, as long as no deal is played twice."""
+    return move_seeds(0, held | positions["played"][np.arange(len(seats)), seats], seats)
 
 
 def read_seeds(seeds: ArrayLike, n: int) -> np.ndarray:

@@ -123,3 +123,17 @@ def test_a_stored_policy_of_format_2_still_thinks_the_same_and_plays_at_any_tabl
     ranked = advise("4C 5D 5H 7S 8D 9C TD JH QS KD KH AC 2S", "3D 3H, 4D 4S, pass", agent=policy)
     assert [advice.probability for advice in ranked] == pytest.approx([0.347395, 0.338581, 0.314023], abs=1e-5)
     assert evaluate(policy, "greedy", {"players": 2}, deals=1).games == 2
+
+
+def test_a_stored_sealed_tournament_resumes_without_playing():
+    folder = shutil.copytree(RUN.with_name("tournament-1"), "tournament")
+    table = tournament(["random", "Mei=greedy", "cmd:./missing"], resume=folder)
+    assert [(rating["agent"], round(rating["rating"], 4)) for rating in table.ratings] == [
+        ("Mei", 1.8125),
+        ("random", -1.8125),
+    ]
+    assert (table.disqualified, len(table.faults), table.results[0].adjusted_scores.shape) == (
+        ("cmd:./missing",),
+        1,
+        (4,),
+    )

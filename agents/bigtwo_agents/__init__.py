@@ -6,9 +6,10 @@ import gymnasium
 
 from bigtwo_agents.advice import Advice, advise
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.arena import tournaments
+from bigtwo_agents.arena import cross_table
+from bigtwo_agents.arena.cross_table import CrossTable
 from bigtwo_agents.arena.evaluation import Comparison, compare, evaluate, evaluate_lineup
-from bigtwo_agents.arena.tournaments import CrossTable, tournament
+from bigtwo_agents.arena.tournaments import tournament
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.masked import MaskedAgent
 from bigtwo_agents.features.encoders import Encoder, FeaturesV1, FeaturesV2
@@ -52,6 +53,6 @@ gymnasium.register(
 
 
 # Pickles and Gymnasium's stored specs name the modules that their classes had when they were made.
-sys.modules["bigtwo_agents.cross_table"] = tournaments
+sys.modules["bigtwo_agents.cross_table"] = cross_table
 sys.modules["bigtwo_agents.single_env"] = single
 sys.modules["bigtwo_agents.vector_env"] = vector

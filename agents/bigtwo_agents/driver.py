@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from bigtwo_agents.agent import Agent, ask, check_choice
-from bigtwo_env import Batch, IllegalPlay, Views
+from bigtwo_env import Batch, IllegalPlay
 from bigtwo_env.support.seeds import move_seeds
 
 CALLER = -1  # In place of an agent's number: the caller moves for this seat.
+FORFEIT = -1  # In place of an action, from an agent that failed in a sealed contest.
 Seeds = Callable[[np.ndarray], np.ndarray]  # A seed for the next move in each of these rows.
 Watcher = Callable[[np.ndarray, np.ndarray], None]  # Told some rows and their actions, before those are taken.
 
@@ -31,7 +32,8 @@ class Driver:
     """Plays `agents` on a batch. `movers` and `seated` give an agent by its number in that list.
 
     Drivers on several threads must share a `lock`, which is held while an agent that is not `thread_safe` moves.
-    Without `ask_forced`, no agent is asked about a turn with one legal play.
+    Without `ask_forced`, no agent is asked about a turn with one legal play. `games` has a number for each row and
+    seat, from which its `game_id` is made.
     """
 
     def __init__(
@@ -41,16 +43,24 @@ class Driver:
         *,
         lock: AbstractContextManager[Any] | None = None,
         ask_forced: bool = True,
+        games: np.ndarray | None = None,
     ) -> None:
+        self._games = games
         self.batch, self._agents, self._lock, self._ask_forced = batch, agents, lock, ask_forced
         self.seconds, self.moves = [0.0] * len(agents), [0] * len(agents)
 
     def play(
-        self, rows: np.ndarray, seated: np.ndarray, seeds: Seeds, watch: Watcher | None = None
+        self,
+        rows: np.ndarray,
+        seated: np.ndarray,
+        seeds: Seeds,
+        watch: Watcher | None = None,
+        forfeit: Callable[[np.ndarray], None] | None = None,
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Plays each row until its deal ends, or reaches a seat for which `seated`, by row and seat, says CALLER.
 
         After each step it yields the rows that ended, and their scores. `batch.ended()` then has their deals.
+        Only with `forfeit` may an agent answer FORFEIT. It is told those rows, which are played no further.
         """
         turn = self.batch.raw.positions["turn"]
         while True:
@@ -60,6 +70,9 @@ class Driver:
                 return
             rows, movers = rows[ours], movers[ours]
             actions = self.choose(rows, movers, seeds(rows))
+            if forfeit and not (kept := actions != FORFEIT).all():
+                forfeit(rows[~kept])
+                rows, movers, actions = rows[kept], movers[kept], actions[kept]
             if watch:
                 watch(rows, actions)
             scores, done = self.step(actions, rows, movers)
@@ -76,10 +89,10 @@ class Driver:
         for number, agent in enumerate(self._agents):
             (own,) = (movers == number).nonzero()
             if 0 < len(own) == len(rows) <= agent.batch_size:
-                return self._ask(number, self.batch.views(rows, seeds))
+                return self._ask(number, rows, seeds)
             for start in range(0, len(own), size := max(1, agent.batch_size)):
                 part = own[start : start + size]
-                actions[part] = self._ask(number, self.batch.views(rows[part], seeds[part]))
+                actions[part] = self._ask(number, rows[part], seeds[part])
         return actions
 
     def step(self, actions: np.ndarray, rows: np.ndarray, movers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,7 +105,10 @@ class Driver:
                     check_choice(self._agents[number].name, self.batch.view(row), action)
             raise
 
-    def _ask(self, number: int, views: Views) -> np.ndarray:
+    def _ask(self, number: int, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+        views = self.batch.views(rows, seeds)
+        if self._games is not None:
+            views.games = self._games[rows, views.turn]
         agent, start = self._agents[number], time.perf_counter()
         if agent.thread_safe or self._lock is None:
             actions = ask(agent, views)

@@ -33,11 +33,11 @@ AGENTS = {
     "planner": ("baselines.planner", "Planner"),
     "ucb": ("baselines.ucb", "Ucb"),
     "ismcts": ("baselines.ismcts", "Ismcts"),
-    "ppo": ("neural.shipped", "shipped_policy"),
     "ppo-v1": ("neural.shipped", "shipped_policy"),
-    "champion": ("champion.v1", "Champion"),
     "champion-v1": ("champion.v1", "Champion"),
 }
+NEWEST = {"ppo": "ppo-v1", "champion": "champion-v1"}
+AGENTS |= {name: AGENTS[frozen] for name, frozen in NEWEST.items()}
 
 
 def load(spec: Spec, rules: RulesLike = "standard", seed: int = 0, *, timeout: float = TIMEOUT) -> Agent:
@@ -71,10 +71,34 @@ def _from_text(spec: str, rules: Rules, seed: int, timeout: float) -> Agent:
     if name := find_name(head, AGENTS):
         module, maker = AGENTS[name]
         return build(getattr(importlib.import_module(f"bigtwo_agents.{module}"), maker), name, rest, rules, seed)
-    path, options = split_options(spec)
-    if os.path.exists(path) or re.search(r"[/\\]|\.safetensors$", path):  # noqa: PTH110
+    if names_a_path(spec):
+        path, options = split_options(spec)
         return _policy(Path(path), options, rules, seed)
     raise BigTwoError(f"unknown agent {quoted(spec)}; {suggestion(head, AGENTS)}")
+
+
+def names_a_path(spec: Spec) -> bool:
+    """Whether it is meant as a policy file or a run, even if there is none."""
+    if not isinstance(spec, str):
+        return isinstance(spec, os.PathLike)
+    head, path = split_head(spec)[0], split_options(spec)[0]
+    if (head in PROGRAMS and ":" in spec) or find_name(head, AGENTS):
+        return False
+    return os.path.exists(path) or bool(re.search(r"[/\\]|\.safetensors$", path))  # noqa: PTH110
+
+
+def frozen_spec(spec: str) -> str:
+    """With a name that a later release may give to a better agent replaced by one that never changes."""
+    head, colon, options = spec.strip().partition(":")
+    return NEWEST[name] + colon + options if (name := find_name(head, NEWEST)) else spec.strip()
+
+
+def is_shipped_kind(agent: object) -> bool:
+    """Whether the object is a baseline, a policy or a champion, and may be asked from any thread."""
+    if not isinstance(agent, Agent) or "act" in vars(agent):
+        return False
+    ours = tuple(f"bigtwo_agents.{folder}." for folder in ("baselines", "champion", "neural"))
+    return type(agent).__module__.startswith(ours) and agent.thread_safe
 
 
 def _policy(path: Path, options: str, rules: Rules, seed: int) -> Agent:
@@ -99,6 +123,13 @@ def _from_python(target: str, rules: Rules, seed: int) -> Agent:
             public = [known for known in vars(module) if not known.startswith("_")]
             raise BigTwoError(f"{source} has no {quoted(name)}" + (f"; {suggestion(name, public)}" if public else ""))
         return folder.bind(_as_agent(getattr(module, name), rules, seed))
+
+
+def name_of_spec(spec: Spec) -> str:
+    if isinstance(spec, str | os.PathLike):
+        return str(spec).strip()
+    name = getattr(spec, "name", None)
+    return str(name) if name and not isinstance(name, property) else _default_name(spec)
 
 
 def is_unnamed(spec: Spec) -> bool:

@@ -1,14 +1,22 @@
 """The luck of the deal, and scores without it."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_env import Batch
+from bigtwo_agents.neural.shipped import shipped_policy
+from bigtwo_env import Batch, Rules
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import NOBODY, leaders_of
 
 # What is assumed of the slope of scores on luck before any game is seen, and as how many games that counts.
 _USUAL_SLOPE, _GAMES_ASSUMED = 0.9, 20
+
+
+@lru_cache(maxsize=8)
+def shipped_judge(rules: Rules) -> Policy:
+    return shipped_policy(rules)
 
 
 def luck_of(deals: Deals, judge: Policy) -> np.ndarray:

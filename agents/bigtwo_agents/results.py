@@ -1,21 +1,31 @@
 """What a match shows of one agent."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 
-from bigtwo_agents.intervals import interval
+from bigtwo_agents.intervals import half_width, interval
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import printable, quoted
+from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.markup import sections_html
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESULT_FORMAT = 1
+
+
+class Fault(TypedDict):
+    """A move that an entrant of a sealed contest failed to make. `output` is the end of its error output."""
+
+    agent: str
+    message: str
+    position: dict[str, Any]
+    output: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +44,11 @@ class Result:
     placings: tuple[float, ...]  # The share of games in which it came first, second and so on.
     cards_left: float
     ms_per_move: float
+    adjusted_scores: np.ndarray | None = None  # With fresh deals: each game's score, without the luck of its deal.
+    sealed: bool = False
+    faults: tuple[Fault, ...] = ()
+    disqualified: tuple[str, ...] = ()
+    setup: dict[str, Any] | None = None  # What else is needed to repeat the match.
 
     def __repr__(self) -> str:
         score = f"{interval(self.mean, self.ci95)} a game, {self.win_rate:.1%} wins"
@@ -43,11 +58,12 @@ class Result:
         figures = {
             "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
             "score a game": interval(self.mean, self.ci95),
+            "luck-adjusted": interval(self.adjusted_mean, self.adjusted_ci95),
             "wins": f"{self.win_rate:.1%} ± {self.win_ci95:.1%}",
             "placings": " / ".join(f"{share:.0%}" for share in self.placings),
             "cards left": f"{self.cards_left:.2f}",
         }
-        return sections_html({name: [figure] for name, figure in figures.items()})
+        return sections_html({name: [figure] for name, figure in figures.items() if figure})
 
     @property
     def deals(self) -> int:
@@ -57,10 +73,18 @@ class Result:
     def games(self) -> int:
         return self.scores.size
 
+    @property
+    def adjusted_mean(self) -> float | None:
+        return None if self.adjusted_scores is None else float(self.adjusted_scores.mean())
+
+    @property
+    def adjusted_ci95(self) -> float | None:
+        return None if self.adjusted_scores is None else half_width(self.adjusted_scores)
+
     def summary(self) -> dict[str, Any]:
         """All but the scores, as JSON holds it."""
         figures = ("mean", "ci95", "win_rate", "win_ci95", "cards_left", "ms_per_move")
-        return {
+        summary: dict[str, Any] = {
             "agent": self.agent,
             "against": self.against,
             "deals": self.deals,
@@ -70,7 +94,35 @@ class Result:
             "rules": self.rules.options(),
             "seed": self.seed,
             "format": RESULT_FORMAT,
-        } | ({"fresh": True} if self.games == self.deals else {})
+        }
+        if self.games == self.deals:
+            summary |= {"fresh": True, "adjusted_mean": self.adjusted_mean, "adjusted_ci95": finite(self.adjusted_ci95)}
+        if self.sealed:
+            summary |= {"sealed": True, "faults": list(self.faults), "disqualified": list(self.disqualified)}
+        return summary | ({"setup": self.setup} if self.setup else {})
+
+
+def stored_result(result: Result) -> dict[str, Any]:
+    """All of it, as JSON holds it."""
+    adjusted = {} if result.adjusted_scores is None else {"adjusted_scores": result.adjusted_scores.tolist()}
+    return result.summary() | {"scores": result.scores.tolist()} | adjusted
+
+
+def restored_result(stored: Mapping[str, Any]) -> Result:
+    readers: dict[str, Callable[[Any], Any]] = {
+        "rules": untrusted_rules,
+        **dict.fromkeys(("scores", "adjusted_scores"), np.array),
+        **dict.fromkeys(("placings", "faults", "disqualified"), tuple),
+        **dict.fromkeys(("ci95", "win_ci95"), lambda bound: math.inf if bound is None else bound),
+    }
+    known = {part.name: stored[part.name] for part in fields(Result) if part.name in stored}
+    return Result(**known | {name: read(known[name]) for name, read in readers.items() if name in known})
+
+
+def figures_of(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a result's summary that fits a row of a table."""
+    counts = {name: len(summary[name]) for name in ("faults", "disqualified") if name in summary}
+    return {name: value for name, value in summary.items() if name != "setup"} | counts
 
 
 def to_frame(results: Result | Iterable[Result]) -> "DataFrame":
@@ -80,10 +132,10 @@ def to_frame(results: Result | Iterable[Result]) -> "DataFrame":
     results = list(results) if isinstance(results, Iterable) else [results]
     if not all(isinstance(result, Result) for result in results):
         raise BigTwoError(f"to_frame takes a Result or a list of them, not {quoted(results)}")
-    rows = [result.summary() | {"rules": str(result.rules)} for result in results]
+    rows = [figures_of(result.summary()) | {"rules": str(result.rules)} for result in results]
     return DataFrame(rows).drop(columns="format", errors="ignore")
 
 
-def finite(number: float) -> float | None:
+def finite(number: float | None) -> float | None:
     """JSON has no infinity."""
-    return number if math.isfinite(number) else None
+    return number if number is not None and math.isfinite(number) else None

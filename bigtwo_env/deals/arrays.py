@@ -16,6 +16,7 @@ from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_a
 from bigtwo_env.engine.position import NOBODY, POSITION, SEATS, in_current_layout, leaders_of
 from bigtwo_env.engine.rows import deal_rows, first_fault, movers_hands, play_rows, score_row, skip_rows
 from bigtwo_env.engine.sampling import sample_rows
+from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.errors import BigTwoError
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
@@ -161,6 +162,12 @@ class Deals:
     def skip_openings(self, rows: np.ndarray) -> None:
         """Takes forced turns, but stops short of a deal's last play, so that each deal takes a step and pays."""
         skip_rows(self.book.boxed, self.positions, self.hands, rows, scratch.actions, False, *_unread(rows))
+
+    def forfeit_scores(self) -> np.ndarray:
+        """For each deal, every seat's score if the seat to move forfeits it."""
+        rows, players = np.arange(len(self)), self.rules.players
+        owed = np.array([forfeit(self.tables, hand) for hand in self.held(rows).tolist()], np.int64)
+        return owed[:, None] * np.where(np.arange(players) == self.positions["turn"][:, None], 1 - players, 1)
 
     def scores(self, row: int) -> tuple[int, ...] | None:
         if self.positions[row]["turn"] != NOBODY:

@@ -1,5 +1,6 @@
 """Separate random streams for separate purposes, so that no seed makes two of them overlap."""
 
+import hashlib
 from enum import IntEnum
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from bigtwo_env.compiling.jit import kernel
 from bigtwo_env.engine.random import branch
 from bigtwo_env.support.validation import whole_number
+
+LARGEST_SECRET = 1 << 53  # Every reader of JSON keeps a whole number exact up to here.
 
 
 class Purpose(IntEnum):
@@ -23,6 +26,11 @@ def stream_key(seed: int | None, purpose: Purpose, *branches: int) -> int:
     """A 63-bit key. With no seed, it comes from the operating system."""
     entropy = None if seed is None else whole_number(seed, "seed")
     return int(np.random.SeedSequence(entropy, spawn_key=(purpose, *branches)).generate_state(1, np.uint64)[0]) >> 1
+
+
+def one_way_seed(seed: int, *labels: str) -> int:
+    """A seed that follows from this one, and that cannot be worked back to it."""
+    return int.from_bytes(hashlib.sha256(ascii((seed, *labels)).encode()).digest()) % LARGEST_SECRET
 
 
 def move_seeds(key: int, games: np.ndarray, turns: np.ndarray) -> np.ndarray:

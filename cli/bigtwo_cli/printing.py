@@ -1,7 +1,8 @@
 """Results as terminal tables."""
 
+import json
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -11,51 +12,44 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from bigtwo_agents import Result
-from bigtwo_agents.arena.styles import STAGES
-from bigtwo_agents.arena.tournaments import ranked_names, ranked_styles
 from bigtwo_agents.intervals import interval
-from bigtwo_env import Rules
-from bigtwo_env.engine.tables import FIVE_CARD_KINDS
+from bigtwo_agents.results import Fault
 from bigtwo_env.errors import printable
 
-_FAMILIES = {
-    "single": ("single",),
-    "pair": ("pair",),
-    "triple": ("triple",),
-    "four": ("two_pair", "four"),
-    "five": (*FIVE_CARD_KINDS, "dragon"),
-}
+WIDTH = 100  # Of output that does not go to a terminal.
 
 
 def print_results(results: Sequence[Result]) -> None:
-    for (agent, rules), alike in groupby(results, lambda result: (result.agent, result.rules)):
+    for (agent, rules), grouped in groupby(results, lambda result: (result.agent, result.rules)):
+        alike = list(grouped)
+        adjusted, seed = ["luck-adjusted"] * (alike[0].adjusted_mean is not None), f", seed {alike[0].seed}"
         print_table(
-            f"{agent}, under {rules} rules; ± marks a 95% interval",
-            ["against", "deals", "score a game", "wins %", "placings %", "cards\nleft", "ms a\nmove"],
+            f"{agent}, under {rules} rules{seed * alike[0].sealed}; ± marks a 95% interval",
+            ["against", "deals", "points\nper game", *adjusted, "wins %", "placings %", "cards\nleft", "ms per\nmove"],
             map(_result_row, alike),
         )
+    faults, out = [fault for one in results for fault in one.faults], {n for one in results for n in one.disqualified}
+    print_faults(faults, out, with_details=True)
 
 
-def print_tournament(summary: Mapping[str, Any]) -> None:
-    names = ranked_names(summary)
-    scores = {(m["agent"], m["against"]): interval(m["mean"], m["ci95"]) for m in summary["matches"]}
-    extent = f"{summary['deals']:,} deals" if summary["complete"] else "unfinished"
-    print_table(
-        f"Score a game against a table of each: {Rules.load(summary['rules'])} rules, {extent}, 95% intervals",
-        ["agent", *(f"against {number}" for number in range(1, len(names) + 1))],
-        [[f"{n} {one}", *(scores.get((one, other), "") for other in names)] for n, one in enumerate(names, 1)],
-    )
-    if ratings := summary["ratings"]:
-        print_table(
-            "\nRatings, in points a game",
-            ["agent", "rating", "lead over the next"],
-            [[r["agent"], interval(r["rating"], r["ci95"]), interval(r["lead"], r["lead_ci95"])] for r in ratings],
-        )
-    print_table(
-        "\nStyle, in %",
-        ["agent", "voluntary\npasses", "cards in a lead\n1/2/3/4/5+", f"2s spent\n{'/'.join(STAGES)}/never"],
-        map(_style_row, ranked_styles(summary)),
-    )
+def print_faults(faults: Sequence[Fault], disqualified: Collection[str], with_details: bool) -> None:
+    """A line for each entrant that has any, and its first fault. The details are each fault's position and output."""
+    for name in dict.fromkeys(fault["agent"] for fault in faults):
+        own = [fault for fault in faults if fault["agent"] == name]
+        say(f"\n{printable(name)}: {len(own)} fault{'s' * (len(own) > 1)}{', disqualified' * (name in disqualified)}")
+        for fault in own if with_details else own[:1]:
+            say(f"  {fault['message']}")
+            if with_details:
+                say("\n    ".join([f"    position: {json.dumps(fault['position'])}", *fault["output"]]), fold=False)
+
+
+def say(text: str, fold: bool = True) -> None:
+    lines = (printable(line, 5000) for line in text.split("\n"))
+    _console().print(Text("\n".join(lines)), soft_wrap=not fold)
+
+
+def _console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else WIDTH)
 
 
 def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Mapping[str, Any]], str]) -> None:
@@ -80,20 +74,15 @@ def _result_row(result: Result) -> list[str]:
         result.against,
         f"{result.deals:,}",
         interval(result.mean, result.ci95),
+        *filter(None, [interval(result.adjusted_mean, result.adjusted_ci95)]),
         f"{100 * result.win_rate:.1f} ± {100 * result.win_ci95:.1f}",
-        _percents(result.placings),
+        percents(result.placings),
         f"{result.cards_left:.2f}",
         f"{result.ms_per_move:.{4 if result.ms_per_move < 0.1 else 2}f}",
     ]
 
 
-def _style_row(style: Mapping[str, Any]) -> list[str]:
-    led = [sum(style["kinds_led"][kind] for kind in kinds) for kinds in _FAMILIES.values()]
-    passes = f"{100 * style['voluntary_passes']:.1f}"
-    return [style["agent"], passes, _percents(led), _percents(style["twos_spent"].values())]
-
-
-def _percents(shares: Iterable[float]) -> str:
+def percents(shares: Iterable[float]) -> str:
     return "/".join(f"{100 * share:.0f}" for share in shares)
 
 
@@ -104,8 +93,8 @@ def print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> N
     table = Table(names, *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+    console = _console()
     widths = [max(len(line) for cell in (c.header, *c.cells) for line in str(cell).split("\n")) for c in figures]
     console.width = max(console.width, 12 + sum(widths) + 2 * len(widths))
-    console.print(Text("\n".join(printable(line, 1000) for line in title.split("\n"))), soft_wrap=True)
+    say(title, fold=False)
     console.print(table, crop=False)

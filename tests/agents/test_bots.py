@@ -31,6 +31,7 @@ REQUEST = {
 def told(view):
     return {
         "protocol": 1,
+        "game": view.game_id,
         "rules": view.rules.options(),
         "seat": view.seat,
         "hand": " ".join(view.hand),

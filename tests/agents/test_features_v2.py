@@ -1,6 +1,8 @@
 """Version 2 of the features says what its columns claim, and nothing that a seat cannot know."""
 
+import json
 import random
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from bigtwo_env import Batch, Game, Rules, Views
 from positions import TABLES, walk
 from random_tables import play_on, random_game
 
+STORED = json.loads((Path(__file__).parents[1] / "stored/features-v2.json").read_text(encoding="utf-8"))
 HANDS = ["3D 5D 5C 9S KH 2D", "4D 7D 7C 8S QH 2S", "3C 6H 6S TS JH AD", "4C 8D 9D JC KS AS"]
 
 
@@ -129,3 +132,18 @@ def test_under_any_rules_the_numbers_are_small_and_hidden_cards_change_none():
             )
             assert (seats == seats[0]).all()
             assert max(np.abs(rows).max() for rows in (seats, plays, FeaturesV2().encode_for_critic(guessed))) < 30
+
+
+@pytest.mark.parametrize("table", TABLES)
+def test_the_columns_never_change(table):
+    """If this fails, mend the code and never the stored file."""
+    assert sums_of_columns(table) == pytest.approx(STORED[table], abs=2e-3)
+
+
+def sums_of_columns(table):
+    """For the seats, the plays and the critic: a sum in which each row and each column has a weight of its own."""
+    sums = np.zeros(3)
+    for batch, views in walk(TABLES[table], 24, 60):
+        for place, rows in enumerate((*FeaturesV2().encode(views), FeaturesV2().encode_for_critic(batch))):
+            sums[place] += np.sin(np.arange(rows.size)) @ rows.ravel().astype(np.float64)
+    return sums.tolist()

@@ -41,12 +41,9 @@ def test_the_best_play_loses_nothing_and_forced_turns_are_left_out():
 
 
 def test_a_pass_in_place_of_going_out_is_the_biggest_mistake_of_a_whole_deal():
-    game, smart = Game(seed=3), load("smart")
-    while True:
-        view = game.view(game.turn)
-        if view.to_beat and len(view.legal[-1].cards) == len(view.hand):
-            break
-        game.play(smart.choose(view))
+    record = next(r for r in (played(rules="standard", seed=seed) for seed in range(20)) if r["plays"][-2] != "pass")
+    game = replay(record | {"plays": record["plays"][:-1], "scores": None})
+    view = game.view(game.turn)
     game.play("pass")
     worst = review(game.record(), seat=view.seat).mistakes[0]
     assert (worst.turn, worst.best, worst.grade) == (len(view.history) + 1, view.legal[-1], "blunder")

@@ -6,12 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from bigtwo_agents import evaluate, load
-from bigtwo_agents.arena.evaluation import play_pairing
-from bigtwo_agents.arena.report import write_files
-from bigtwo_agents.arena.tournaments import Tournament
+from bigtwo_agents import evaluate, tournament
 from bigtwo_cli.main import main
-from bigtwo_env import Rules
 from unruly_bot import spec, survivors
 
 ODD_NAME = '=1+1, "</script><img src=x onerror=document.title=1> {{ 7 * 7 }} 大老二'
@@ -24,13 +20,7 @@ def rows(path):
 
 @pytest.fixture
 def odd_tournament(tmp_path):
-    agents = [load("random"), load("greedy")]
-    agents[1].name = ODD_NAME
-    tournament = Tournament(agents, Rules(), 10, 0)
-    for number, match in enumerate(tournament.pairings):
-        play_pairing(match, 1, lambda played, number=number: tournament.add(number, played))
-    write_files(tmp_path, tournament.summary(), tournament.samples)
-    return tournament
+    return tournament({"random": "random", ODD_NAME: "greedy"}, deals=10, out=tmp_path)
 
 
 def test_json_and_csv_hold_what_eval_gives(tmp_path, capsys):
@@ -104,12 +94,13 @@ def test_the_report_stands_alone_shows_names_as_text_and_steps_through_a_deal(tm
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(address)
         assert page.locator("#ratings th:first-child").all_text_contents() == ["", ODD_NAME, "random"]
-        assert f"{odd_tournament.summary()['matches'][0]['mean']:+.2f}" in page.inner_text("#cross")
+        assert f"{odd_tournament.results[0].mean:+.2f}" in page.inner_text("#cross")
         assert page.locator("img").count() == 0
         assert page.locator("#ratings rect").first.bounding_box()["width"] > 50
 
         page.select_option("#game", index=4)
-        record = odd_tournament.samples[4]
+        kept = (json.loads(file.read_bytes()) for file in (tmp_path / "matches").iterdir())
+        record = next(match["samples"][1] for match in kept if match["result"]["agent"] == ODD_NAME)
         assert page.locator(".hand .card").count() == 52
         page.click("#next")
         assert page.locator(".played .card").count() == len(record["plays"][0].split())

@@ -44,7 +44,7 @@ def test_the_policy_plays_at_any_table_without_a_notice(capsys):
 
 
 def test_values_are_in_the_points_of_each_scoring():
-    policy = load(train(tiny(mix=["random"], evaluations=0)).folder)
+    policy = load(train(tiny(mix=["random"], mix_tables=1, evaluations=0)).folder)
     small, large = (np.abs(policy.values(Batch({"scoring": way}, 50, seed=0))).mean() for way in ("win", "taiwan"))
     assert large > 3 * small
 

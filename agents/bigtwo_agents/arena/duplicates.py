@@ -1,24 +1,29 @@
 """Plays duplicate deals: the line-up moves round the table, so that each of its places holds each hand once."""
 
+import secrets
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass
 from threading import Event
+from typing import Any
 
 import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.client import Bot
+from bigtwo_agents.results import Fault
+from bigtwo_agents.sealed.contestant import Contestant
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.position import MOST_TURNS
+from bigtwo_env.engine.position import MOST_TURNS, NOBODY
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.rules.playbook import playbook
-from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.seeds import Purpose, one_way_seed, stream_key
 from bigtwo_env.support.threads import wait_for
 
 FORCED, LEAD, ANSWER = range(3)
@@ -35,6 +40,11 @@ class Pairing:
     purpose: Purpose = Purpose.EVALUATION_DEALS
     fresh: bool = False  # Each deal is played once, and the line-up moves on by a seat from deal to deal.
     number: int = 0  # Among the pairings of one contest. With `fresh`, each has its own deals.
+    setup: Mapping[str, Any] | None = None  # For its results.
+
+    @property
+    def sealed(self) -> bool:
+        return isinstance(self.lineup[0], Contestant)
 
     @property
     def games_per_deal(self) -> int:
@@ -42,6 +52,10 @@ class Pairing:
 
     def deal_key(self) -> int:
         return stream_key(self.seed, self.purpose, *[self.number] * (self.fresh and self.number > 0))
+
+    def luck_key(self) -> int:
+        """Agents are handed numbers that follow from it."""
+        return stream_key(one_way_seed(self.seed, "luck") if self.sealed else self.seed, Purpose.MOVES, self.purpose)
 
 
 class Block:
@@ -54,23 +68,37 @@ class Block:
         dealt = Deals.dealt(playbook(pairing.rules), pairing.deal_key(), deals)
         dealt.skip_openings(np.arange(len(deals)))
         self._batch = Batch.from_raw(dealt.take(self.rows // pairing.games_per_deal), skip_forced=True)
-        self._driver = Driver(self._batch, pairing.lineup)
-        self._firsts = first_places(pairing.lineup)
+        self.forfeiter = np.full(len(self.rows), NOBODY)  # The seat that forfeited each game.
+        self.faults: list[Fault] = []
         self.final = Deals.empty(dealt.book, len(self.rows))
         self.scores = np.zeros((len(self.rows), self.players), np.int64)
         self.choices = np.full((len(self.rows), MOST_TURNS), FORCED, np.int8)
 
     def play(self, stop: Event) -> "Block":
+        """In a sealed contest each place has a player of its own, so that no process sees two hands of a deal."""
+        with ExitStack() as taken:
+            seats = [taken.enter_context(one.seated()) for one in self.pairing.lineup if isinstance(one, Contestant)]
+            self._play_with(seats or self.pairing.lineup, stop)
+        self.faults = [fault for seat in seats for fault in seat.faults]
+        return self
+
+    def _play_with(self, agents: Sequence[Agent], stop: Event) -> None:
+        games = np.frombuffer(secrets.token_bytes(self.scores.nbytes), np.int64).reshape(self.scores.shape)
+        self._driver, self._firsts = Driver(self._batch, agents, games=games), first_places(agents)
         seated = self._firsts[(np.arange(self.players) - self.seats(0)[:, None]) % self.players]
-        key = stream_key(self.pairing.seed, Purpose.MOVES, self.pairing.purpose)
-        seeds = seeds_by_move(self._batch, key, self._first_game)
-        for rows, scores in self._driver.play(self.rows, seated, seeds, self._note_choices):
+        seeds = seeds_by_move(self._batch, self.pairing.luck_key(), self._first_game)
+        forfeit = self._forfeit if self.pairing.sealed else None
+        for rows, scores in self._driver.play(self.rows, seated, seeds, self._note_choices, forfeit):
             if len(rows):
                 self.final.put(*self._batch.ended())
                 self.scores[rows] = scores
             if stop.is_set():
                 break
-        return self
+
+    def _forfeit(self, rows: np.ndarray) -> None:
+        deals = self._batch.raw.take(rows)
+        self.final.put(rows, deals)
+        self.forfeiter[rows], self.scores[rows] = deals.positions["turn"], deals.forfeit_scores()
 
     def seats(self, place: int) -> np.ndarray:
         """Where a place of the line-up sat in each game."""
@@ -122,7 +150,7 @@ def _cut(pairing: Pairing) -> Iterator[range]:
     """
     games = min(agent.batch_size for agent in pairing.lineup)
     most = max(1, games // pairing.games_per_deal)
-    start, size = 0, 1 if games < Agent.batch_size else most
+    start, size = 0, 1 if games < Agent.batch_size and not pairing.sealed else most
     while start < pairing.deals:
         yield range(start, min(start + size, pairing.deals))
         start, size = start + size, min(2 * size, most)
@@ -138,5 +166,5 @@ def _abandon(ahead: Sequence[Future[Block]], lineup: Sequence[Agent]) -> None:
     running = [future for future in ahead if not future.cancel()]
     while wait(running, timeout=GLANCE).not_done:
         for agent in lineup:
-            if isinstance(agent, Bot):
+            if isinstance(agent, Bot | Contestant):
                 agent.interrupt()

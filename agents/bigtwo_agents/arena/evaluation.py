@@ -8,9 +8,12 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
+from bigtwo_agents.arena.contest import STARTUP_TIMEOUT, Contest
 from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
+from bigtwo_agents.arena.entrants import Entry, entered
 from bigtwo_agents.arena.tally import Tally
 from bigtwo_agents.errors import AgentError
+from bigtwo_agents.external.client import TIMEOUT
 from bigtwo_agents.intervals import half_width
 from bigtwo_agents.loading import Opponents, Spec, loaded
 from bigtwo_agents.results import Result
@@ -18,9 +21,6 @@ from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.seeds import Purpose
 from bigtwo_env.support.threads import read_workers
-from bigtwo_env.support.validation import whole_number
-
-MOST_DEALS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,19 @@ def evaluate(
     against: Opponents = "smart",
     rules: RulesLike = "standard",
     deals: int = 1000,
-    seed: int = 0,
+    seed: int | None = None,
     *,
     workers: int | None = None,
     fresh: bool = False,
+    sealed: bool = False,
+    timeout: float = TIMEOUT,
+    startup_timeout: float = STARTUP_TIMEOUT,
 ) -> Result:
     """Plays each deal once from each seat, or with `fresh` from one seat alone, which changes from deal to deal.
 
-    `against` holds every other seat, or lists them in playing order.
+    `against` holds every other seat, or lists them in playing order. The seed is 0 by default, but secret if `sealed`.
     """
-    return evaluate_on(Purpose.EVALUATION_DEALS, agent, against, rules, deals, seed, workers, fresh)
+    return _against(agent, against, Contest.of(rules, deals, seed, fresh, sealed, timeout, startup_timeout), workers)
 
 
 def evaluate_on(
@@ -58,13 +61,8 @@ def evaluate_on(
     deals: int,
     seed: int = 0,
     workers: int | None = None,
-    fresh: bool = False,
 ) -> Result:
-    rules = Rules.load(rules)
-    others = list(against) if isinstance(against, list | tuple) else [against] * (rules.players - 1)
-    if len(others) != rules.players - 1:
-        raise BigTwoError(f"against must be one agent, or one for each of the {rules.players - 1} other seats")
-    return _results([agent, *others], 1, rules, deals, seed, workers, purpose, fresh)[0]
+    return _against(agent, against, Contest.of(rules, deals, seed, purpose=purpose), workers)
 
 
 def evaluate_lineup(
@@ -79,7 +77,7 @@ def evaluate_lineup(
     rules = Rules.load(rules)
     if not isinstance(lineup, list | tuple) or len(lineup) != rules.players:
         raise BigTwoError(f"a line-up must be a list of {rules.players} agents, one for each seat")
-    return _results(lineup, rules.players, rules, deals, seed, workers, Purpose.EVALUATION_DEALS)
+    return _results(lineup, rules.players, Contest.of(rules, deals, seed), workers)
 
 
 def compare(
@@ -99,10 +97,6 @@ def compare(
     return Comparison(float(differences.mean()), half_width(differences), one, other)
 
 
-def read_sizes(deals: int, workers: int | None) -> tuple[int, int]:
-    return whole_number(deals, "deals", 1, MOST_DEALS), read_workers(workers)
-
-
 def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], None]) -> None:
     with closing(play_blocks(pairing, workers)) as blocks:
         for played in blocks:
@@ -110,19 +104,18 @@ def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], N
                 listener(played)
 
 
-def _results(
-    specs: Sequence[Spec],
-    places: int,
-    rules: Rules,
-    deals: int,
-    seed: int,
-    workers: int | None,
-    purpose: Purpose,
-    fresh: bool = False,
-) -> list[Result]:
-    (deals, workers), seed = read_sizes(deals, workers), whole_number(seed, "seed")
-    with loaded(specs, rules, seed) as lineup:
-        pairing = Pairing(lineup, rules, deals, seed, purpose, bool(fresh))
+def _against(agent: Spec, against: Opponents, contest: Contest, workers: int | None) -> Result:
+    seats = contest.rules.players - 1
+    others = list(against) if isinstance(against, list | tuple) else [against] * seats
+    if len(others) != seats:
+        raise BigTwoError(f"against must be one agent, or one for each of the {seats} other seats")
+    return _results([agent, *others], 1, contest, workers)[0]
+
+
+def _results(specs: Sequence[Spec], places: int, contest: Contest, workers: int | None) -> list[Result]:
+    workers = read_workers(workers)
+    with entered(list(map(Entry, specs)), contest) as lineup:
+        pairing = contest.pairing(lineup)
         tallies = [Tally(pairing, place) for place in range(places)]
         try:
             play_pairing(pairing, workers, *(tally.add for tally in tallies))

@@ -3,51 +3,40 @@
 import csv
 import io
 import json
-import os
-import tempfile
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
-from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
-from bigtwo_agents.arena.tournaments import ranked_names, ranked_styles
+from bigtwo_agents.arena.ratings import ranked_names, ranked_styles
 from bigtwo_agents.intervals import interval
-from bigtwo_env import BigTwoError, Game, Rules
+from bigtwo_agents.results import figures_of
+from bigtwo_env import Game, Rules
 from bigtwo_env.game import Record
-from bigtwo_env.support.files import file_errors, new_run_folder, write_whole
+from bigtwo_env.support.files import write_whole
 
 FILES = ("tournament.json", "matches.csv", "ratings.csv", "styles.csv", "report.html")
+_MOST_SAMPLES = 400
 Summary = Mapping[str, Any]
 
 
-def claim_folder(folder: Path | None) -> Path:
-    """Makes sure, before any deal is played, that the files can be written and will replace nothing."""
-    with file_errors(folder or "runs", "write to"):
-        if folder is None:
-            return new_run_folder(f"tournament-{number}" for number in count(1))
-        folder = folder.expanduser()
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    for name in FILES:
-        if os.path.lexists(folder / name):
-            raise BigTwoError(f"{folder / name} already exists: remove it, or choose another --out")
-    return folder
+class Sample(NamedTuple):
+    title: str
+    record: Record
 
 
-def write_files(folder: Path, summary: Summary, samples: Sequence[Record]) -> Path:
+def write_files(folder: Path, summary: Summary, samples: Sequence[Sample]) -> Path:
     """Returns the path of the page."""
     sheets = (_sheet(summary[part]) for part in ("matches", "ratings", "styles"))
-    for name, text in zip(FILES, (json.dumps(summary, indent=2) + "\n", *sheets, _page(summary, samples)), strict=True):
-        if text:
+    for name, text in zip(FILES, (json.dumps(summary, indent=2) + "\n", *sheets, page(summary, samples)), strict=True):
+        if text or (folder / name).exists():  # Ratings of an earlier field must not stay beside the new matches.
             write_whole(folder / name, text.encode(errors="backslashreplace"))
     return folder / FILES[-1]
 
 
 def _sheet(entries: Sequence[Summary]) -> str:
-    rows, text = [_columns(entry) for entry in entries], io.StringIO()
+    rows, text = [_columns(figures_of(entry)) for entry in entries], io.StringIO()
     csv.writer(text).writerows([*map(list, rows[:1]), *(map(_cell, row.values()) for row in rows)])
     # Without a byte-order mark, Excel reads the file in the system's legacy encoding.
     return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()
@@ -71,7 +60,7 @@ def _cell(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def _page(summary: Summary, samples: Sequence[Record]) -> str:
+def page(summary: Summary, samples: Sequence[Sample]) -> str:
     pages = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -82,21 +71,21 @@ def _page(summary: Summary, samples: Sequence[Record]) -> str:
     return pages.get_template("tournament.html").render(
         summary=summary,
         rules=str(Rules.load(summary["rules"])),
-        version=version("bigtwo"),
         names=ranked_names(summary),
         styles=ranked_styles(summary),
         matches={(match["agent"], match["against"]): match for match in summary["matches"]},
-        largest=max(abs(match["mean"]) for match in summary["matches"]) or 1,
+        largest=max((abs(match["mean"]) for match in summary["matches"]), default=0) or 1,
         reach=max((abs(r["rating"]) + (r["ci95"] or 0) for r in summary["ratings"]), default=0) or 1,
-        games=[_steps(record) for record in samples],
+        games=list(map(_steps, samples[:: 1 + len(samples) // _MOST_SAMPLES])),
         interval=interval,
     )
 
 
-def _steps(record: Record) -> dict[str, Any]:
+def _steps(sample: Sample) -> dict[str, Any]:
     """A game for the page's viewer, which knows no rules."""
+    title, record = sample
     game, turns = Game(record["rules"], hands=record["hands"], shown=record["shown"]), []
     for play in record["plays"]:
         turns.append({"seat": game.turn, "play": play, "leads": game.view(0).to_beat is None})
         game.play(play)
-    return {"agents": record["agents"], "hands": record["hands"], "scores": record["scores"], "turns": turns}
+    return {key: record.get(key) for key in ("agents", "hands", "scores")} | {"title": title, "turns": turns}

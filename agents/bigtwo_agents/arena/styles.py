@@ -1,5 +1,6 @@
 """How an agent plays, apart from how well."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,19 @@ class Style:
         self._passes += int((answers == PASS).sum())
         self._led += np.bincount(tables["kind"][actions[own & (choices == LEAD)]], minlength=len(KINDS))
         self._add_twos(played, actions, played.final.hands[played.rows, seats])
+
+    def counts(self) -> dict[str, Any]:
+        return {
+            "answers": self._answers,
+            "passes": self._passes,
+            "led": self._led.tolist(),
+            "twos": self._twos.tolist(),
+        }
+
+    def add_counts(self, counts: Mapping[str, Any]) -> None:
+        self._answers, self._passes = self._answers + counts["answers"], self._passes + counts["passes"]
+        self._led += counts["led"]
+        self._twos += counts["twos"]
 
     def summary(self) -> dict[str, Any]:
         """Shares: of its chances to answer, of the leads that it chose, and of the 2s that it was dealt."""

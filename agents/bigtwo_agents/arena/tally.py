@@ -4,7 +4,11 @@ import numpy as np
 
 from bigtwo_agents.arena.duplicates import Block, Pairing
 from bigtwo_agents.intervals import half_width
-from bigtwo_agents.results import Result
+from bigtwo_agents.luck import luck_of, shipped_judge, without_luck
+from bigtwo_agents.results import Fault, Result
+from bigtwo_agents.sealed.contestant import Contestant
+
+_LAST = 99  # The standing of a seat that forfeits.
 
 
 class Tally:
@@ -14,6 +18,8 @@ class Tally:
         self._pairing, self._place, self.deals = pairing, place, 0
         self._scores: list[np.ndarray] = []
         self._wins: list[np.ndarray] = []
+        self._luck: list[np.ndarray] = []
+        self._faults: list[Fault] = []
         self._placings = np.zeros(pairing.rules.players)
         self._cards_left, self._seconds, self._moves = 0, 0.0, 0
 
@@ -21,17 +27,22 @@ class Tally:
         own, players = (played.rows, played.seats(self._place)), played.players
         counts, places = played.final.positions["counts"][:, :players], played.final.positions["places"][:, :players]
         seconds, moves = played.thinking(self._place)
-        self._placings += _placings(np.where(places > 0, places, players + counts), own)
+        standing = np.where(places > 0, places, players + counts)
+        self._placings += _placings(np.where(np.arange(players) == played.forfeiter[:, None], _LAST, standing), own)
         self._cards_left += int(counts[own].sum())
         self._seconds, self._moves = self._seconds + seconds, self._moves + moves
         self._wins.append((places[own] == 1).reshape(len(played.deals), -1).sum(axis=1, dtype=np.int8))
         self._scores.append(np.roll(played.scores[own].reshape(len(played.deals), -1), self._place, axis=1))
+        self._faults += played.faults
+        if self._pairing.fresh:
+            self._luck.append(luck_of(played.final, shipped_judge(self._pairing.rules))[own])
         self.deals += len(played.deals)
 
     def result(self) -> Result:
         pairing, place = self._pairing, self._place
         scores, wins = np.concatenate(self._scores), np.concatenate(self._wins) / pairing.games_per_deal
         others = [agent.name for agent in (*pairing.lineup[place + 1 :], *pairing.lineup[:place])]
+        out = (agent.name for agent in pairing.lineup if isinstance(agent, Contestant) and agent.disqualified)
         return Result(
             agent=pairing.lineup[place].name,
             against=others[0] if len(set(others)) == 1 else ", ".join(others),
@@ -45,6 +56,11 @@ class Tally:
             placings=tuple((self._placings / scores.size).tolist()),
             cards_left=self._cards_left / scores.size,
             ms_per_move=1000 * self._seconds / max(1, self._moves),
+            adjusted_scores=without_luck(scores[:, 0], np.concatenate(self._luck)) if self._luck else None,
+            sealed=pairing.sealed,
+            faults=tuple(self._faults),
+            disqualified=tuple(dict.fromkeys(out)),
+            setup={**pairing.setup, "place": place} if pairing.setup else None,
         )
 
 

@@ -1,202 +1,194 @@
-"""Every agent against a table of every other, on the same deals."""
+"""Every agent against a table of every other."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
-from typing import TYPE_CHECKING, Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from bigtwo_agents.agent import Agent
-from bigtwo_agents.arena.duplicates import Block, Pairing
-from bigtwo_agents.arena.evaluation import play_pairing, read_sizes
+from bigtwo_agents.arena.contest import Contest, Entrant
+from bigtwo_agents.arena.cross_table import CrossTable
+from bigtwo_agents.arena.duplicates import Pairing, play_blocks
+from bigtwo_agents.arena.entrants import entered, read_entries
+from bigtwo_agents.arena.folder import TournamentFolder, resumed_contest
+from bigtwo_agents.arena.matches import Match, MatchTally
+from bigtwo_agents.arena.ratings import ratings
+from bigtwo_agents.arena.report import Sample, page, write_files
 from bigtwo_agents.arena.styles import Style
-from bigtwo_agents.arena.tally import Tally
-from bigtwo_agents.intervals import half_width, interval
-from bigtwo_agents.loading import Spec, is_unnamed, loaded
-from bigtwo_agents.results import RESULT_FORMAT, Result, finite
-from bigtwo_env import BigTwoError, Rules, Views
-from bigtwo_env.errors import printable, quoted
-from bigtwo_env.game import Record
+from bigtwo_agents.loading import Spec
+from bigtwo_agents.results import RESULT_FORMAT
+from bigtwo_agents.sealed.contestant import Contestant
+from bigtwo_env import BigTwoError, __version__
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.support.validation import whole_number
+from bigtwo_env.support.files import PathLike, file_errors
+from bigtwo_env.support.progress import watched
+from bigtwo_env.support.seeds import one_way_seed
+from bigtwo_env.support.threads import read_workers
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
-
-SAMPLE_DEALS = 3
-MOST_AGENTS = 32
-Entrant = TypeVar("Entrant")
-
-
-def check_entrants(specs: Sequence[Entrant]) -> Sequence[Entrant]:
-    """Before any is loaded, since that may start a program."""
-    if not isinstance(specs, list | tuple):
-        raise BigTwoError(f"a tournament takes a list of agents, not {quoted(specs)}")
-    if not 2 <= len(specs) <= MOST_AGENTS:
-        raise BigTwoError(f"a tournament takes 2 to {MOST_AGENTS} agents, not {len(specs)}")
-    return specs
-
-
-class _Namesake(Agent):
-    """An agent under a numbered name. The user's own object keeps its name."""
-
-    def __init__(self, agent: Agent, number: int) -> None:
-        self._agent, self.name = agent, f"{agent.name} #{number}"
-        self.thread_safe, self.batch_size = agent.thread_safe, agent.batch_size
-
-    def act(self, views: Views) -> np.ndarray:
-        return self._agent.act(views)
-
-
-def _told_apart(specs: Sequence[Spec], agents: Sequence[Agent]) -> list[Agent]:
-    """Numbers the different agents that have no names but the same default, such as two lambdas."""
-    entrants = []
-    for place, (spec, agent) in enumerate(zip(specs, agents, strict=True)):
-        namesakes = [other for other in agents[:place] if other.name == agent.name]
-        is_another = namesakes and is_unnamed(spec) and not any(other is agent for other in namesakes)
-        entrants.append(_Namesake(agent, len(namesakes) + 1) if is_another else agent)
-    return entrants
+Agents = Sequence[Spec] | Mapping[str, Spec]
+Pair = tuple[int, int]  # The entrant that sits alone, and the one that holds the other seats.
 
 
 class Tournament:
-    """Gathers the blocks of its `pairings`, and can report at any point."""
+    """It can report at any point. With a folder, it keeps each finished match there, and plays only the others."""
 
-    def __init__(self, agents: Sequence[Agent], rules: Rules, deals: int, seed: int, fresh: bool = False) -> None:
-        self.names, self.rules, self.deals, self.seed = [agent.name for agent in agents], rules, deals, seed
-        for name in self.names:
-            if self.names.count(name) > 1:
-                raise BigTwoError(f"{quoted(name)} is entered twice; each agent needs a name of its own")
+    def __init__(self, entrants: Sequence[Entrant], contest: Contest, folder: TournamentFolder | None) -> None:
+        self._entrants, self._contest, self.folder = entrants, contest, folder
+        self._names = [entrant.agent.name for entrant in entrants]
+        self._contestants = {one.agent.name: one.agent for one in entrants if isinstance(one.agent, Contestant)}
         # All matches among the first agents come first, so that a late entrant's crash costs the others nothing.
-        self._pairs = sorted(permutations(range(len(agents)), 2), key=max)
-        self.pairings = [
-            Pairing(
-                [agents[one], *[agents[other]] * (rules.players - 1)], rules, deals, seed, fresh=fresh, number=number
-            )
-            for number, (one, other) in enumerate(self._pairs)
-        ]
-        self._tallies = [Tally(pairing) for pairing in self.pairings]
-        self._styles = [Style() for _ in agents]
-        self.samples: list[Record] = []
+        self._pairs = sorted(permutations(range(len(entrants)), 2), key=max)
+        self._matches: dict[Pair, Match] = {}
+        for one, other in self._pairs if folder else ():
+            if folder and (match := folder.kept(entrants[one], entrants[other])):
+                self._matches[one, other] = match
+                self._recall_faults(match)
 
-    def add(self, number: int, played: Block) -> None:
-        self._styles[self._pairs[number][0]].add(played)
-        for deal in range(played.deals.start, min(played.deals.stop, SAMPLE_DEALS)):
-            self.samples.append(played.record((deal - played.deals.start) * played.pairing.games_per_deal))
-        self._tallies[number].add(played)
-
-    def results(self) -> list[Result]:
-        return [tally.result() for tally in self._tallies if tally.deals]
+    def play(self, workers: int, progress: bool) -> None:
+        missing = [pair for pair in self._pairs if pair not in self._matches and self._are_in(pair)]
+        if self._contest.sealed:  # The processes that hold the other seats then serve many matches in a row.
+            missing.sort(key=lambda pair: pair[::-1])
+        with closing(self._deals_played(missing, workers)) as counts:
+            for _ in watched(counts, len(missing) * self._contest.deals, "deals", int, progress):
+                pass
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it. There are no ratings until every match is complete."""
-        results = self.results()
-        complete = all(tally.deals == self.deals for tally in self._tallies)
-        started = {result.agent for result in results}
-        return {
+        contest, results = self._contest, [match.result for match in self._counted()]
+        names = [name for name in self._names if name not in self._disqualified()]
+        complete = sum(result.deals == contest.deals for result in results) == len(names) * (len(names) - 1)
+        summary = {
             "format": RESULT_FORMAT,
-            "agents": self.names,
-            "rules": self.rules.options(),
-            "deals": self.deals,
-            "seed": self.seed,
+            "agents": self._names,
+            "rules": contest.rules.options(),
+            "deals": contest.deals,
+            "seed": contest.seed,
             "complete": complete,
             "matches": [result.summary() for result in results],
-            "ratings": ratings(self.names, results) if complete else [],
-            "styles": [
-                {"agent": name, **style.summary()}
-                for name, style in zip(self.names, self._styles, strict=True)
-                if name in started
-            ],
+            "ratings": ratings(names, results) if complete and results else [],
+            "styles": self._styles(),
+            "version": __version__,
         }
+        faults = [fault for match in self._matches.values() for fault in match.result.faults]
+        sealed = {"sealed": True, "faults": faults, "disqualified": self._disqualified()}
+        return summary | ({"fresh": True} if contest.fresh else {}) | (sealed if contest.sealed else {})
+
+    def samples(self) -> list[Sample]:
+        return [
+            Sample(f"{match.result.agent} against {match.result.against}, deal {number}", record)
+            for match in self._counted()
+            for number, record in enumerate(match.samples, 1)
+        ]
+
+    def write_report(self) -> Path | None:
+        """Returns the path of the page, if there is a folder and anything to report."""
+        return write_files(self.folder.path, self.summary(), self.samples()) if self.folder and self._matches else None
+
+    def cross_table(self) -> CrossTable:
+        summary, results = self.summary(), [match.result for match in self._counted()]
+        faults, out = tuple(summary.get("faults", ())), tuple(self._disqualified())
+        report: Callable[[], str] = partial(page, summary, self.samples())
+        return CrossTable(results, summary["ratings"], summary["styles"], faults, out, report)
+
+    def _deals_played(self, pairs: Sequence[Pair], workers: int) -> Generator[int, None, None]:
+        for pair in pairs:
+            if not self._are_in(pair):
+                yield self._contest.deals
+                continue
+            for name, contestant in self._contestants.items():
+                if name != self._names[pair[1]]:
+                    contestant.rest()
+            yield from self._play_match(pair, workers)
+
+    def _play_match(self, pair: Pair, workers: int) -> Generator[int, None, None]:
+        tally = MatchTally(pairing := self._pairing(pair))
+        try:
+            with closing(play_blocks(pairing, workers)) as blocks:
+                for played in blocks:
+                    tally.add(played)
+                    yield len(played.deals)
+        finally:
+            if match := tally.match():
+                self._matches[pair] = match
+        if self.folder:
+            self.folder.keep(self._matches[pair])
+
+    def _pairing(self, pair: Pair) -> Pairing:
+        """Each sealed match has a seed of its own, so that the file of a finished match tells nothing of another."""
+        contest, (agent, against) = self._contest, (self._entrants[place] for place in pair)
+        if not contest.sealed:
+            return contest.table_of(agent, against, self._pairs.index(pair))
+        seed = one_way_seed(contest.seed, agent.agent.name, against.agent.name)
+        return replace(contest, seed=seed).table_of(agent, against)
+
+    def _recall_faults(self, match: Match) -> None:
+        for fault in match.result.faults:
+            self._contestants[fault["agent"]].faults += 1
+        for name in match.result.disqualified:
+            self._contestants[name].disqualified = True
+
+    def _disqualified(self) -> list[str]:
+        return [name for name, contestant in self._contestants.items() if contestant.disqualified]
+
+    def _are_in(self, pair: Pair) -> bool:
+        return {self._names[place] for place in pair}.isdisjoint(self._disqualified())
+
+    def _counted(self) -> list[Match]:
+        """The matches of a disqualified entrant count for nobody."""
+        return [self._matches[pair] for pair in self._pairs if pair in self._matches and self._are_in(pair)]
+
+    def _styles(self) -> list[dict[str, Any]]:
+        styles: dict[str, Style] = {}
+        for match in self._counted():
+            styles.setdefault(match.result.agent, Style()).add_counts(match.style)
+        return [{"agent": name, **styles[name].summary()} for name in self._names if name in styles]
 
 
-def ratings(names: list[str], results: Sequence[Result]) -> list[dict[str, Any]]:
-    """Best first: the points a game whose differences fit a full cross-table best, by least squares, with mean 0.
-
-    The fit is linear in the scores, so it is made for each deal, and the intervals come from the spread over deals.
-    """
-    by_deal = np.zeros((len(names), results[0].deals))
-    for result in results:
-        share = result.scores.mean(axis=1) / (2 * len(names))
-        by_deal[names.index(result.agent)] += share
-        by_deal[names.index(result.against)] -= share
-    order = np.argsort(-by_deal.mean(axis=1), kind="stable").tolist()
-    leads = [*(-np.diff(by_deal[order], axis=0)), None]
-    return [
-        {
-            "agent": names[entry],
-            "rating": float(by_deal[entry].mean()),
-            "ci95": finite(half_width(by_deal[entry])),
-            "lead": None if lead is None else float(lead.mean()),
-            "lead_ci95": None if lead is None else finite(half_width(lead)),
-        }
-        for entry, lead in zip(order, leads, strict=True)
-    ]
-
-
-def ranked_names(summary: Mapping[str, Any]) -> list[str]:
-    return [rating["agent"] for rating in summary["ratings"]] or summary["agents"]
-
-
-def ranked_styles(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
-    names = ranked_names(summary)
-    return sorted(summary["styles"], key=lambda style: names.index(style["agent"]))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class CrossTable:
-    """A result for each match. `ratings`, best first, and `styles` are as `bigtwo tournament --json` gives them."""
-
-    results: list[Result]
-    ratings: list[dict[str, Any]]
-    styles: list[dict[str, Any]]
-
-    def __repr__(self) -> str:
-        return (
-            f"<CrossTable rating {', '.join(f'{printable(name)} {rating}' for name, rating in self._rated().items())}>"
-        )
-
-    def to_frame(self) -> "DataFrame":
-        """The mean score of each agent against a table of each other."""
-        return self._crossed()["mean"]
-
-    def plot(self) -> "Figure":
-        from bigtwo_agents.charts import heat_map
-
-        return heat_map(self._crossed(), "Score a game, with 95% intervals")
-
-    def _repr_html_(self) -> str:
-        crossed = self._crossed()
-        cells = crossed["mean"].combine(crossed["ci95"], lambda means, ci: means.combine(ci, interval))
-        return str(cells.assign(rating=self._rated()).to_html())
-
-    def _rated(self) -> dict[str, str]:
-        return {rating["agent"]: interval(rating["rating"], rating["ci95"]) for rating in self.ratings}
-
-    def _crossed(self) -> "DataFrame":
-        from pandas import DataFrame
-
-        rows, names = DataFrame([result.summary() for result in self.results]), list(self._rated())
-        crossed = rows.pivot(index="agent", columns="against", values=["mean", "ci95"]).astype(float)
-        return crossed.reindex(names).reindex(columns=names, level="against")
+@contextmanager
+def opened(
+    agents: Agents, terms: Mapping[str, Any], out: PathLike | None, resume: PathLike | None, keep: bool
+) -> Iterator[Tournament]:
+    """`terms` are those of a `Contest`, each None or False unless given. With `keep` it always has a folder."""
+    if out is not None and resume is not None:
+        raise BigTwoError("a resumed tournament stays in its folder, so leave out --out")
+    entries = read_entries(agents)
+    given = {name: value for name, value in terms.items() if value is not None and value is not False}
+    with file_errors(resume or ".", "read"):
+        path = None if resume is None else Path(resume).expanduser()
+    contest = resumed_contest(path, given) if path else Contest.of(**given)
+    with entered(entries, contest) as entrants, ExitStack() as held:
+        folder = None
+        if path or out is not None or keep:
+            folder = TournamentFolder(path, contest) if path else TournamentFolder.new(out, contest)
+            held.callback(folder.close)
+        yield Tournament(entrants, contest, folder)
 
 
 def tournament(
-    agents: Sequence[Spec],
-    rules: RulesLike = "standard",
-    deals: int = 1000,
-    seed: int = 0,
+    agents: Agents,
+    rules: RulesLike | None = None,
+    deals: int | None = None,
+    seed: int | None = None,
     *,
     workers: int | None = None,
     fresh: bool = False,
+    sealed: bool = False,
+    timeout: float | None = None,
+    startup_timeout: float | None = None,
+    out: PathLike | None = None,
+    resume: PathLike | None = None,
 ) -> CrossTable:
-    """Plays each agent against a table of each other, on the same deals, or with `fresh` on a new deal each game."""
-    rules, (deals, workers), seed = Rules.load(rules), read_sizes(deals, workers), whole_number(seed, "seed")
-    with loaded(check_entrants(agents), rules, seed) as entrants:
-        games = Tournament(_told_apart(agents, entrants), rules, deals, seed, bool(fresh))
-        for number, pairing in enumerate(games.pairings):
-            play_pairing(pairing, workers, partial(games.add, number))
-    summary = games.summary()
-    return CrossTable(games.results(), summary["ratings"], summary["styles"])
+    """Plays each agent against a table of each other. `agents` is a list, or maps names to agents.
+
+    The defaults are those of `evaluate`, or of the tournament in the folder `resume`. `out` is a folder for the files.
+    """
+    terms = {"rules": rules, "deals": deals, "seed": seed, "fresh": fresh, "sealed": sealed}
+    limits, workers = {"timeout": timeout, "startup_timeout": startup_timeout}, read_workers(workers)
+    with opened(agents, terms | limits, out, resume, keep=False) as games:
+        try:
+            games.play(workers, progress=False)
+        finally:
+            games.write_report()
+        return games.cross_table()

@@ -1,6 +1,6 @@
 """Agents that choose one play at a time, in Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -22,8 +22,11 @@ class Function(Agent):
         self._choose, self.name, self._close = choose, name, close
 
     def act(self, views: Views) -> np.ndarray:
+        return np.array(list(self.one_by_one(views)), np.int64)
+
+    def one_by_one(self, views: Views) -> Iterator[int]:
         seen = views.raw
-        return np.array([self._action(view, seen, row) for row, view in enumerate(views)], np.int64)
+        return (self._action(view, seen, row) for row, view in enumerate(views))
 
     def close(self) -> None:
         if self._close:

@@ -1,7 +1,5 @@
 """A program that is spoken to in lines, and that can neither block its caller nor outlive it."""
 
-import os
-import signal
 import subprocess
 import sys
 import threading
@@ -13,6 +11,7 @@ from contextlib import suppress
 from queue import Empty, Full, Queue, SimpleQueue
 from typing import IO, Any
 
+from bigtwo_agents.external.reaper import Reaper, in_own_group, kill_group
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_env.errors import printable
@@ -20,27 +19,31 @@ from bigtwo_env.errors import printable
 LONGEST_LINE = 1 << 20
 _BLOCK = 1 << 16
 _FAREWELL = 1.0  # Seconds that it gets to end by itself.
+_PAUSE = 0.0003  # Seconds in which replies gather. Waking for each one would take longer than a quick bot's move.
+
+
+class NoReply(BigTwoError):
+    """The time limit passed."""
 
 
 class Process:
     """Each pipe has a thread, so that none fills up while another is awaited. All that is kept of them is bounded."""
 
-    def __init__(self, command: list[str]) -> None:
-        # It gets a process group of its own, so that Ctrl-C stops us first, and we stop it.
-        pipe, flags = subprocess.PIPE, getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    def __init__(self, command: list[str], reaper: Reaper | None = None) -> None:
+        pipe = subprocess.PIPE
         try:
-            self._child = subprocess.Popen(
-                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True, creationflags=flags
-            )
+            self._child = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, **in_own_group())
         except OSError as error:
             raise BigTwoError(f"could not be started: {error.strerror}") from None
+        if reaper:
+            reaper.watch(self._child.pid)
         self._input: SimpleQueue[bytes] = SimpleQueue()
         self._output: Queue[bytes] = Queue(16)
         self._complaints = bytearray()
         self._lines: deque[bytes] = deque()
         self._unfinished = b""
         ended = threading.Event()
-        self.kill = weakref.finalize(self, _kill, self._child, self._input, ended)
+        self.kill = weakref.finalize(self, _kill, self._child, self._input, ended, reaper)
         _start(_feed, self._child.stdin, self._input)
         _start(_collect, self._child.stdout, self._output, ended)
         self._listener = _start(_keep_tail, self._child.stderr, self._complaints)
@@ -54,9 +57,9 @@ class Process:
         while not self._lines:
             if heard > LONGEST_LINE:
                 raise BigTwoError(f"flooded its output: over {LONGEST_LINE:,} bytes without a reply")
-            if time.monotonic() > deadline:
-                raise BigTwoError(f"gave no reply within the time limit of {seconds:g} s (does it flush each line?)")
-            block = self._next_block()
+            if (left := deadline - time.monotonic()) < 0:
+                raise NoReply(f"gave no reply within the time limit of {seconds:g} s")
+            block = self._next_block(min(left, GLANCE))
             heard += len(block)
             *lines, self._unfinished = (self._unfinished + block).split(b"\n")
             self._lines.extend(filter(None, map(bytes.strip, lines)))
@@ -73,11 +76,11 @@ class Process:
         self._listener.join(_FAREWELL)
         return [printable(line) for line in self._complaints.decode(errors="replace").strip().splitlines()[-8:]]
 
-    def _next_block(self) -> bytes:
-        """Empty if nothing comes for a moment. A dead program's children may keep its output open."""
+    def _next_block(self, seconds: float) -> bytes:
+        """Empty if nothing comes in so many seconds. A dead program's children may keep its output open."""
         alive = self._child.poll() is None
         try:
-            if block := self._output.get(timeout=GLANCE):
+            if block := self._output.get(timeout=seconds):
                 return block
         except Empty:
             if alive:
@@ -112,6 +115,7 @@ def _collect(pipe: IO[bytes], sink: Queue[bytes], ended: threading.Event) -> Non
                 sink.put(block, timeout=GLANCE)
                 if not block:
                     return
+                time.sleep(_PAUSE)
                 block = pipe.read(_BLOCK)
 
 
@@ -121,16 +125,15 @@ def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
             tail[:] = (tail + block)[-4096:]
 
 
-def _kill(child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event) -> None:
+def _kill(
+    child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event, reaper: Reaper | None
+) -> None:
     """Takes the program's children with it. Windows can find them only while the program lives."""
-    if sys.platform == "win32":
-        if child.poll() is None:
-            with suppress(OSError, subprocess.TimeoutExpired):
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True, timeout=10)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
+    if sys.platform != "win32" or child.poll() is None:
+        kill_group(child.pid)
     child.kill()
+    if reaper:
+        reaper.forget(child.pid)
     while child.poll() is None:
         with suppress(subprocess.TimeoutExpired):
             child.wait(GLANCE)

@@ -1,4 +1,4 @@
-"""The asking side of the bot protocol: requests out, replies in."""
+"""The lines of the bot protocol: requests out, replies in."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 import numpy as np
 
 from bigtwo_agents.errors import position_fields
-from bigtwo_env import BigTwoError, Views
+from bigtwo_env import BigTwoError, Play, Views
 from bigtwo_env.deals.arrays import Seen
 from bigtwo_env.engine.position import NOBODY, leaders_of
 from bigtwo_env.engine.tables import PASS
@@ -15,8 +15,10 @@ from bigtwo_env.errors import printable
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.rules.refusals import legal_action
+from bigtwo_env.view import game_id_text
 
 PROTOCOL = 1
+ERROR_REPLY = "replied with an error: "
 _DRAGON = '"dragon"'  # Stands in for its cards, which its action does not tell.
 
 
@@ -40,11 +42,12 @@ def requests(views: Views, first_id: int = 0) -> Iterator[str]:
     history = positions["history"][:, : positions["turns"].max(initial=0)].astype(np.int32)
     turns = (history[..., 1] << 2) | history[..., 0]
     fields = (positions[name].tolist() for name in ("turn", "turns", "shown", "counts", "to_beat"))
-    leaders = leaders_of(positions).tolist()
+    leaders, games = leaders_of(positions).tolist(), list(map(game_id_text, views.games.tolist()))
     for row, (hand, seat, length, shown, counts, to_beat) in enumerate(zip(seen.held.tolist(), *fields, strict=True)):
         leader = "" if leaders[row] == NOBODY else f'"leader": {leaders[row]}, '
         line = (
-            f'{{"protocol": {PROTOCOL}, "id": {first_id + row}, "rules": {phrases.rules}, "seat": {seat}, '
+            f'{{"protocol": {PROTOCOL}, "id": {first_id + row}, "game": "{games[row]}", '
+            f'"rules": {phrases.rules}, "seat": {seat}, '
             f'"hand": "{book.text(hand)}", "shown": {json.dumps(book.text(shown)) if shown else "null"}, '
             f'{leader}"counts": {counts[: book.rules.players]}, '
             f'"history": [{", ".join(map(phrases.turn, turns[row, :length].tolist()))}], '
@@ -61,7 +64,7 @@ def read_reply(line: bytes, request_id: int) -> Cards:
     except (ValueError, RecursionError):
         reply = None
     if isinstance(reply, dict) and reply.get("error") is not None and reply.get("play") is None:
-        raise BigTwoError(f"replied with an error: {printable(str(reply['error']), 1000)}")
+        raise BigTwoError(f"{ERROR_REPLY}{printable(str(reply['error']), 1000)}")
     if not isinstance(reply, dict) or "play" not in reply:
         fault = 'is no JSON object with an "id" and a "play"; print anything else to standard error'
     elif reply.get("id") not in (request_id, str(request_id)):
@@ -74,3 +77,9 @@ def read_reply(line: bytes, request_id: int) -> Cards:
 def chosen_action(seen: Seen, row: int, play: Cards) -> int:
     """The action of a play that was chosen for a view. An illegal one is refused with its reason."""
     return legal_action(seen.book, seen.positions[row], int(seen.held[row]), seen.book.mask(play))
+
+
+def reply_line(request_id: str, answer: Play | BigTwoError | str) -> bytes:
+    """The answering side's line. `request_id` is JSON."""
+    field = "error" if isinstance(answer, BigTwoError) else "play"
+    return f'{{"id": {request_id}, "{field}": {json.dumps(str(answer))}}}\n'.encode()

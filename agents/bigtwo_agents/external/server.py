@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bigtwo_agents.agent import Agent, ask, check_choice
-from bigtwo_agents.external.protocol import PROTOCOL
+from bigtwo_agents.external.protocol import PROTOCOL, reply_line
 from bigtwo_env import BigTwoError, Play, Rules, View, Views
 from bigtwo_env.errors import quoted
 from bigtwo_env.reconstruct import reconstruct
@@ -26,6 +26,7 @@ class Request(NamedTuple):
     line: int
     id: str  # As JSON.
     position: View | BigTwoError  # The error, if the request cannot be read.
+    game: str = ""
 
 
 def serve(
@@ -47,8 +48,7 @@ def serve(
             for request, answer in _answers(requests, agent_for, key):
                 if isinstance(answer, BigTwoError) and not keep_going:
                     raise type(answer)(f"request on line {request.line}: {answer}") from None
-                field = "error" if isinstance(answer, BigTwoError) else "play"
-                sink.write(f'{{"id": {request.id}, "{field}": {json.dumps(str(answer))}}}\n'.encode())
+                sink.write(reply_line(request.id, answer))
         finally:
             sink.flush()
 
@@ -76,7 +76,9 @@ def _plays(requests: list[Request], agent_for: Callable[[Rules], Agent], key: in
             raise request.position
         views.append(request.position)
     agent, lines = agent_for(views[0].rules), np.array([request.line for request in requests])
-    actions = ask(agent, Views.of(views, move_seeds(key, lines, 0 * lines))).tolist()
+    asked = Views.of(views, move_seeds(key, lines, 0 * lines))
+    asked.games = asked.games ^ np.array([hash(request.game) for request in requests])
+    actions = ask(agent, asked).tolist()
     for view, action in zip(views, actions, strict=True):
         check_choice(agent.name, view, action)
     return list(map(View.play_of, views, actions))
@@ -107,7 +109,7 @@ def _read_request(number: int, line: bytes, usual_rules: Rules) -> Request:
     request_id = "null"
     try:
         fields, request_id = _read_json(line)
-        return Request(number, request_id, _read_position(fields, usual_rules))
+        return Request(number, request_id, _read_position(fields, usual_rules), str(fields.get("game") or ""))
     except BigTwoError as error:
         return Request(number, request_id, error)
 

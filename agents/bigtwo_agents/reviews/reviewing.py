@@ -7,9 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple, cast
 
 from bigtwo_agents.loading import Spec, load
-from bigtwo_agents.luck import luck_of
+from bigtwo_agents.luck import luck_of, shipped_judge
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_agents.neural.shipped import shipped_policy
 from bigtwo_agents.reasons import Reasons
 from bigtwo_agents.reviews.judge import Finding, Judge
 from bigtwo_agents.reviews.outcome import Choice, Review, ReviewedDeal, Seated
@@ -71,7 +70,6 @@ class Reviewer:
     def __init__(self, agent: Spec = "ppo", seed: int = 0, workers: int | None = None) -> None:
         self._agent, self._seed, self._workers = agent, whole_number(seed, "seed"), read_workers(workers)
         self._policy_for = lru_cache(maxsize=8)(self._load)
-        self._shipped = lru_cache(maxsize=8)(shipped_policy)
 
     def review(self, deal: Logged, seat: int | None = None) -> ReviewedDeal:
         game = deal.reading.game
@@ -79,7 +77,7 @@ class Reviewer:
         turns = [turn for turn in _choices_in(deal.reading) if turn.view.seat in seats]
         policy = self._policy_for(game.rules)
         choices = [_choice(deal, turn, found) for turn, found in zip(turns, self._judge(policy, turns), strict=True)]
-        (luck,) = luck_of(game.raw, policy if policy.stored.predicts_scores else self._shipped(game.rules))
+        (luck,) = luck_of(game.raw, policy if policy.stored.predicts_scores else shipped_judge(game.rules))
         scores = game.scores or [None] * game.rules.players
         by_seat = (
             Seated(

@@ -10,68 +10,43 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_agents.arena.duplicates import Block, Pairing
-from bigtwo_agents.arena.evaluation import read_sizes
+from bigtwo_agents.arena.contest import Contest
+from bigtwo_agents.arena.duplicates import Block
+from bigtwo_agents.arena.entrants import Entry, entered
 from bigtwo_agents.arena.tally import Tally
-from bigtwo_agents.external.client import TIMEOUT
-from bigtwo_agents.loading import loaded
 from bigtwo_agents.results import Result
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.contest_flags import ContestFlags
 from bigtwo_cli.printing import print_results
 from bigtwo_cli.progress import watched_blocks
-from bigtwo_env import Rules
 from bigtwo_env.game import Record
 from bigtwo_env.records import write_records
+from bigtwo_env.support.threads import read_workers
 
 BASELINES = ["random", "greedy", "smart"]
 
 
 @dataclass
-class Options:
+class Options(ContestFlags):
     """Measures an agent against a table of each opponent. Every deal is played once from each seat."""
 
     agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
-    """A baseline such as smart or ucb:rollouts=500, a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
+    """A name such as ppo, champion or smart, a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
     against: Annotated[
         list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]", help_behavior_hint="")
     ] = field(default_factory=list)
     """The opponents; random, greedy and smart unless given."""
-    rules: str = "standard"
-    """A preset or a TOML file."""
-    deals: Whole = 1000
-    """For each opponent."""
-    seed: Whole = 0
-    """Of the deals, and of the agents' luck."""
     record: Path | None = None
     """A new JSON Lines file to write every game to."""
-    fresh: bool = False
-    """Play a new deal in every game, so that --deals counts the games."""
-    json: bool = False
-    """Print JSON in place of the table."""
-    workers: int | None = None
-    """Threads, and processes of each bot; one for each core unless given."""
-    timeout: float = TIMEOUT
-    """The seconds that a cmd: bot may take over a reply."""
 
 
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo eval", config=(tyro.conf.FlagCreatePairsOff,))
-    rules, (deals, workers) = Rules.load(options.rules), read_sizes(options.deals, options.workers)
+    contest, workers = Contest.of(**options.terms()), read_workers(options.workers)
     specs = [options.agent, *([spec for listed in options.against for spec in listed] or BASELINES)]
     tallies: list[Tally] = []
     try:
-        with redirect_stdout(sys.stderr), loaded(specs, rules, options.seed, options.timeout) as (agent, *others):
-            pairings = [
-                Pairing(
-                    [agent, *[other] * (rules.players - 1)],
-                    rules,
-                    deals,
-                    options.seed,
-                    fresh=options.fresh,
-                    number=number,
-                )
-                for number, other in enumerate(others)
-            ]
+        with redirect_stdout(sys.stderr), entered(list(map(Entry, specs)), contest) as (agent, *others):
+            pairings = [contest.table_of(agent, other, number) for number, other in enumerate(others)]
             tallies += map(Tally, pairings)
             with closing(watched_blocks(pairings, workers)) as blocks:
                 _follow(blocks, tallies, options.record)

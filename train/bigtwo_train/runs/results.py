@@ -1,18 +1,14 @@
 """A run's closing evaluations as data, in `results.json`. Each says after which update it was made."""
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from bigtwo_agents import Result
+from bigtwo_agents.results import restored_result, stored_result
 from bigtwo_env import BigTwoError
-from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.files import file_errors, write_whole
 from bigtwo_env.support.validation import check_format
 
@@ -23,12 +19,12 @@ RESULTS_FILE = "results.json"
 def read_results(folder: Path, updates: int) -> list[Result]:
     """Those of the policy after so many updates."""
     with _damage_named(folder):
-        return [_result(entry) for entry in _entries(folder) if entry["updates"] == updates]
+        return [restored_result(entry) for entry in _entries(folder) if entry["updates"] == updates]
 
 
 def store_result(folder: Path, updates: int, result: Result) -> None:
     """It takes the place only of the same evaluation on no more deals, and gives way to one on more."""
-    new = result.summary() | {"updates": updates, "scores": result.scores.tolist()}
+    new = stored_result(result) | {"updates": updates}
     with _damage_named(folder):
         entries = {(entry["updates"], entry["against"], entry["seed"]): entry for entry in _entries(folder)}
         key = updates, result.against, result.seed
@@ -46,17 +42,6 @@ def _entries(folder: Path) -> list[dict[str, Any]]:
         stored = json.loads(path.read_bytes())
     check_format(stored["format"], FORMAT, "results")
     return list(stored["results"])
-
-
-def _result(entry: dict[str, Any]) -> Result:
-    """JSON has null for an interval without a bound."""
-    known: dict[str, Any] = {
-        part.name: math.inf if entry[part.name] is None else entry[part.name] for part in fields(Result)
-    }
-    known.update(
-        scores=np.array(entry["scores"]), placings=tuple(entry["placings"]), rules=untrusted_rules(entry["rules"])
-    )
-    return Result(**known)
 
 
 @contextmanager

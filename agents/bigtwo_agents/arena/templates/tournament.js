@@ -42,12 +42,7 @@ function show(step) {
 }
 
 const move = (steps) => show(byId("turn").valueAsNumber + steps);
-const dealsSeen = new Map();
-games.forEach((game, number) => {
-  const match = `${game.agents[0]} against ${game.agents[1]}`;
-  dealsSeen.set(match, (dealsSeen.get(match) ?? 0) + 1);
-  byId("game").add(new Option(`${match}, deal ${dealsSeen.get(match)}`, number));
-});
+byId("game").append(...games.map((game, number) => new Option(game.title, number)));
 byId("game").onchange = () => show(0);
 byId("turn").oninput = () => move(0);
 byId("back").onclick = () => move(-1);
