@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
 
-.PHONY: train test test-all lint bench
+.PHONY: train test test-all lint lint-js bench
 
 train: .venv/.installed
 	$(BIN)/bigtwo train quick
@@ -11,7 +11,7 @@ train: .venv/.installed
 test: lint
 	$(PYTEST) -m "not slow"
 
-test-all: test
+test-all: test lint-js
 	$(PYTEST) -m slow
 
 lint: .venv/.installed-dev
@@ -19,6 +19,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-js:
+	npx --yes @biomejs/biome@2.6.11 ci --error-on-warnings
 
 bench: .venv/.installed-peers
 	$(BIN)/python benchmarks/engine.py

@@ -26,6 +26,10 @@ class NotationError(BigTwoError):
 class IllegalPlay(BigTwoError):
     """The seat to move may not make this play."""
 
+    # For a message in another language: a name for the reason, and the card that the rule asks for.
+    cause = "illegal"
+    card = ""
+
 
 _brief = reprlib.Repr()
 _brief.maxstring = _brief.maxother = 80

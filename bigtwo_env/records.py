@@ -47,7 +47,7 @@ def read_records(path: PathLike) -> Iterator[Record]:
 def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
     for place, value in read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD):
         with located(f"{path}, {place}"):
-            record = _checked(value)
+            record = checked_record(value)
         yield place, record
 
 
@@ -60,7 +60,7 @@ def replay(record: Record) -> Game:
 
 
 def reading_of(record: Record) -> Reading:
-    record = _checked(record)
+    record = checked_record(record)
     rules = untrusted_rules(record["rules"])
     dealt = Game(rules, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader"))
     game = (reading := read_log(dealt, record["plays"])).game
@@ -71,7 +71,7 @@ def reading_of(record: Record) -> Reading:
 
 
 def _line(record: Record) -> bytes:
-    known = _checked(record)
+    known = checked_record(record)
     extra = {key: value for key, value in record.items() if _known_key(key) is None}
     version = max(int(known.pop("format", 1)), record_format(known.get("leader")))
     try:
@@ -93,7 +93,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return values
 
 
-def _checked(source: object) -> Record:
+def checked_record(source: object) -> Record:
     """The keys that this release knows, each in its proper form."""
     if not isinstance(source, Mapping):
         raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")

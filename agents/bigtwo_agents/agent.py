@@ -45,8 +45,7 @@ class Agent:
         raise NotImplementedError
 
     def choose(self, view: View) -> Play:
-        action = self._legal_choice(self._alone(view))
-        return view.play_of(action)
+        return view.play_of(legal_choice(self, self._alone(view)))
 
     def probabilities(self, views: Views) -> np.ndarray:
         """One for each of `views.legal()[0]`. An agent that has none of its own gives 1 to the play that it makes."""
@@ -82,12 +81,6 @@ class Agent:
         for row in np.setdiff1d(np.arange(len(views)), owners[made]).tolist():
             check_choice(self.name, views[row], int(chosen[row]))
         return made.astype(np.float64)
-
-    def _legal_choice(self, view: Views) -> int:
-        action = int(ask(self, view)[0])
-        if action not in view.legal()[0].tolist():
-            check_choice(self.name, view[0], action)
-        return action
 
     def _alone(self, view: View) -> Views:
         views = Views.of([view], [stream_key(self._calls + 1, Purpose.MOVES)])
@@ -132,6 +125,14 @@ def ask(agent: Agent, views: Views) -> np.ndarray:
         found = f"{actions.dtype} of shape {actions.shape}"
         raise AgentError(f"{agent.name} must return a whole number for each of {len(views)} views, not {found}")
     return actions.astype(np.int64)
+
+
+def legal_choice(agent: Agent, view: Views) -> int:
+    """Its action in one view."""
+    action = int(ask(agent, view)[0])
+    if action not in view.legal()[0].tolist():
+        check_choice(agent.name, view[0], action)
+    return action
 
 
 def check_choice(name: str, view: View, action: int) -> None:

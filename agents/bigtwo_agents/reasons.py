@@ -1,6 +1,7 @@
 """Short facts about a play, each worked out from what its seat knows. None is a guess at why an agent likes it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,26 @@ from bigtwo_env.engine.tables import KINDS, STRAIGHT
 from bigtwo_env.notation.spelling import RANKS
 
 _COUNTS = {2: "two", 3: "three", 4: "four"}
+_WORDS = {
+    "goes_out": "empties your hand",
+    "unbeatable": "nothing can beat this",
+    "next_has_one": "the next seat has one card",
+    "one_play_left": "leaves a hand that is one play",
+    "breaks": "breaks your {kind}",
+    "splits": "splits your {count} {rank}s",
+}
+
+
+class Fact(NamedTuple):
+    """Apart from its words, so that it can be told in another language."""
+
+    name: str
+    kind: str = ""
+    rank: str = ""
+    cards: int = 0
+
+    def __str__(self) -> str:
+        return _WORDS[self.name].format(kind=self.kind.replace("_", " "), rank=self.rank, count=_COUNTS.get(self.cards))
 
 
 class Reasons:
@@ -28,33 +49,36 @@ class Reasons:
         self._next_has_one = counts[others[0]] == 1
 
     def of(self, play: Play) -> tuple[str, ...]:
+        return tuple(map(str, self.facts(play)))
+
+    def facts(self, play: Play) -> tuple[Fact, ...]:
         cards = self._book.mask(play)
         if cards == self._hand:
-            return ("empties your hand",)
+            return (Fact("goes_out"),)
         return (*self._power(play), *self._breakage(cards)) if cards else ()
 
-    def _power(self, play: Play) -> Iterator[str]:
+    def _power(self, play: Play) -> Iterator[Fact]:
         tables, rest = self._book.tables, self._hand ^ self._book.mask(play)
         low, high = tables["answers"][self._view.action_of(play)]
         beating = (self._answers >= low) & ((self._answers < high) | (self._answers >= tables["first_bomb"]))
         if not (beating.any() or self._dragon_may_answer):
-            yield "nothing can beat this"
+            yield Fact("unbeatable")
         elif len(play.cards) == 1 and self._next_has_one:
-            yield "the next seat has one card"
+            yield Fact("next_has_one")
         if self._book.kind(rest):
-            yield "leaves a hand that is one play"
+            yield Fact("one_play_left")
 
-    def _breakage(self, cards: int) -> Iterator[str]:
+    def _breakage(self, cards: int) -> Iterator[Fact]:
         """What the hand can play now and cannot afterwards, although this play is not of that kind."""
         tables, played = self._book.tables, self._book.cards(cards)
         left = self._own[(tables["cards"][self._own] & cards) == 0]
         if len(played) < 5:
             lost = set(tables["kind"][self._own].tolist()) - set(tables["kind"][left].tolist())
-            yield from (f"breaks your {KINDS[kind].replace('_', ' ')}" for kind in sorted(lost) if kind >= STRAIGHT)
+            yield from (Fact("breaks", KINDS[kind]) for kind in sorted(lost) if kind >= STRAIGHT)
         for rank in dict.fromkeys(card[0] for card in played):
             held, used = (sum(card[0] == rank for card in some) for some in (self._view.hand, played))
             if used < held:
-                yield f"splits your {_COUNTS[held]} {rank.replace('T', '10')}s"
+                yield Fact("splits", rank=rank.replace("T", "10"), cards=held)
 
     def _plays_in(self, cards: int) -> np.ndarray:
         """The actions, dragons aside, that can be made of these cards."""

@@ -13,9 +13,9 @@ def legal_action(book: Playbook, position: Struct, hand: int, cards: int) -> int
         raise IllegalPlay(_not_held(book, position, hand, cards))
     action = book.action(cards)
     if action == NO_PLAY:
-        raise IllegalPlay(f"{book.text(cards)} is no play under these rules")
+        raise _refusal("no_play", f"{book.text(cards)} is no play under these rules")
     if action == book.dragon and cards != hand:
-        raise IllegalPlay(f"{book.text(cards)} is no play here: a dragon must be the whole hand")
+        raise _refusal("no_play", f"{book.text(cards)} is no play here: a dragon must be the whole hand")
     check_action(book, position, hand, action)
     return action
 
@@ -25,27 +25,38 @@ def check_action(book: Playbook, position: Struct, hand: int, action: int) -> No
         raise IllegalPlay(f"there is no action {action}: actions run from 0 to {book.n_actions - 1}")
     fault, opening_card = legal.find_fault(book.tables, position, hand, action)
     if fault != legal.LEGAL:
-        raise IllegalPlay(_reason(book, position, hand, action, fault, opening_card))
+        raise _why_not(book, position, hand, action, fault, opening_card)
 
 
-def _reason(book: Playbook, position: Struct, hand: int, action: int, fault: int, opening_card: int) -> str:
+def _why_not(book: Playbook, position: Struct, hand: int, action: int, fault: int, opening_card: int) -> IllegalPlay:
     play = book.play(action, hand)
     match fault:
         case legal.NOT_HELD if action == book.dragon:
-            return f"seat {position['turn']} holds no dragon"
+            return IllegalPlay(f"seat {position['turn']} holds no dragon")
         case legal.NOT_HELD:
-            return _not_held(book, position, hand, book.mask(play))
+            return IllegalPlay(_not_held(book, position, hand, book.mask(play)))
         case legal.MUST_LEAD:
-            return f"seat {position['turn']} leads, and may not pass"
+            return _refusal("must_lead", f"seat {position['turn']} leads, and may not pass")
         case legal.TOO_LOW:
             table = book.play(int(position["to_beat"]), position["last_play"][position["owner"]])
-            return f"{play} ({play.kind}) does not beat {table} ({table.kind})".replace("_", " ")
+            cause = "too_low" if len(play.cards) == len(table.cards) else "wrong_size"
+            return _refusal(cause, f"{play} ({play.kind}) does not beat {table} ({table.kind})".replace("_", " "))
         case legal.MUST_OPEN:
-            need = "be {} alone" if book.rules.opening == "single" else "include {}"
-            return f"{play} cannot open: the first play must {need.format(book.text(opening_card))}"
+            card, alone = book.text(opening_card), book.rules.opening == "single"
+            cause, need = ("open_alone", f"be {card} alone") if alone else ("open_with", f"include {card}")
+            return _refusal(cause, f"{play} cannot open: the first play must {need}", card)
         case _:
+            card = book.cards(hand)[-1]
             duty = "you must play your highest card" if action == PASS else "your only single is your highest"
-            return f"{play} is not allowed: the next seat holds one card, so {duty}, {book.cards(hand)[-1]}"
+            return _refusal(
+                "last_card", f"{play} is not allowed: the next seat holds one card, so {duty}, {card}", card
+            )
+
+
+def _refusal(cause: str, message: str, card: str = "") -> IllegalPlay:
+    refusal = IllegalPlay(message)
+    refusal.cause, refusal.card = cause, card
+    return refusal
 
 
 def _not_held(book: Playbook, position: Struct, hand: int, cards: int) -> str:

@@ -20,7 +20,7 @@ LONGEST_TOML = 64_000
 # tomllib takes time and memory in the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"(?m)^(?![ \t]*#)(?:[^.\n]*+\.){200}")
 _UNREADABLE = "\ufffd"
-_GZIP_START = b"\x1f\x8b"
+GZIP_START = b"\x1f\x8b"
 # In seconds. Windows refuses to replace a file that a virus scanner or a reader holds open.
 _RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 
@@ -66,7 +66,7 @@ def file_errors(path: PathLike, doing: str) -> Iterator[None]:
 def open_text(path: PathLike) -> Iterator[TextIO]:
     """A plain or gzip file. Bytes of a legacy encoding become U+FFFD, which is harmless in a comment."""
     with file_errors(path, "read"), Path(path).open("rb") as raw:
-        data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_START) else raw
+        data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_START) else raw
         try:
             yield io.TextIOWrapper(data, encoding=_encoding(data.peek(64)[:64]), errors="replace")
         except (EOFError, zlib.error, gzip.BadGzipFile):

@@ -17,6 +17,7 @@ COMMANDS = {
     "tournament": "play agents against each other: cross-table, ratings and a report",
     "exploit": "find how much a search that knows an agent can win from it",
     "play": "play in the terminal",
+    "serve": "play and review deals in a browser",
     "advise": "rank the legal plays in a position",
     "review": "find what each choice in recorded deals lost",
     "replay": "check and show recorded deals",

@@ -39,14 +39,14 @@ def read_entries(agents: Sequence[Spec] | Mapping[str, Spec]) -> list[Entry]:
     if isinstance(agents, Mapping):
         entries = [_named(name, spec) for name, spec in agents.items()]
     else:
-        entries = _told_apart(list(map(_entry, agents)))
+        entries = _told_apart(list(map(read_entry, agents)))
     names = [entry.name or name_of_spec(entry.spec) for entry in entries]
     if twice := [name for name in names if names.count(name) > 1]:
         raise BigTwoError(f"{quoted(twice[0])} is entered twice; give each agent a name of its own, as NAME=AGENT")
     return entries
 
 
-def _entry(spec: Spec) -> Entry:
+def read_entry(spec: Spec) -> Entry:
     """A path that exists is never taken for NAME=SPEC."""
     named = isinstance(spec, str) and not os.path.exists(split_options(spec)[0]) and _NAMED.fullmatch(spec)  # noqa: PTH110
     return _named(named[1], named[2].strip()) if named else Entry(spec)

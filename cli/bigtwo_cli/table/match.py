@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import count
 
 from bigtwo_agents import Agent
 from bigtwo_agents.advice import rank_plays
+from bigtwo_cli.match_terms import Terms
 from bigtwo_cli.table.screen import Screen
 from bigtwo_cli.table.typed import meant_play
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.game import Record
-from bigtwo_env.support.validation import find_name, whole_number
+from bigtwo_env.support.validation import find_name
 
 with suppress(ImportError):
     import readline  # noqa: F401  # Gives `input` line editing and history.
@@ -19,26 +19,6 @@ with suppress(ImportError):
 YOU = 0
 _WORDS = ("hint", "plays", "undo", "help", "?", "quit", "exit", "q")
 _HELP = "Type cards (3D 3H, 3d3h, ♦3 ♥3, or just 33) or pass. Also: hint, plays, undo, help, quit."
-
-
-@dataclass(frozen=True)
-class Terms:
-    """How one deal follows another, and when the match ends."""
-
-    winner_leads: bool
-    deals: int | None
-    target: int | None
-
-    def __post_init__(self) -> None:
-        for flag, limit in (("--deals", self.deals), ("--target", self.target)):
-            if limit is not None:
-                whole_number(limit, flag, 1)
-
-    def next_leader(self, scores: Sequence[int]) -> int | None:
-        return scores.index(max(scores)) if self.winner_leads else None
-
-    def are_met(self, deals: int, totals: Sequence[int]) -> bool:
-        return deals == self.deals or (self.target is not None and max(totals) >= self.target)
 
 
 class Match:

@@ -14,7 +14,12 @@ function card([rank, suit]) {
 
 function seatRow(game, seat, turns) {
   const gone = turns.flatMap((turn) => turn.play.split(" "));
-  const trick = turns.slice(Math.max(0, turns.findLastIndex((turn) => turn.leads)));
+  const trick = turns.slice(
+    Math.max(
+      0,
+      turns.findLastIndex((turn) => turn.leads),
+    ),
+  );
   const latest = trick.findLast((turn) => turn.seat === seat)?.play;
   const score = game.scores[seat];
   const outcome = turns.length === game.turns.length ? ` (${score > 0 ? "+" : ""}${score})` : "";
@@ -22,7 +27,14 @@ function seatRow(game, seat, turns) {
     "div",
     turns.at(-1)?.seat === seat ? "seat moved" : "seat",
     element("div", "name", `${seat}: ${game.agents[seat]}${outcome}`),
-    element("div", "hand", ...game.hands[seat].split(" ").filter((name) => !gone.includes(name)).map(card)),
+    element(
+      "div",
+      "hand",
+      ...game.hands[seat]
+        .split(" ")
+        .filter((name) => !gone.includes(name))
+        .map(card),
+    ),
     element("div", "played", ...(!latest ? [] : latest === "pass" ? ["pass"] : latest.split(" ").map(card))),
   );
 }

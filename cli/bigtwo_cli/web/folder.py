@@ -1,0 +1,72 @@
+"""The folder of a server's deals. Each table is a file of records, which `bigtwo replay` and `bigtwo review` read."""
+
+import json
+import re
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from filelock import FileLock, Timeout
+
+from bigtwo_cli.web.sitting import FORMAT, Sitting
+from bigtwo_env import BigTwoError
+from bigtwo_env.game import Record
+from bigtwo_env.records import LONGEST_RECORD, checked_record
+from bigtwo_env.support.files import file_errors, located, write_whole
+from bigtwo_env.support.json_stream import read_values
+from bigtwo_env.support.notices import notice
+from bigtwo_env.support.validation import without_format
+
+_TABLE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+
+
+class Saved(NamedTuple):
+    record: Record
+    sitting: Sitting
+
+
+class DealFolder:
+    """One server at a time may hold it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._lock = path, FileLock(path / ".lock", timeout=0, thread_local=False)
+        with file_errors(path, "write to"):
+            path.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire()
+            except Timeout:
+                raise BigTwoError(f"another server keeps its deals in {path}; choose another --folder") from None
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def new_id(self) -> str:
+        return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(4)}"
+
+    def tables(self) -> Iterator[tuple[str, list[Saved]]]:
+        """The oldest first. A file that cannot be read is named, and left as it is."""
+        for file in sorted(self.path.glob("*.jsonl")):
+            try:
+                if _TABLE_ID.fullmatch(file.stem):
+                    yield file.stem, _read(file)
+            except BigTwoError as error:
+                notice(f"a table is left out: {error}")
+
+    def save(self, table_id: str, deals: Sequence[Saved]) -> None:
+        lines = (json.dumps({**record, "table": {"format": FORMAT, **dict(sitting)}}) for record, sitting in deals)
+        write_whole(self.path / f"{table_id}.jsonl", "".join(f"{line}\n" for line in lines).encode())
+
+
+def _read(file: Path) -> list[Saved]:
+    deals = []
+    for place, value in read_values(file, json.JSONDecoder(), LONGEST_RECORD):
+        with located(f"{file}, {place}"):
+            record = checked_record(value)
+            if not isinstance(table := cast(dict, value).get("table"), dict):
+                raise BigTwoError("the record has no 'table'")
+            deals.append(Saved(record, Sitting(**without_format(table, FORMAT, "table"))))
+    if not deals:
+        raise BigTwoError(f"{file} is empty")
+    return deals

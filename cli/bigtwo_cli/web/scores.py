@@ -1,0 +1,44 @@
+"""How each person has done against each opponent."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from bigtwo_agents.intervals import half_width
+from bigtwo_agents.luck import without_luck
+from bigtwo_agents.results import finite
+from bigtwo_cli.web.folder import Saved
+from bigtwo_cli.web.rule_facts import preset_of
+from bigtwo_env.rules import untrusted_rules
+
+
+def score_rows(deals: Iterable[Saved]) -> list[dict[str, Any]]:
+    """A row for each player, opponent and rule set. Deals with hints or undo, and second tries, have rows apart."""
+    groups = defaultdict(list)
+    for saved in deals:
+        sitting, rules = saved.sitting, untrusted_rules(saved.record["rules"])
+        groups[sitting.player, sitting.opponent, sitting.agent, rules, sitting.helped].append(saved)
+    return [
+        {"player": player, "opponent": opponent, "agent": agent, "helped": helped}
+        | {"preset": preset_of(rules), "rules": str(rules), "players": rules.players}
+        | _figures(group)
+        for (player, opponent, agent, rules, helped), group in groups.items()
+    ]
+
+
+def _figures(deals: Sequence[Saved]) -> dict[str, Any]:
+    """Unfinished deals are counted too, since leaving the bad ones would raise the score."""
+    ended = [(scores, sitting) for record, sitting in deals if (scores := record.get("scores"))]
+    own = np.array([scores[sitting.seat] for scores, sitting in ended])
+    adjusted = without_luck(own, np.array([sitting.luck or 0.0 for _, sitting in ended]))
+    return {
+        "deals": len(ended),
+        "unfinished": len(deals) - len(ended),
+        "wins": sum(scores[sitting.seat] == max(scores) for scores, sitting in ended),
+        "mean": float(own.mean()) if ended else None,
+        "ci95": finite(half_width(own)),
+        "adjusted_mean": float(adjusted.mean()) if ended else None,
+        "adjusted_ci95": finite(half_width(adjusted)),
+    }

@@ -1,0 +1,86 @@
+"""Listens on an address, and serves the table there."""
+
+import ipaddress
+import os
+import secrets
+import socket
+import threading
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import uvicorn
+
+from bigtwo_cli.web.api import Api
+from bigtwo_cli.web.folder import DealFolder
+from bigtwo_cli.web.guard import Guard
+from bigtwo_cli.web.opponents import ADVISER, Opponents
+from bigtwo_cli.web.routes import application
+from bigtwo_cli.web.tables import Tables
+from bigtwo_env import BigTwoError, Game, Rules
+from bigtwo_env.errors import quoted
+
+HOST, PORT = "127.0.0.1", 8222
+_PORTS_TRIED = 20
+_LOCAL = ("127.0.0.1", "::1")
+
+
+class Server:
+    """Made, it is listening. `run` answers, until a signal or `stop`."""
+
+    def __init__(
+        self, folder: Path, opponents: Opponents, rules: Rules, host: str, port: int | None, seed: int | None
+    ) -> None:
+        with ExitStack() as opened:
+            opened.callback(opponents.close)
+            self._socket = opened.enter_context(_listen(host, port))
+            tables = Tables(opened.enter_context(closing(DealFolder(folder))), opponents, seed)
+            address, port = self._socket.getsockname()[:2]
+            token = None if address in _LOCAL else secrets.token_urlsafe(16)
+            self.link = _link(address, port, token)
+            app = Guard(application(Api(tables, opponents, rules)), host, port, token)
+            self._uvicorn = uvicorn.Server(
+                uvicorn.Config(
+                    app,
+                    lifespan="off",
+                    ws="none",
+                    proxy_headers=False,
+                    log_config=None,
+                    access_log=False,
+                    timeout_graceful_shutdown=5,
+                )
+            )
+            self._warm_up = threading.Thread(target=_warm_up, args=(opponents, rules), daemon=True)
+            self.close = opened.pop_all().close
+
+    def run(self) -> None:
+        self._warm_up.start()
+        self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def _warm_up(opponents: Opponents, rules: Rules) -> None:
+    """Loads or compiles the kernels while the player is still choosing a table."""
+    game = Game(rules, seed=0)
+    with opponents.lent(ADVISER, rules) as agent:
+        game.play(agent.choose(game.view(game.turn or 0)))
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """Without a port, the first free one from the usual."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for tried in range(PORT, PORT + _PORTS_TRIED) if port is None else [port]:
+        try:
+            return socket.create_server((host, tried), family=family)
+        except (OSError, TypeError, ValueError) as error:
+            reason = (
+                os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else "unknown address"
+            )
+    raise BigTwoError(f"cannot listen on {quoted(host)}, port {tried}: {reason}")
+
+
+def _link(address: str, port: int, token: str | None) -> str:
+    """A server that listens on every address goes by the machine's name."""
+    host = socket.gethostname() if ipaddress.ip_address(address).is_unspecified else address
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/" + f"?token={token}" * bool(token)

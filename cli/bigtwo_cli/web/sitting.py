@@ -1,0 +1,39 @@
+"""What is stored of a table beside each of its deals, under the key `table` of the record."""
+
+from pydantic import Field
+
+from bigtwo_cli.match_terms import Terms
+from bigtwo_env.support.validation import Settings
+
+FORMAT = 1
+LONGEST_NAME, MOST_DEALS = 40, 200
+
+
+class Sitting(Settings):
+    """`version` counts the table's changes. A request names the one that it saw, so none is carried out twice."""
+
+    player: str = Field(default="", max_length=LONGEST_NAME)
+    seat: int = Field(default=0, ge=0, le=3)
+    opponent: str
+    agent: str  # What `opponent` stood for.
+    winner_leads: bool = False
+    deals: int | None = Field(default=None, ge=1, le=MOST_DEALS)
+    target: int | None = Field(default=None, ge=1, le=1_000_000)
+    version: int = 0
+    closed: bool = False
+    moves: int = 0  # The player's own in this deal, which are those that can be undone.
+    hints: int = 0
+    undos: int = 0
+    second_try: bool = False
+    luck: float | None = None  # Of the player's seat, once the deal is over.
+
+    def counting(self, **steps: int) -> "Sitting":
+        return self.model_copy(update={name: getattr(self, name) + step for name, step in steps.items()})
+
+    @property
+    def terms(self) -> Terms:
+        return Terms(self.winner_leads, self.deals or MOST_DEALS, self.target)
+
+    @property
+    def helped(self) -> bool:
+        return bool(self.hints or self.undos or self.second_try)

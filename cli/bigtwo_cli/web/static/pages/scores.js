@@ -1,0 +1,44 @@
+// How each person has done against each opponent.
+import { get } from "../support/api.js";
+import { h } from "../support/dom.js";
+import { opponentName, rulesName, signed, t } from "../support/language.js";
+
+export async function scoresPage() {
+  const { rows } = await get("scores");
+  const part = (helped, key) => {
+    const own = rows.filter((row) => row.helped === helped);
+    return own.length > 0 && [h("h2", {}, t(`scores.${key}`)), h("div.scores", { id: key }, own.map(scoreCard))];
+  };
+  const note = h("p.note", {}, t(rows.length ? "scores.note" : "scores.none"));
+  const parts = [part(false, "unhelped"), part(true, "helped")];
+  return { element: h("section.panel.narrow", {}, h("h1", {}, t("nav.scores")), note, parts) };
+}
+
+function interval(mean, ci95) {
+  if (mean === null) return "–";
+  return [signed(mean, 1), ci95 !== null && h("small", {}, ` ± ${ci95.toFixed(1)}`)];
+}
+
+function scoreCard(row) {
+  const figure = (key, content) => h("div", {}, h("dd", {}, content), h("dt", {}, t(`scores.${key}`)));
+  const about = [
+    row.preset ? rulesName(row.preset) : `${rulesName()}: ${row.rules}`,
+    t("home.players_n", { n: row.players }),
+    row.agent !== row.opponent && row.agent,
+    row.unfinished > 0 && t("scores.unfinished", { n: row.unfinished }),
+  ];
+  return h(
+    "article",
+    {},
+    h("h3", {}, t("home.against", { player: row.player || t("you"), opponent: opponentName(row.opponent) })),
+    h("p.note", {}, about.filter(Boolean).join(" · ")),
+    h(
+      "dl.figures",
+      {},
+      figure("adjusted", interval(row.adjusted_mean, row.adjusted_ci95)),
+      figure("raw", interval(row.mean, row.ci95)),
+      figure("deals", row.deals),
+      figure("wins", row.wins),
+    ),
+  );
+}

@@ -1,0 +1,26 @@
+// Plays with what the server says of them.
+import { h } from "../support/dom.js";
+import { signed, t } from "../support/language.js";
+import { chips } from "./cards.js";
+
+export function facts(play) {
+  const told = play.facts.map(({ name, kind, rank, cards }) =>
+    t(`fact.${name}`, { kind: kind && t(`kind.${kind}`), rank, n: cards }),
+  );
+  if (play.outscored) told.push(t("fact.outscored"));
+  return told.length > 0 && h("span.facts", {}, told.join(t("semicolon")));
+}
+
+/** With `onPick`, each play is a button. */
+export function opinionList(plays, onPick) {
+  const row = (play) =>
+    h(
+      onPick ? "button.opinion" : "div.opinion",
+      { "--share": `${100 * play.probability}%`, ...(onPick && { type: "button", onclick: () => onPick(play) }) },
+      h("span.share", {}, play.probability < 0.005 ? "<1%" : `${Math.round(100 * play.probability)}%`),
+      chips(play.cards),
+      play.score !== null && h("span.facts", {}, t("opinion.expects", { points: signed(play.score, 1) })),
+      facts(play),
+    );
+  return h("div.opinions", {}, plays.map(row));
+}

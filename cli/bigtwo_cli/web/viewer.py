@@ -1,0 +1,89 @@
+"""Deals that are looked at and not played. The page sends the record each time, so nothing is kept here."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from bigtwo_agents import Choice, Review
+from bigtwo_agents.reasons import Reasons
+from bigtwo_agents.reviews.reviewing import Logged, Reviewer
+from bigtwo_cli.web.deal import Deal, open_frames, shown_play
+from bigtwo_cli.web.opinions import explained, opinion
+from bigtwo_cli.web.opponents import Opponents
+from bigtwo_cli.web.refusals import Refused
+from bigtwo_cli.web.rule_facts import preset_of
+from bigtwo_env import Game, View, replay
+from bigtwo_env.game import Record
+from bigtwo_env.logs import Reading
+from bigtwo_env.records import reading_of
+from bigtwo_env.support.validation import whole_number
+
+MOST_WAITING = 8
+_PLAYS_SHOWN = 6
+
+
+class Viewer:
+    """Long jobs run one at a time, on one thread, so that they leave the tables a core."""
+
+    def __init__(self, opponents: Opponents) -> None:
+        self._opponents, self._reviewer = opponents, Reviewer(workers=1)
+        self._places, self._turn = threading.Semaphore(1 + MOST_WAITING), threading.Lock()
+
+    def frames(self, record: Record) -> dict[str, Any]:
+        view = (game := replay(record)).view(0)
+        return {
+            "frames": list(open_frames(record)),
+            "history": [{"seat": seat, **shown_play(play)} for seat, play in view.history],
+            "scores": game.scores,
+            "preset": preset_of(game.rules),
+        }
+
+    def review(self, record: Record, seat: int) -> dict[str, Any]:
+        reading = reading_of(replay(record).record())
+        seat = whole_number(seat, "seat", 0, reading.game.rules.players - 1)
+        with self._in_turn():
+            found = Review([self._reviewer.review(Logged(reading), seat)])
+        return {
+            "summary": found.players[0],
+            "choices": [_shown(choice, reading) for choice in found.choices],
+            "mistakes": [choice.turn for choice in found.mistakes],
+        }
+
+    def opinion(self, record: Record, turns: int, agent: str) -> dict[str, Any]:
+        view = view_after(record, turns)
+        with self._opponents.lent(agent, view.rules) as adviser:
+            return {"plays": opinion(adviser, view, _PLAYS_SHOWN)}
+
+    def watched(self, game: Game, agent: str, against: str) -> Record:
+        """`agent` holds seat 0. Each seat makes the play that it would advise, so its probabilities can be shown."""
+        keys = [agent, *[against] * (game.rules.players - 1)]
+        with self._in_turn():
+            while (seat := game.turn) is not None:
+                with self._opponents.lent(keys[seat], game.rules) as mover:
+                    game.play(opinion(mover, game.view(seat), 1)[0]["cards"])
+        return game.record() | {"agents": keys}
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        if not self._places.acquire(blocking=False):
+            raise Refused(f"{MOST_WAITING} reviews are waiting, which is the limit: try again soon", 429, "busy")
+        try:
+            with self._turn:
+                yield
+        finally:
+            self._places.release()
+
+
+def view_after(record: Record, turns: int) -> View:
+    """Of the seat that is then to move."""
+    game = Deal.of(record, turns).game
+    if game.turn is None:
+        raise Refused("the deal is over by then")
+    return game.view(game.turn)
+
+
+def _shown(choice: Choice, reading: Reading) -> dict[str, Any]:
+    reasons = Reasons(reading.view_before(choice.turn))
+    figures = {name: getattr(choice, name) for name in ("turn", "loss", "ci95", "grade", "expected")}
+    return figures | {"play": explained(choice.play, reasons), "best": explained(choice.best, reasons)}

@@ -1,0 +1,186 @@
+"""Playing through the server's requests."""
+
+import json
+import re
+import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from bigtwo_agents import Agent, evaluate
+from bigtwo_cli.web import opponents
+from bigtwo_env import Game, read_records, replay
+
+NEW = {"opponent": "casual"}
+
+
+def saved(state):
+    return list(read_records(f"deals/{state['id']}.jsonl"))
+
+
+@pytest.mark.parametrize("rules", ["standard", {"base": "taiwan-online", "players": 3}, {"players": 2}])
+def test_no_reply_holds_a_hidden_card_and_each_move_is_saved(api, rules):
+    state = api("tables", {"rules": rules, "opponent": "expert"})
+    while not state["ending"]:
+        (record,) = saved(state)
+        game = replay(record)
+        hidden = {card for seat in range(1, game.rules.players) for card in game.view(seat).hand} - {record["shown"]}
+        table = f"tables/{state['id']}"
+        replies = [
+            state,
+            api(table),
+            api("home"),
+            api("scores"),
+            api.do(state, "hint"),
+            api.ask(f"/api/{table}/deals/1"),
+        ]
+        assert not hidden & set(re.findall(r"\b[2-9TJQKA][DCHS]\b", json.dumps(replies)))
+        assert "seed" not in json.dumps(replies)
+        assert (tuple(state["frames"][-1]["hand"]), len(state["history"])) == (game.view(0).hand, len(record["plays"]))
+        state = api.play_on(state)
+    assert state["ending"]["scores"] == saved(state)[0]["scores"] == state["totals"]
+
+
+def test_the_same_request_from_many_clicks_plays_once(api):
+    state = api("tables", NEW)
+    move = {"version": state["version"], "cards": state["legal"][-1]["cards"]}
+    with ThreadPoolExecutor(6) as pool:
+        answers = list(pool.map(lambda _: api.ask(f"/api/tables/{state['id']}/play", move), range(6)))
+    assert sorted(status for status, _ in answers) == [200] + [409] * 5
+    assert api(f"tables/{state['id']}")["history"] == min(answers, key=lambda answer: answer[0])[1]["history"]
+
+
+def test_a_restart_keeps_the_match_the_undo_and_the_version(start):
+    api = start()
+    first = api.finish(api("tables", NEW | {"player": "美", "winner_leads": True, "deals": 2}))
+    before = api.do(first, "next")
+    state = api.play_on(before)
+    api.stop()
+    api = start()
+    assert api(f"tables/{state['id']}") == state | {"frames": state["frames"][-1:]}
+    assert api.ask(f"/api/tables/{state['id']}/play", {"version": before["version"], "cards": []})[0] == 409
+    undone = api.do(state, "undo")
+    assert (undone["history"], undone["can_undo"], undone["helped"]) == (before["history"], False, True)
+    assert api.play_on(undone)["history"] == state["history"]
+    last = api.finish(api(f"tables/{state['id']}"))
+    assert last["leader"] == first["totals"].index(max(first["totals"]))
+    assert last["totals"] == [sum(scores) for scores in zip(*(record["scores"] for record in saved(last)), strict=True)]
+    assert (last["match_over"], saved(last)[1]["agents"]) == (True, ["美", "smart", "smart", "smart"])
+    assert api.ask(f"/api/tables/{state['id']}/next", {"version": last["version"]})[1]["cause"] == "match_over"
+
+
+def test_a_move_that_cannot_be_saved_is_not_made(api):
+    state = api("tables", NEW)
+    Path("deals").rename("moved")
+    status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": 1, "cards": state["legal"][-1]["cards"]})
+    Path("moved").rename("deals")
+    assert (status, reply["error"][:12]) == (400, "cannot write")
+    assert api(f"tables/{state['id']}")["history"] == state["history"]
+
+
+def test_a_damaged_table_is_left_alone_and_the_others_open(start, capsys):
+    shutil.copytree(Path(__file__).parents[1] / "stored/deals-1", "deals")
+    (damaged := Path("deals/20260101-000000-00000000.jsonl")).write_text('{"rules": ')
+    api = start()
+    (table,) = api("home")["tables"]
+    assert (table["player"], table["deal"], table["open"]) == ("Mei", 2, True)
+    assert api.finish(api(f"tables/{table['id']}"))["leader"] is not None
+    assert "is left out" in capsys.readouterr().err
+    assert damaged.read_text() == '{"rules": '
+
+
+@pytest.mark.parametrize(
+    ("plays", "cards", "cause", "card"),
+    [
+        ([], ["5D"], "open_with", "3D"),
+        ([], [], "must_lead", ""),
+        ([], ["3D", "5D"], "no_play", ""),
+        (["3D", "7C", "pass"], ["9C"], "last_card", "KH"),
+        (["3D", "7C", "pass"], ["5D", "5S"], "wrong_size", ""),
+    ],
+)
+def test_a_refused_play_says_why(api, plays, cards, cause, card):
+    rules = {"players": 3, "last_card": "highest"}
+    record = {"rules": rules, "hands": ["3D 5D 5S 9C KH", "7C 8C", "4C 6D"], "plays": plays}
+    state = api("try-again", {"record": record, "turns": len(plays)})
+    status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": state["version"], "cards": cards})
+    assert (status, reply["cause"], reply["card"]) == (422, cause, card)
+
+
+def test_scores_keep_helped_and_unfinished_deals_apart(api):
+    plain = [api.finish(api("tables", NEW)) for _ in range(3)]
+    api.do(hinted := api("tables", NEW), "hint")
+    record = api(f"tables/{api.finish(hinted)['id']}/deals/1")["record"]
+    again = api("try-again", {"record": record, "turns": len(hinted["history"]), "agent": "casual"})
+    assert (again["frames"][-1]["hand"], again["can_undo"]) == (hinted["frames"][-1]["hand"], False)
+    api.finish(again)
+    api("tables", NEW)
+    unhelped, helped = api("scores")["rows"]
+    assert [(row["helped"], row["deals"], row["unfinished"]) for row in (unhelped, helped)] == [
+        (False, 3, 1),
+        (True, 2, 0),
+    ]
+    assert unhelped["mean"] == pytest.approx(sum(state["totals"][0] for state in plain) / 3)
+    assert unhelped["adjusted_mean"] != unhelped["mean"]
+    assert unhelped["adjusted_ci95"] > 0
+
+
+def test_open_tables_are_limited_and_closing_one_makes_room(api, monkeypatch):
+    monkeypatch.setattr("bigtwo_cli.web.tables.MOST_OPEN", 2)
+    first, _ = (api("tables", NEW) for _ in range(2))
+    assert api.ask("/api/tables", NEW)[0] == 429
+    api.do(first, "close")
+    api("tables", NEW)
+    assert (len(api("home")["tables"]), len(saved(first))) == (2, 1)
+
+
+def test_a_review_finds_the_blunder_and_does_not_hold_up_a_table(api, monkeypatch):
+    record = {"rules": "standard", "hands": ["4D 2S", "KH", "5C 9C JD", "6C 8H QS"], "leader": 0, "plays": ["4D", "KH"]}
+    found = api("review", {"record": record, "seat": 0})
+    assert (found["mistakes"], found["choices"][0]["best"]["cards"]) == ([1], ["2S"])
+    assert found["choices"][0]["best"]["facts"][0]["name"] == "unbeatable"
+
+    begun, released = threading.Event(), threading.Event()
+    monkeypatch.setattr("bigtwo_agents.reviews.reviewing._choices_in", lambda _: [begun.set(), released.wait(60)][:0])
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(api, "review", {"record": record, "seat": 0})
+        assert begun.wait(60)
+        assert api.finish(api("tables", NEW))["ending"]
+        assert not waiting.done()
+        released.set()
+
+
+def test_a_watched_agent_makes_the_play_that_it_shows_first(api):
+    (record,) = api("watch", {"rules": {"hand_size": 5}, "agent": "champion", "opponent": "beginner"})["records"]
+    shown = api("frames", {"record": record})
+    assert len(shown["frames"]) == len(record["plays"]) + 1
+    for turns, turn in enumerate(shown["history"]):
+        if turn["seat"] == 0:
+            assert (
+                api("opinion", {"record": record, "turns": turns, "agent": "champion"})["plays"][0]["cards"]
+                == turn["cards"]
+            )
+
+
+class Failing(Agent):
+    def act(self, views):
+        raise RuntimeError(views[0].hand)
+
+
+def test_an_agent_that_fails_shows_no_cards_and_loses_no_deal(start, monkeypatch, capsys):
+    monkeypatch.setitem(opponents.LEVELS, "casual", Failing)
+    api = start(seed=next(seed for seed in range(99) if Game(seed=seed).turn == 0))
+    state = api("tables", NEW)
+    status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": 1, "cards": ["3D"]})
+    assert (status, reply["cause"], re.findall(r"\b[2-9TJQKA][DCHS]\b", reply["error"])) == (500, "agent", [])
+    assert "RuntimeError" in capsys.readouterr().err
+    assert api(f"tables/{state['id']}")["version"] == 1
+
+
+def test_the_beginner_is_far_better_than_random_and_worse_than_the_next_level():
+    beginner, casual = opponents.LEVELS["beginner"], opponents.LEVELS["casual"]
+    assert evaluate(beginner, "random", deals=50).mean > 5
+    behind = evaluate(beginner, casual, deals=200)
+    assert behind.mean < -behind.ci95
