@@ -37,6 +37,8 @@ def suggestion(name: object, names: Iterable[str]) -> str:
 def match_name(name: object, names: Iterable[str], what: str, error: type[BigTwoError] = BigTwoError) -> str:
     """The one of `names` that is meant, whatever the letter case and the hyphens."""
     names = list(names)
+    if type(name) is str and name in names:
+        return name
     if found := find_name(name, names):
         return found
     raise error(f"unknown {what} {quoted(name)}; {suggestion(name, names)}")

@@ -1,9 +1,11 @@
 """A deal turn by turn, and what a page is shown of each turn."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bigtwo_env import Game, Play, View
+from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.records import reading_of
@@ -11,12 +13,13 @@ from bigtwo_env.records import reading_of
 Frame = dict[str, Any]
 
 
+@dataclass
 class Deal:
-    """A game, with the turn at which its latest trick began."""
+    """A game, with its turns as a page is shown them, and the turn at which its latest trick began."""
 
-    def __init__(self, game: Game) -> None:
-        """Before the first turn."""
-        self.game, self._trick_start = game, 0
+    game: Game
+    history: tuple[dict[str, Any], ...] = ()
+    trick_start: int = 0
 
     @classmethod
     def of(cls, record: Record, turns: int | None = None) -> "Deal":
@@ -24,33 +27,35 @@ class Deal:
         reading = reading_of(record)
         deal = cls(reading.dealt.copy())
         for _, play in reading.game.view(0).history[:turns]:
-            deal.play(play)
+            deal.take(play)
         return deal
 
-    def copy(self) -> "Deal":
-        twin = Deal(self.game.copy())
-        twin._trick_start = self._trick_start
-        return twin
+    def after(self, cards: Cards) -> "Deal":
+        """A copy, in which the seat to move has played these cards."""
+        (game := self.game.copy()).play(cards)
+        (deal := replace(self, game=self.game.copy())).take(game.view(0).history[-1][1])
+        return deal
 
-    def play(self, cards: Cards) -> None:
-        before = self.game.raw.positions[0]
-        leads, turns = not before["to_beat"], int(before["turns"])
-        self.game.play(cards)
-        if leads:
-            self._trick_start = turns
+    def take(self, play: Play) -> None:
+        position = self.game.raw.positions[0]
+        if position["to_beat"] == PASS:
+            self.trick_start = len(self.history)
+        self.history += ({"seat": self.game.turn, **shown_play(play)},)
+        self.game.play(play)
 
     def frame(self, seat: int) -> Frame:
         """What this seat can see."""
-        view = self.game.view(seat)
-        passed = int(view.raw.positions[0]["passed"])
+        deals = self.game.raw
+        position, players = deals.positions[0], deals.rules.players
+        passed = int(position["passed"])
         return {
-            "turns": len(view.history),
-            "turn": view.turn,
-            "counts": view.counts,
-            "passed": [bool(passed >> other & 1) for other in range(view.rules.players)],
-            "trick": [{"seat": mover, **shown_play(play)} for mover, play in view.history[self._trick_start :]],
-            "leading": view.to_beat is None,
-            "hand": view.hand,
+            "turns": len(self.history),
+            "turn": self.game.turn,
+            "counts": position["counts"][:players].tolist(),
+            "passed": [bool(passed >> other & 1) for other in range(players)],
+            "trick": self.history[self.trick_start :],
+            "leading": bool(position["to_beat"] == PASS),
+            "hand": deals.book.cards(deals.hands[0, seat]),
         }
 
     def hands(self) -> list[tuple[str, ...]]:
@@ -60,11 +65,12 @@ class Deal:
 
 def open_frames(record: Record) -> Iterator[Frame]:
     """Before each turn and after the last, with every hand."""
-    deal = Deal.of(record, 0)
-    for play in (None, *Deal.of(record).game.record()["plays"]):
-        if play:
-            deal.play(play)
+    reading = reading_of(record)
+    deal = Deal(reading.dealt.copy())
+    for _, play in reading.game.view(0).history:
         yield deal.frame(0) | {"hands": deal.hands()}
+        deal.take(play)
+    yield deal.frame(0) | {"hands": deal.hands()}
 
 
 def shown_play(play: Play) -> dict[str, Any]:

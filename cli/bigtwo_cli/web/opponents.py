@@ -17,7 +17,7 @@ from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 
 LEVELS: dict[str, Spec] = {
-    "beginner": Beginner,
+    "beginner": Beginner(),
     "casual": "smart",
     "regular": "planner",
     "expert": "ppo",

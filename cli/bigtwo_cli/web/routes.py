@@ -3,11 +3,12 @@
 import json
 import mimetypes
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from anyio import CapacityLimiter, to_thread
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
@@ -23,12 +24,13 @@ from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import Settings
 
 MOST_JSON_BYTES = 64_000
+_MOVES_AT_ONCE = 4  # More threads would only fight over the GIL, and then every move is answered later.
 Body = type[Settings] | type[bytes] | None
 
 
 def application(api: Api) -> Starlette:
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another type on record, which browsers refuse.
-    table = "/tables/{table}"
+    table, moves = "/tables/{table}", CapacityLimiter(_MOVES_AT_ONCE)
     routes = [
         _route("/home", api.home),
         _route("/scores", api.scores),
@@ -36,10 +38,10 @@ def application(api: Api) -> Starlette:
         _route("/try-again", api.try_again, Moment),
         _route(table, api.table),
         _route(f"{table}/rules", api.table_rules),
-        _route(f"{table}/play", api.play, Move),
+        _route(f"{table}/play", api.play, Move, moves),
         _route(f"{table}/undo", api.undo, Seen),
         _route(f"{table}/hint", api.hint, Seen),
-        _route(f"{table}/next", api.next_deal, Seen),
+        _route(f"{table}/next", api.next_deal, Seen, moves),
         _route(f"{table}/close", api.close, Seen),
         _route(table + "/deals/{number:int}", api.finished_deal),
         _route("/rule-facts", api.rule_facts, UnderRules),
@@ -59,13 +61,15 @@ def json_response(reply: Reply, status: int = 200) -> Response:
     return Response(json.dumps(reply, separators=(",", ":")), status, media_type="application/json")
 
 
-def _route(path: str, work: Callable[..., Reply], body: Body = None) -> Route:
+def _route(path: str, work: Callable[..., Reply], body: Body = None, threads: CapacityLimiter | None = None) -> Route:
     """A POST if it takes a body, and otherwise a GET."""
 
     async def endpoint(request: Request) -> Response:
         try:
             asked = [await _read_body(request, body)] if body else []
-            return json_response(await run_in_threadpool(work, *asked, **request.path_params))
+            return json_response(
+                await to_thread.run_sync(partial(work, *asked, **request.path_params), limiter=threads)
+            )
         except BigTwoError as error:
             return _refusal(error)
 

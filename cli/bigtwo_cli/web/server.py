@@ -33,6 +33,8 @@ class Server:
         with ExitStack() as opened:
             opened.callback(opponents.close)
             self._socket = opened.enter_context(_listen(host, port))
+            # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms for an ACK.
+            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             tables = Tables(opened.enter_context(closing(DealFolder(folder))), opponents, seed)
             address, port = self._socket.getsockname()[:2]
             token = None if address in _LOCAL else secrets.token_urlsafe(16)
@@ -74,9 +76,8 @@ def _listen(host: str, port: int | None) -> socket.socket:
         try:
             return socket.create_server((host, tried), family=family)
         except (OSError, TypeError, ValueError) as error:
-            reason = (
-                os.strerror(error.errno) if isinstance(error, OSError) and (error.errno or 0) > 0 else "unknown address"
-            )
+            number = getattr(error, "errno", None) or 0  # Below 0 for a name that cannot be looked up.
+            reason = os.strerror(number) if number > 0 else "unknown address"
     raise BigTwoError(f"cannot listen on {quoted(host)}, port {tried}: {reason}")
 
 

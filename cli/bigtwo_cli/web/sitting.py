@@ -1,6 +1,8 @@
 """What is stored of a table beside each of its deals, under the key `table` of the record."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import BaseModel, Field
 
 from bigtwo_cli.match_terms import Terms
 from bigtwo_env.support.validation import Settings
@@ -27,8 +29,12 @@ class Sitting(Settings):
     second_try: bool = False
     luck: float | None = None  # Of the player's seat, once the deal is over.
 
+    def changed(self, **changes: Any) -> "Sitting":
+        """Without checking every value again, which would take longer than an agent's move."""
+        return BaseModel.model_copy(self, update=changes)
+
     def counting(self, **steps: int) -> "Sitting":
-        return self.model_copy(update={name: getattr(self, name) + step for name, step in steps.items()})
+        return self.changed(**{name: getattr(self, name) + step for name, step in steps.items()})
 
     @property
     def terms(self) -> Terms:

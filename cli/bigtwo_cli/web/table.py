@@ -82,7 +82,7 @@ class Table:
                 "helped": sitting.helped,
                 "totals": self._totals(),
                 "frames": frames or [self._deal.frame(sitting.seat)],
-                "history": [{"seat": seat, **shown_play(play)} for seat, play in view.history],
+                "history": self._deal.history,
                 "legal": [shown_play(play) for play in view.legal],
                 "can_undo": not game.over and sitting.moves > 0,
                 "ending": {"scores": game.scores, "hands": self._deal.hands()} if game.over else None,
@@ -91,8 +91,7 @@ class Table:
 
     def play(self, version: int, cards: Cards) -> State:
         with self._at(version):
-            (deal := self._deal.copy()).play(cards)
-            return self._go_on(deal, self.sitting.counting(moves=1), self.deals[:-1])
+            return self._go_on(self._deal.after(cards), self.sitting.counting(moves=1), self.deals[:-1])
 
     def undo(self, version: int) -> State:
         with self._at(version):
@@ -120,14 +119,14 @@ class Table:
                 raise Refused("the match is over", 409, "match_over")
             game = self._deal.game
             leader = self.sitting.terms.next_leader(game.scores or ())
-            anew = {"moves": 0, "hints": 0, "undos": 0, "second_try": False, "luck": None}
+            sitting = self.sitting.changed(moves=0, hints=0, undos=0, second_try=False)
             deal = Deal(self._house.dealer(game.rules, leader))
-            return self._go_on(deal, self.sitting.model_copy(update=anew), self.deals)
+            return self._go_on(deal, sitting, self.deals)
 
     def close(self) -> State:
         """Takes it off the list of open tables. Its deals stay, and a play opens it again."""
         with self._lock:
-            self._note(self.sitting.model_copy(update={"closed": True}))
+            self._note(self.sitting.changed(closed=True))
             return self.listing()
 
     def finished_deal(self, number: int) -> Saved:
@@ -154,18 +153,20 @@ class Table:
             view = game.view(seat)
             if seat == sitting.seat and not must_pass(view):
                 break
-            deal.play(view.legal[0] if len(view.legal) == 1 else self._choice(sitting.opponent, view))
+            deal.take(
+                view.legal[0] if len(view.legal) == 1 else self._choice(sitting.opponent, view, len(deal.history))
+            )
             frames.append(deal.frame(sitting.seat))
         luck = float(luck_of(game.raw, shipped_judge(game.rules))[0, sitting.seat]) if game.over else None
-        sitting = sitting.model_copy(update={"version": sitting.version + 1, "luck": luck, "closed": False})
+        sitting = sitting.changed(version=sitting.version + 1, luck=luck, closed=False)
         self._save([*earlier, Saved(_named(game.record(), sitting), sitting)])
         self._deal = deal
         return self.state(frames)
 
-    def _choice(self, opponent: str, view: View) -> Play:
+    def _choice(self, opponent: str, view: View, turn: int) -> Play:
         """An agent's luck depends on the turn alone, so taking a play back and repeating it gets the same answers."""
         with self._house.opponents.lent(opponent, view.rules) as agent:
-            return view.play_of(legal_choice(agent, Views.of([view], [len(view.history)])))
+            return view.play_of(legal_choice(agent, Views.of([view], [turn])))
 
     def _note(self, sitting: Sitting) -> None:
         self._save([*self.deals[:-1], Saved(self.deals[-1].record, sitting)])

@@ -8,7 +8,7 @@ from typing import Any
 from bigtwo_agents import Choice, Review
 from bigtwo_agents.reasons import Reasons
 from bigtwo_agents.reviews.reviewing import Logged, Reviewer
-from bigtwo_cli.web.deal import Deal, open_frames, shown_play
+from bigtwo_cli.web.deal import Deal, open_frames
 from bigtwo_cli.web.opinions import explained, opinion
 from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.refusals import Refused
@@ -20,7 +20,7 @@ from bigtwo_env.records import reading_of
 from bigtwo_env.support.validation import whole_number
 
 MOST_WAITING = 8
-_PLAYS_SHOWN = 6
+_PLAYS_SHOWN = 4
 
 
 class Viewer:
@@ -31,13 +31,9 @@ class Viewer:
         self._places, self._turn = threading.Semaphore(1 + MOST_WAITING), threading.Lock()
 
     def frames(self, record: Record) -> dict[str, Any]:
-        view = (game := replay(record)).view(0)
-        return {
-            "frames": list(open_frames(record)),
-            "history": [{"seat": seat, **shown_play(play)} for seat, play in view.history],
-            "scores": game.scores,
-            "preset": preset_of(game.rules),
-        }
+        deal = Deal.of(record)
+        ending = {"history": deal.history, "scores": deal.game.scores, "preset": preset_of(deal.game.rules)}
+        return {"frames": list(open_frames(record))} | ending
 
     def review(self, record: Record, seat: int) -> dict[str, Any]:
         reading = reading_of(replay(record).record())

@@ -69,13 +69,14 @@ export class Hand {
     return h("button.card", attributes, cardFace(card));
   }
 
-  /** Dims the cards that are in no legal play together with those already chosen. */
+  /** Dims the cards that are in no legal play, and shades those that do not go with the cards already chosen. */
   #mark() {
     const fitting = this.#legal?.filter((play) => [...this.selected].every((card) => play.cards.includes(card)));
-    const usable = fitting && new Set(fitting.flatMap((play) => play.cards));
+    const [usable, matching] = [this.#legal, fitting].map((plays) => new Set(plays?.flatMap((play) => play.cards)));
     for (const [card, button] of this.#buttons) {
-      const isDim = Boolean(usable && !usable.has(card));
+      const isDim = this.#legal !== null && !usable.has(card);
       button.classList.toggle("dim", isDim);
+      button.classList.toggle("shaded", usable.has(card) && !matching.has(card) && !this.selected.has(card));
       button.ariaPressed = String(this.selected.has(card));
       button.ariaLabel = isDim ? t("table.unplayable", { card: cardName(card) }) : cardName(card);
     }
