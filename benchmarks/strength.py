@@ -1,58 +1,100 @@
-"""Measures the shipped agents, and prints the tables of docs/agents.md."""
+"""Measures the shipped agents, and prints the tables of docs/agents.md. All parts together take several hours."""
 
+import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal
+from pathlib import Path
+from typing import Literal, get_args
 
+import numpy as np
 import tyro
 
-from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import interval
+from bigtwo_agents import Result, evaluate
+from bigtwo_agents.intervals import half_width, interval
+from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
+from bigtwo_train.mixes import random_rules
 
 SEED = 2026
-LADDER = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
-CHAMPION_DEALS = 150
-# The usual rate and entropy cost a start from `ppo` more than it wins back against `ppo` in so short a run.
-RESPONSES = {"ppo": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
-Part = Literal["yardstick", "ppo", "champion", "responses"]
+TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}
+BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
+HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
+BUDGETS = {"champion-v2:samples=24": 1500, "champion-v2": 3000, "champion-v2:samples=384": 1000}
+# With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
+RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
+Part = Literal["versions", "baselines", "budgets", "responses"]
 
 
-def score(agent: str, against: str, rules: str, deals: int) -> str:
-    result = evaluate(agent, against, rules, deals, SEED)
-    return interval(result.mean, result.ci95)
+def measured(agent: str, against: str, rules: RulesLike, deals: int) -> Result:
+    return evaluate(agent, against, rules, deals, SEED)
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+def print_row(label: str, results: Iterable[Result], *notes: str) -> None:
+    print("|", " | ".join([label, *(interval(one.mean, one.ci95) for one in results), *notes]), "|", flush=True)
+
+
+def against_the_yardstick(weights: Path, agents: Iterable[str]) -> None:
+    spec = "cmd:" + shlex.join([sys.executable, str(Path(__file__).with_name("yardstick.py")), str(weights)])
+    for agent in agents:
+        result = measured(agent, spec, "charlesworth", HEADLINES[agent])
+        print_row(f"`{agent}` | {result.deals:,}", [result], f"{result.win_rate:.1%}")
+
+
+def versions() -> None:
+    for name, rules in TABLES.items():
+        print_row(name, [measured("ppo-v2", "ppo-v1", rules, 10_000)])
+    rng = np.random.default_rng(SEED)  # Training draws its rules from other streams.
+    means = np.array([measured("ppo-v2", "ppo-v1", random_rules(rng), 1000).mean for _ in range(20)])
+    print(f"| 20 random rule sets | {interval(means.mean(), half_width(means))}, the lowest {means.min():+.2f} |")
+
+
+def baselines() -> None:
+    for rules in PRESETS:
+        for agent in ("ppo-v2", "ppo-v1"):
+            print_row(
+                f"`{rules}` | `{agent}`", (measured(agent, one, rules, deals) for one, deals in BASELINES.items())
+            )
+
+
+def budgets() -> None:
+    for agent, deals in BUDGETS.items():
+        result = measured(agent, "ppo-v1", "charlesworth", deals)
+        print_row(f"`{agent}` | {deals:,}", [result], f"{result.ms_per_move:.0f}")
 
 
 def best_response(agent: str) -> str:
     """On one core, so that two can train side by side."""
     with tempfile.TemporaryDirectory() as folder:
-        settings = f"best-response --rules charlesworth --threads 1 --start-from ppo --opponents {agent} --seed {SEED}"
+        settings = (
+            f"best-response --rules charlesworth --threads 1 --start-from ppo-v1 --opponents {agent} --seed {SEED}"
+        )
         command = [sys.executable, "-m", "bigtwo_cli", "train", *settings.split(), "--out", folder]
         command += RESPONSES[agent].split()
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
 
 
-def main(yardstick: str = "", parts: tuple[Part, ...] = ("yardstick", "ppo", "champion", "responses")) -> None:
-    """`yardstick` is the spec of the outside network, as 'cmd:python bot.py'; without it, that part is left out."""
-    if "yardstick" in parts and yardstick:
-        for agent, deals in (("ppo", 10_000), ("champion", 3000)):
-            result = evaluate(agent, yardstick, "charlesworth", deals, SEED)
-            figures = interval(result.mean, result.ci95), f"{result.win_rate:.1%}"
-            print_row(f"`{agent}`", f"{deals:,}", *figures)
-    if "ppo" in parts:
-        for rules in PRESETS:
-            print_row(f"`{rules}`", *(score("ppo", against, rules, deals) for against, deals in LADDER.items()))
-    if "champion" in parts:
-        print_row("`champion`", *(score("champion", against, "standard", CHAMPION_DEALS) for against in LADDER))
-    if "responses" in parts:
-        with ThreadPoolExecutor(2) as pool:
-            print(*pool.map(best_response, RESPONSES), sep="\n")
+def responses() -> None:
+    with ThreadPoolExecutor(2) as pool:
+        print(*pool.map(best_response, RESPONSES), sep="\n")
+
+
+def main(
+    yardstick: Path | None = None, agents: tuple[str, ...] = tuple(HEADLINES), parts: tuple[Part, ...] = ()
+) -> None:
+    """Measures the shipped agents.
+
+    Args:
+        yardstick: The path of modelParameters136500, to measure against it.
+        agents: Those to measure against the yardstick.
+        parts: The other tables to make. The default is none with --yardstick, and otherwise all.
+    """
+    if yardstick:
+        against_the_yardstick(yardstick, agents)
+    for part in parts or (() if yardstick else get_args(Part)):
+        {"versions": versions, "baselines": baselines, "budgets": budgets, "responses": responses}[part]()
 
 
 if __name__ == "__main__":

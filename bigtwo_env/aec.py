@@ -124,7 +124,7 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         try:
             return self.possible_agents.index(agent)
         except ValueError:
-            raise BigTwoError(f"{quoted(agent)} is none of {', '.join(self.possible_agents)}") from None
+            raise BigTwoError(f"{quoted(agent)} is not one of {', '.join(self.possible_agents)}") from None
 
     def _begin(self, game: Game) -> None:
         self.game = game

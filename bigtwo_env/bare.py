@@ -26,14 +26,14 @@ def bare_position(
     book, (position,) = playbook(Rules.load(rules)), (positions := np.zeros(1, POSITION))
     held, table, gone = (_read(book, *part) for part in (("hand", hand), ("to_beat", to_beat), ("seen", seen)))
     if twice := held & (table | gone):
-        raise BigTwoError(f"{book.text(twice)} is played, yet still in the hand")
+        raise BigTwoError(f"{book.text(twice)} was played, but it is still in the hand")
     position["counts"][: book.rules.players] = _read_counts(book, held, counts, table | gone)
     # Who played the cards that were seen is unknown. Under the seat's own name, they tell nothing false of the others.
     position["free_lead"], position["played"][0] = MID_DEAL, gone & ~table
     if table:
         _lay(book, position, table, passes)
     elif passes:
-        raise BigTwoError("passes need a play to beat")
+        raise BigTwoError("passes can be given only together with a play to beat")
     return View(book, positions, 0, 0, held)
 
 

@@ -27,9 +27,9 @@ _BYTES = np.dtype((np.void, POSITION.itemsize))  # numpy takes these several tim
 
 
 class Batch(Guarded):
-    """`size` deals, a row each. A finished deal is dealt anew.
+    """`size` deals, one in each row. When a deal ends, its row is dealt again.
 
-    With `skip_forced`, turns that have one legal play are taken at once. `threads` changes the speed alone.
+    With `skip_forced`, turns that have only one legal play are taken automatically. `threads` changes only the speed.
     """
 
     _kept: np.ndarray | None = None  # In a sampled batch: the scores of each row's first deal, NaN until it ends.
@@ -98,18 +98,22 @@ class Batch(Guarded):
 
     @property
     def rules(self) -> Rules:
+        """The rules of all rows."""
         return self._book.rules
 
     @property
     def size(self) -> int:
+        """The number of rows."""
         return len(self._rows)
 
     @property
     def n_actions(self) -> int:
+        """The number of actions under these rules."""
         return self._book.n_actions
 
     @property
     def turn(self) -> np.ndarray:
+        """The seat to move in each row: int64, shape (size,)."""
         with self.lock:
             return self._positions["turn"].copy()
 
@@ -121,9 +125,9 @@ class Batch(Guarded):
         *,
         leader: Leaders = None,
     ) -> None:
-        """Deals every row anew: from the start of a seed, or the hands given for each row, or else its next deal.
+        """Deals every row again: from the start of a seed, with the hands given for each row, or with its next deal.
 
-        `leader` has a free lead in these deals, and in no later one. It is a seat, or a seat or None for each row.
+        `leader` has a free lead in these deals only. It is one seat, or a seat or None for each row.
         """
         key = None if seed is None else stream_key(seed, Purpose.DEALS)
         leaders = read_leaders(self._book, leader, self.size)
@@ -139,7 +143,10 @@ class Batch(Guarded):
                 self.raw.skip_openings(self._rows)
 
     def legal(self, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Deal i, of all or of those given, may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
+        """`actions`, shape (plays,), and `offsets`, shape (rows + 1,), for all rows or for those given.
+
+        Row i may play `actions[offsets[i]:offsets[i + 1]]`, which are in increasing order.
+        """
         rows = self._read_rows(rows)
         with self.lock:
             if self._threads == 1:
@@ -151,16 +158,16 @@ class Batch(Guarded):
         return np.concatenate(lists), np.concatenate([offsets[0], *shifted])
 
     def observe(self, out: np.ndarray | None = None) -> np.ndarray:
-        """For the seats to move: int8, (size, features)."""
+        """The observations of the seats to move: int8, shape (size, 1017)."""
         with self.lock:
             return observations(self._book, self._positions, self._hands, self._rows, out=out)
 
     def action_mask(self, out: np.ndarray | None = None) -> np.ndarray:
-        """Bool, (size, n_actions). `legal` says the same at far less cost."""
+        """The legal actions: bool, shape (size, n_actions). `legal` gives the same information much faster."""
         return dense_mask(self._book, *self.legal(), out)
 
     def state(self, out: np.ndarray | None = None) -> np.ndarray:
-        """For critics: the observations, followed by the other seats' hands."""
+        """For critics: each observation, followed by the other seats' hands: int8, shape (size, 1173)."""
         with self.lock:
             return self.raw.state(self.turn, out)
 
@@ -172,7 +179,7 @@ class Batch(Guarded):
             return View._unchecked(self._book, self._positions, row, seat, self._hands[row, seat])
 
     def views(self, rows: ArrayLike | None = None, seeds: ArrayLike | None = None) -> Views:
-        """What the seats to move know, for an agent. It draws its luck from `seeds`, which are fresh if not given."""
+        """What the seats to move know, for an agent. `seeds` fix its random choices; by default they are random."""
         rows = self._read_rows(rows)
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
         luck = read_seeds(seeds, len(rows))
@@ -180,7 +187,10 @@ class Batch(Guarded):
             return Views._unchecked(self._book, self._positions.take(rows), self.raw.held(rows), luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Takes a turn in every row, or in those given. Returns, for each, all seats' rewards and whether it ended."""
+        """Takes one turn in every row, or in the rows given.
+
+        Returns `rewards`, float32 of shape (rows, players), and `done`, bool of shape (rows,).
+        """
         rows, deals = self._read_rows(rows), self.raw
         actions = whole_numbers(actions, len(rows), "actions", IllegalPlay).copy()  # As for `rows`.
         rewards, done = np.zeros((len(rows), self.rules.players), np.float32), np.zeros(len(rows), np.bool_)
@@ -276,7 +286,7 @@ class Batch(Guarded):
         # Another thread could change the caller's array between its check and its use.
         rows = whole_numbers(rows, n, "rows", BigTwoError).copy()
         if not rise_below(rows, len(self._rows)):
-            raise BigTwoError(f"rows must rise, from 0 to at most {self.size - 1}")
+            raise BigTwoError(f"rows must be in increasing order, from 0 to at most {self.size - 1}")
         return rows
 
 

@@ -8,7 +8,7 @@ _STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\u
 
 
 class BigTwoError(ValueError):
-    """Something that was asked for cannot be done. The message says why."""
+    """A `ValueError` for a refused call. The message names the cause, and the call has changed nothing."""
 
     def __str__(self) -> str:
         """Messages hold users' text, which must never steer a terminal."""
@@ -16,15 +16,15 @@ class BigTwoError(ValueError):
 
 
 class RulesError(BigTwoError):
-    """A rule set is unknown or impossible."""
+    """A `BigTwoError`: a rule set is unknown or impossible."""
 
 
 class NotationError(BigTwoError):
-    """Text does not spell cards."""
+    """A `BigTwoError`: text cannot be read as cards."""
 
 
 class IllegalPlay(BigTwoError):
-    """The seat to move may not make this play."""
+    """A `BigTwoError`: the seat to move may not make this play."""
 
     # For a message in another language: a name for the reason, and the card that the rule asks for.
     cause = "illegal"

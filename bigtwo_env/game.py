@@ -41,9 +41,10 @@ def record_format(leader: int | None) -> int:
 
 
 class Game(Guarded):
-    """A deal from a seed, or from the hands given. It sees every hand; `view` gives what one seat sees.
+    """One deal, from a seed or from the hands given. It holds every hand; `view` gives what one seat knows.
 
-    A `leader` begins with any play, whoever holds the opening card, and takes any spare card.
+    `shown` is the spare card. A `leader` begins with any play, whoever holds the opening card, and takes any spare
+    card.
     """
 
     def __init__(
@@ -60,7 +61,7 @@ class Game(Guarded):
         if hands is not None:
             self._hold(given_deals(book, [hands], [shown], leaders))
         elif shown is not None:
-            raise BigTwoError("shown needs hands")
+            raise BigTwoError("shown can be given only together with hands")
         else:
             deal = Deals.dealt(book, stream_key(seed, Purpose.DEALS), range(1))
             self._hold(deal if leader is None else deal.led_by(leaders))
@@ -92,6 +93,7 @@ class Game(Guarded):
 
     @property
     def rules(self) -> Rules:
+        """The rules of this deal."""
         return self._book.rules
 
     @property
@@ -102,19 +104,23 @@ class Game(Guarded):
 
     @property
     def over(self) -> bool:
+        """Whether the deal has ended."""
         return self.turn is None
 
     @property
     def scores(self) -> tuple[int, ...] | None:
+        """Each seat's score, or None until the deal is over."""
         with self.lock:
             return self.raw.scores(0)
 
     def view(self, seat: int) -> View:
+        """What this seat knows now."""
         seat = whole_number(seat, "a seat", 0, self.rules.players - 1)
         with self.lock:
             return View._unchecked(self._book, self._positions, 0, seat, self._hands[0, seat])
 
     def legal_plays(self) -> list[Play]:
+        """The legal plays of the seat to move: the pass first, and then from low to high."""
         with self.lock:
             return [] if (turn := self.turn) is None else list(self.view(turn).legal)
 
@@ -137,6 +143,7 @@ class Game(Guarded):
         self.raw.play(FIRST_ROW, np.array([action]))
 
     def copy(self) -> "Game":
+        """An independent game in the same position."""
         with self.lock:
             return self.from_raw(self.raw)
 

@@ -48,7 +48,7 @@ def reconstruct(
     opener, free_lead = max(read_leader(book, leader), 0), leader is not None
     if seats is None:
         if counts is not None:
-            raise BigTwoError("counts need the seats of the turns")
+            raise BigTwoError("counts can be given only together with the seat of each turn")
         seats = _follow(Walk.of_full_deal(book, opener, spare, free_lead), turns)
     seats = _read_numbers(seats, len(turns) + 1, "seat", book.rules.players - 1)
     if free_lead and seats[0] != opener:
@@ -130,7 +130,7 @@ def _read_turns(book: Playbook, plays: Sequence[Cards], held: int) -> list[int]:
             if cards & gone:
                 raise BigTwoError(f"{book.text(cards & gone)} was played before")
             if cards & held:
-                raise BigTwoError(f"{book.text(cards & held)} is played, yet still in the hand")
+                raise BigTwoError(f"{book.text(cards & held)} was played, but it is still in the hand")
         turns.append(cards)
         gone |= cards
     return turns
@@ -193,4 +193,4 @@ def _check_possible(view: View) -> None:
     dealt = (game._hands[0] | position["played"]).tolist()
     opens = position["free_lead"] or _opening_card(view._book, sum(dealt)) & dealt[position["opener"]]
     if [hand.bit_count() for hand in hands] != position["counts"].tolist() or not opens:
-        raise BigTwoError("no deal of the unseen cards agrees with these counts, this opener and these plays")
+        raise BigTwoError("no deal of the unseen cards fits these counts, this opener and these plays")

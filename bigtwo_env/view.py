@@ -45,7 +45,7 @@ class View:
     _position: Struct
     _hand: int
     _game: int | None = None
-    seat: int
+    seat: int  # The seat whose view this is.
 
     def __init__(self, book: Playbook[Rules], positions: np.ndarray, row: int, seat: int, hand: int) -> None:
         """For pickles and for the package's own use."""
@@ -97,6 +97,7 @@ class View:
 
     @property
     def rules(self) -> Rules:
+        """The rules of this deal."""
         return self._book.rules
 
     @property
@@ -107,10 +108,12 @@ class View:
 
     @property
     def hand(self) -> tuple[str, ...]:
+        """The cards that this seat holds now, lowest first."""
         return Hand(self._book.cards(self._hand))
 
     @property
     def shown(self) -> str | None:
+        """The spare card that all seats have seen, if there is one."""
         return self._book.text(self._position["shown"]) or None
 
     @property
@@ -130,6 +133,7 @@ class View:
 
     @property
     def counts(self) -> tuple[int, ...]:
+        """The number of cards that each seat holds."""
         return tuple(self._position["counts"][: self.rules.players].tolist())
 
     @property
@@ -140,17 +144,18 @@ class View:
 
     @cached_property
     def history(self) -> tuple[tuple[int, Play], ...]:
-        """Every turn so far, passes too, as its seat and its play."""
+        """Every turn so far, including passes, as its seat and its play."""
         return history_of(self._book, self._position)
 
     @property
     def to_beat(self) -> Play | None:
+        """The play on the table, or None if the seat to move leads."""
         action = int(self._position["to_beat"])
         return None if action == PASS else self._book.play(action, self._position["last_play"][self._position["owner"]])
 
     @cached_property
     def legal(self) -> tuple[Play, ...]:
-        """The legal plays, from the pass upward; none unless it is this seat's turn."""
+        """The legal plays: the pass first, and then from low to high. Empty unless it is this seat's turn."""
         return tuple(self._book.play(action, self._hand) for action in self._legal_actions().tolist())
 
     def _legal_actions(self) -> np.ndarray:
@@ -159,22 +164,25 @@ class View:
         return legal_actions(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW)[0]
 
     def observation(self) -> np.ndarray:
+        """The environments' observation for this seat: int8, shape (1017,)."""
         return observations(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW, np.array([self.seat]))[0]
 
     def action_of(self, play: Cards) -> int:
+        """The action number of a play."""
         cards = self._book.mask(play)
         if (action := self._book.action(cards)) == NO_PLAY:
-            raise IllegalPlay(f"{self._book.text(cards)} is no play under these rules")
+            raise IllegalPlay(f"{self._book.text(cards)} is not a play under these rules")
         return action
 
     def play_of(self, action: int) -> Play:
+        """The play of an action number."""
         action = whole_number(action, "an action", 0, self._book.n_actions - 1, IllegalPlay)
         if action == self._book.dragon and self._book.action(self._hand) != action:
             raise IllegalPlay(f"seat {self.seat} holds no dragon")
         return self._book.play(action, self._hand)
 
     def sample_game(self, rng: np.random.Generator | int | None = None) -> Any:
-        """A `Game` in this position, whose hidden cards are dealt at random in agreement with the view."""
+        """A `Game` in this position. Its hidden cards are dealt at random, among the deals that fit this view."""
         try:
             seen, stream = self.raw, np.random.default_rng(rng).integers(1 << 63)
         except (TypeError, ValueError):
@@ -185,7 +193,7 @@ class View:
         """A `Batch` in this position, in which each row has its own guess at the hidden cards."""
         size, key, seen = whole_number(size, "size", 1, MOST_ROWS), stream_key(seed, Purpose.SAMPLES), self.raw
         if self.turn is None:
-            raise BigTwoError("the deal is over, so there is nothing to play on from")
+            raise BigTwoError("the deal is over, so no position is left to sample")
         return View._batch_from_raw(seen.with_hands(seen.sample_hands(size, np.array([key]))), key)
 
 
@@ -203,11 +211,7 @@ class NoSuchView(BigTwoError, IndexError):
 
 
 class Views(Sequence[View]):
-    """Public positions, each with the hand of the seat to move and no other.
-
-    `seeds` holds a random number for each, unrelated to the cards. An agent that draws its luck from these is
-    repeatable however the positions are shared out between batches and threads.
-    """
+    """A sequence of `View`, each of the seat to move. A slice, a list of rows or a boolean mask gives `Views` again."""
 
     _book: Playbook[Rules]
     _positions: np.ndarray
@@ -229,6 +233,7 @@ class Views(Sequence[View]):
 
     @classmethod
     def of(cls, views: Iterable[View], seeds: ArrayLike) -> "Views":
+        """Joins views that have the same rules, with one seed for each."""
         views = _read_views(views)
         positions = joined_positions(view._positions for view in views)
         held = np.array([view._hand for view in views], np.int64)
@@ -239,10 +244,15 @@ class Views(Sequence[View]):
 
     @property
     def rules(self) -> Rules:
+        """The rules of all views."""
         return self._book.rules
 
     @property
     def seeds(self) -> np.ndarray:
+        """A random number for each view, unrelated to the cards: int64, shape (views,).
+
+        An agent that takes its random choices from these is repeatable, however the views are split into batches.
+        """
         return self._seeds
 
     @seeds.setter
@@ -308,28 +318,33 @@ class Views(Sequence[View]):
         return taken
 
     def legal(self) -> tuple[np.ndarray, np.ndarray]:
-        """View i may play `actions[offsets[i]:offsets[i + 1]]`, which rise."""
+        """`actions`, shape (plays,), and `offsets`, shape (views + 1,), as in `Batch.legal`."""
         return legal_actions(self._book, self._positions, self._held.reshape(-1, 1), np.arange(len(self)))
 
     @property
     def turn(self) -> np.ndarray:
+        """The seat to move in each view: int64, shape (views,)."""
         return self._positions["turn"].copy()
 
     @property
     def counts(self) -> np.ndarray:
-        """How many cards each seat holds: (views, players)."""
+        """The number of cards that each seat holds: int64, shape (views, players)."""
         return self._positions["counts"][:, : self.rules.players].astype(np.int64)
 
     def hands(self) -> np.ndarray:
-        """The cards of the seats to move: int8, (views, 52)."""
+        """The cards of the seats to move: int8, shape (views, 52)."""
         return card_flags(self._held)
 
     def legal_cards(self) -> np.ndarray:
-        """The cards of each of `legal()[0]`: int8, (plays, 52)."""
+        """The cards of each action in `legal()[0]`: int8, shape (plays, 52)."""
         actions, offsets = self.legal()
         return card_flags(cards_of_actions(self._book, actions, self._held[owners_of(offsets)]))
 
     def history(self) -> History:
+        """Every turn so far, including passes, as four arrays. Rows are padded with -1, or with no cards.
+
+        `seats` and `actions` have shape (views, turns), `cards` (views, turns, 52) and `lengths` (views,).
+        """
         lengths = self._positions["turns"].copy()
         seats, actions = self._positions["history"][:, : lengths.max(initial=0)].astype(np.int64).transpose(2, 0, 1)
         cards = cards_of_actions(self._book, actions, np.take_along_axis(self._positions["last_play"], seats, axis=1))
@@ -337,9 +352,11 @@ class Views(Sequence[View]):
         return History(np.where(later, -1, seats), np.where(later, -1, actions), card_flags(cards), lengths)
 
     def observe(self) -> np.ndarray:
+        """The environments' observations: int8, shape (views, 1017)."""
         return observations(self._book, self._positions, self._held.reshape(-1, 1), np.arange(len(self)))
 
     def action_mask(self) -> np.ndarray:
+        """The legal actions: bool, shape (views, n_actions)."""
         return dense_mask(self._book, *self.legal())
 
 

@@ -1,55 +1,75 @@
-"""docs/api.md is the list of what is public, so it must agree with the code."""
+"""The API pages are the list of what is public, so they must agree with the code."""
 
 import importlib
-import inspect
 import re
+import runpy
 from pathlib import Path
 
 import pytest
-import torch
 
-from bigtwo_agents import CrossTable, advise, compare, load
+from bigtwo_agents import evaluate, load, play_out, transitions
 from bigtwo_env import Batch, Game
-from bigtwo_train import Config, Learner, Run, Sweep
 
-TESTS = Path(__file__).parent
-PAGE = (TESTS.parent / "docs/api.md").read_text(encoding="utf-8")
-PACKAGES = ["bigtwo_env", "bigtwo_agents", "bigtwo_train"]
+WRITER = runpy.run_path(str(Path(__file__).parents[1] / "docs/api/write_pages.py"))
 
 
-def entries(package):
-    """Each name on the page, with its arguments and its members."""
-    section = PAGE.split(f"## `{package}`")[1].split("\n## ")[0]
-    for names, members in re.findall(r"^\| (`.*?) \| .* \|(.*)\|$", section, re.MULTILINE):
-        for name, arguments in re.findall(r"`(\w+)(?:\((.*?)\))?`", names):
-            yield name, re.findall(r"\w+", arguments), re.findall(r"`(\w+)`", members)
+def test_the_pages_are_current():
+    for path, text in WRITER["pages"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run python docs/api/write_pages.py"
 
 
-@pytest.mark.parametrize("package", PACKAGES)
-def test_the_page_lists_each_public_name_with_its_arguments(package):
-    module = importlib.import_module(package)
-    assert sorted(name for name, _, _ in entries(package)) == sorted(module.__all__)
-    for name, arguments, _ in entries(package):
-        thing = getattr(module, name)
-        if arguments:
-            taken = inspect.signature(thing.__init__ if inspect.isclass(thing) else thing).parameters
-            assert arguments == [argument for argument in taken if argument != "self"]
+@pytest.mark.parametrize("package", WRITER["PUBLIC"])
+def test_they_list_each_public_name(package):
+    listed = [name.lstrip("+") for name in WRITER["PUBLIC"][package]]
+    assert sorted(listed) == sorted(importlib.import_module(package).__all__)
 
 
-def test_each_member_on_the_page_exists():
-    game, batch, gain = Game(seed=0), Batch(size=1), compare("smart", "greedy", deals=2)
-    (advice,) = advise("3D", rules={"hand_size": 1}, agent="greedy")
-    things = [game, game.view(0), advice.play, batch, batch.views(), gain, gain.first, advice, CrossTable([], [], [])]
-    samples = {type(thing).__name__: thing for thing in things}
-    samples |= {
-        "Run": Run(TESTS / "stored/run-1"),
-        "Agent": load("smart"),
-        "Learner": Learner(Config(), torch.nn.Linear(1, 1), None),
+def rows_of(package, name):
+    page = (WRITER["FOLDER"] / f"{package}.md").read_text(encoding="utf-8")
+    section = page.split(f"## `{name}`\n")[1].split("\n## ")[0]
+    return {row[0]: row[1:] for row in re.findall(r"^\| `(\w+).*?` \| `(.*?)` \| (.*) \|$", section, re.MULTILINE)}
+
+
+@pytest.mark.parametrize("package", WRITER["PUBLIC"])
+def test_every_array_has_its_shape(package):
+    for name in WRITER["PUBLIC"][package]:
+        for member, (kind, meaning) in rows_of(package, name.lstrip("+")).items():
+            if re.match(r"(tuple\[)?(ndarray|ArrayLike|Tensor)", kind) and member != "loss":
+                assert "shape" in meaning.lower(), f"{name}.{member}"
+
+
+def test_the_stated_shapes_and_types_are_true():
+    batch, game = Batch({"players": 3}, 5, seed=0), Game(seed=0)
+    game.play(game.legal_plays()[0])
+    game.play(game.legal_plays()[0])
+    views, result, data = batch.views(), evaluate("greedy", rules={"players": 3}, deals=7), transitions([game.record()])
+    sizes = {
+        "players": 3,
+        "n_actions": batch.n_actions,
+        "plays": len(views.legal()[0]),
+        "deals": 7,
+        "decisions": len(data),
     }
-    samples["Sweep"] = Sweep(TESTS / "stored/sweep-1")
-    for package in PACKAGES:
-        for name, _, members in entries(package):
-            sample = samples.get(name, getattr(importlib.import_module(package), name))
-            assert [
-                member for member in members if member not in {*dir(sample), *getattr(sample, "__annotations__", ())}
-            ] == []
+    sizes |= dict.fromkeys(("size", "views", "rows"), 5) | {"turns": 0}
+    arguments = {"step": [load("greedy").act(views)], "values": [batch], "act": [views], "probabilities": [views]}
+    samples = {
+        "bigtwo_env": {"Views": views, "View": game.view(0), "Batch": batch},
+        "bigtwo_agents": {"Agent": load("ppo"), "Result": result, "Transitions": data},
+    }
+    checked = 0
+    for package, things in samples.items():
+        for name, thing in things.items():
+            for member, (_, meaning) in rows_of(package, name).items():
+                if (
+                    stated := re.findall(r"(?:(int8|int64|bool|float32),? (?:of )?)?shape \((.*?)\)", meaning)
+                ) and member != "history":
+                    value = getattr(thing, member)
+                    value = value(*arguments.get(member, [])) if callable(value) else value
+                    for array, (dtype, shape) in zip(
+                        value if isinstance(value, tuple) else [value], stated, strict=True
+                    ):
+                        assert array.shape == eval(f"({shape.rstrip(',')},)", {}, sizes), f"{name}.{member}"
+                        assert dtype in ("", array.dtype.name), f"{name}.{member}"
+                        checked += 1
+    assert checked > 30
+    assert play_out(batch, "greedy").shape == (5, 3)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import sysconfig
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -13,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.slow
-def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
+def test_the_wheel_trains_evaluates_reviews_and_serves_outside_the_checkout(tmp_path):
     def python(*args, **options):
         return subprocess.run([sys.executable, *args], check=True, stdout=subprocess.PIPE, **options).stdout
 
@@ -30,3 +31,16 @@ def test_the_wheel_trains_and_evaluates_outside_the_checkout(tmp_path):
     assert result["games"] == 80
     assert Path("run/report.html").exists()
     assert any(Path("site/bigtwo_agents/arena/templates").iterdir())
+
+    Path("mine.py").write_text("choose = lambda view: view.legal[-1]")
+    sealed = "eval py:mine.py:choose --against ppo --sealed --deals 1 --record deal.jsonl --json"
+    assert json.loads(python(*bigtwo, *sealed.split(), env=alone))[0]["faults"] == []
+    assert json.loads(python(*bigtwo, "review", "deal.jsonl", "--seat", "0", "--json", env=alone))
+    serve = [sys.executable, *bigtwo, "serve", "--port", "0", "--no-browser"]
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, env=alone) as server:
+        try:
+            link = server.stdout.readline().split()[-1]
+            for path in ("", "pages/table.js", "styles/board.css", "languages/zh-Hant.json", "api/home"):
+                assert urlopen(link + path).read()
+        finally:
+            server.terminate()

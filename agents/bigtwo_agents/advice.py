@@ -16,10 +16,12 @@ from bigtwo_env.rules import RulesLike
 
 @dataclass(frozen=True)
 class Advice:
-    play: Play
-    probability: float
-    score: float | None  # What the agent expects to score with it, where it has searched.
-    reasons: tuple[str, ...] = field(default=(), compare=False)
+    """An agent's opinion of one play."""
+
+    play: Play  # The play.
+    probability: float  # How much the agent prefers it. This is not a chance of winning.
+    score: float | None  # The points that the agent expects with it, if it has searched this play.
+    reasons: tuple[str, ...] = field(default=(), compare=False)  # Facts about the play, in words.
 
 
 def advise(

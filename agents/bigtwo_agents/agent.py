@@ -29,11 +29,11 @@ class _ClassName:
 
 
 class Agent:
-    """A player. Subclasses define `act`, which moves in many positions at once."""
+    """A player, and a context manager. A subclass defines `act`, which moves in many positions at once."""
 
-    name = cast(str, _ClassName())
-    thread_safe = False  # True if several threads may call `act` at once, and its choices depend on `views` alone.
-    batch_size = 1024  # About how many positions it likes at a time. Slow agents ask for few, to share out the work.
+    name: str = cast(str, _ClassName())  # Its name in results. The default is the name of its class.
+    thread_safe: bool = False  # True if several threads may call `act` at once, and it uses only `views`.
+    batch_size: int = 1024  # The most positions to ask about at once. A slow agent should lower it.
     _key = 0
     _calls = 0
 
@@ -41,18 +41,23 @@ class Agent:
         self._key = stream_key(seed, Purpose.AGENTS)
 
     def act(self, views: Views) -> np.ndarray:
-        """A legal action for each view."""
+        """A legal action for each view: integers, shape (views,)."""
         raise NotImplementedError
 
     def choose(self, view: View) -> Play:
-        return view.play_of(legal_choice(self, self._alone(view)))
+        """Its play in one position."""
+        action = legal_choice(self, self._alone(view))
+        return view.play_of(action)
 
     def probabilities(self, views: Views) -> np.ndarray:
-        """One for each of `views.legal()[0]`. An agent that has none of its own gives 1 to the play that it makes."""
+        """A probability for each action in `views.legal()[0]`: shape (plays,). Those of one view sum to 1.
+
+        An agent that has none of its own gives 1 to the play that it makes.
+        """
         return self._chances(checked_views(views))
 
     def values(self, batch: Batch) -> np.ndarray:
-        """What each seat can expect to score in each deal: (size, players). Only trained policies have these."""
+        """Each seat's expected score in each deal: shape (size, players). Only trained policies have these."""
         raise BigTwoError(f"{self.name} has no values: that needs a trained policy with a critic")
 
     def weigh_plays(self, view: View) -> Verdict:

@@ -11,9 +11,9 @@ from bigtwo_env.errors import printable
 
 
 class AgentError(BigTwoError):
-    """An agent crashed, hung or played illegally. In an evaluation, `result` holds the deals finished before."""
+    """A `BigTwoError`: an agent crashed, timed out or played illegally."""
 
-    result: Result | None = None
+    result: Result | None = None  # In an evaluation: the result of the deals that were finished before.
 
     def __str__(self) -> str:
         return printable_lines(super().__str__())

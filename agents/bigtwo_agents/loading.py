@@ -33,10 +33,12 @@ AGENTS = {
     "planner": ("baselines.planner", "Planner"),
     "ucb": ("baselines.ucb", "Ucb"),
     "ismcts": ("baselines.ismcts", "Ismcts"),
-    "ppo-v1": ("neural.shipped", "shipped_policy"),
+    "ppo-v1": ("neural.shipped", "ppo_v1"),
+    "ppo-v2": ("neural.shipped", "ppo_v2"),
     "champion-v1": ("champion.v1", "Champion"),
+    "champion-v2": ("champion.v2", "champion_v2"),
 }
-NEWEST = {"ppo": "ppo-v1", "champion": "champion-v1"}
+NEWEST = {"ppo": "ppo-v2", "champion": "champion-v2"}
 AGENTS |= {name: AGENTS[frozen] for name, frozen in NEWEST.items()}
 
 
@@ -106,7 +108,9 @@ def _policy(path: Path, options: str, rules: Rules, seed: int) -> Agent:
     if not os.path.exists(path):  # noqa: PTH110
         raise BigTwoError(f"there is no run or policy at {quoted(str(path))}")
     if path.suffix == ".py":
-        raise BigTwoError(f"{path} is no policy: write py:{path}:NAME for a function, or 'cmd:python {path}' for a bot")
+        raise BigTwoError(
+            f"{path} is not a policy: write py:{path}:NAME for a function, or 'cmd:python {path}' for a bot"
+        )
     return build(partial(policy_from_spec, path), "policy", options, rules, seed)
 
 
@@ -156,5 +160,5 @@ def _as_agent(player: Any, rules: Rules, seed: int) -> Agent:
     if isinstance(player, Agent) and type(player).choose is Agent.choose:
         raise BigTwoError(f"{name} must define `act` or `choose`")
     if not callable(choose := getattr(player, "choose", player)):
-        raise BigTwoError(f"{quoted(player)} is no agent: give a spec such as 'smart', or a function of a view")
+        raise BigTwoError(f"{quoted(player)} is not an agent: give a spec such as 'smart', or a function of a view")
     return Function(choose, name, getattr(player, "close", None))

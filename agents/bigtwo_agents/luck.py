@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_agents.neural.shipped import shipped_policy
+from bigtwo_agents.neural.shipped import ppo_v2
 from bigtwo_env import Batch, Rules
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import NOBODY, leaders_of
@@ -16,7 +16,7 @@ _USUAL_SLOPE, _GAMES_ASSUMED = 0.9, 20
 
 @lru_cache(maxsize=8)
 def shipped_judge(rules: Rules) -> Policy:
-    return shipped_policy(rules)
+    return ppo_v2(rules)
 
 
 def luck_of(deals: Deals, judge: Policy) -> np.ndarray:

@@ -29,15 +29,15 @@ Records = PathLike | Iterable[PathLike | Record]
 class Transitions:
     """A row for each decision, by record and then by turn. A turn with one legal play is not a decision."""
 
-    views: Views  # What the seat knew. Give it to an encoder, or ask it for `legal()` or `history()`.
-    actions: np.ndarray
-    rewards: np.ndarray  # The seat's score at its last decision in a finished deal, and 0 before.
-    done: np.ndarray
-    next: np.ndarray  # The row of that seat's next decision in that record, or -1.
-    scores: np.ndarray  # The seat's score in the end, or NaN if the deal is unfinished.
-    seat: np.ndarray
-    record: np.ndarray  # Counted from 0 over all the records given.
-    deal: np.ndarray  # The same number wherever the same hands were dealt, in any seats. Split by this.
+    views: Views  # What the seat knew at each decision.
+    actions: np.ndarray  # The plays that were made: shape (decisions,).
+    rewards: np.ndarray  # The seat's score at its last decision in a finished deal, else 0: shape (decisions,).
+    done: np.ndarray  # True at that last decision: shape (decisions,).
+    next: np.ndarray  # The row of the seat's next decision in that record, or -1: shape (decisions,).
+    scores: np.ndarray  # The seat's final score, or NaN if the deal is unfinished: shape (decisions,).
+    seat: np.ndarray  # The seat that moved: shape (decisions,).
+    record: np.ndarray  # The record's number, from 0: shape (decisions,).
+    deal: np.ndarray  # The same number wherever the same hands were dealt, in any seats: shape (decisions,).
 
     def __len__(self) -> int:
         return len(self.actions)
@@ -47,11 +47,12 @@ class Transitions:
 
     @cached_property
     def observations(self) -> np.ndarray:
+        """The environments' observations: int8, shape (decisions, 1017)."""
         return self.views.observe()
 
 
 def transitions(records: Records, *, seats: Sequence[int] = (), agents: Sequence[str] = ()) -> Transitions:
-    """From files of records or from records, all under one rule set. `seats` and `agents` choose whose decisions."""
+    """Arrays from records or files of records, all under one rule set. `seats` and `agents` select the players."""
     games, names = _replayed(records)
     rules = games[0].rules
     wanted = _wanted(rules.players, names, seats, agents)
@@ -100,7 +101,7 @@ def _replayed(records: Records) -> tuple[list[Game], list[Sequence[str]]]:
                 changed = ", ".join(differences(game.rules, games[0].rules))
                 raise BigTwoError(f"all records must have the same rules, but this one differs in {changed}")
             if (turns := turns + int(game.raw.positions[0]["turns"])) > MOST_TURNS_READ:
-                raise BigTwoError(f"the records pass the limit of {MOST_TURNS_READ:,} turns")
+                raise BigTwoError(f"the records exceed the limit of {MOST_TURNS_READ:,} turns")
         names.append(record.get("agents") or ())
     if not games:
         raise BigTwoError("there are no records to read")

@@ -30,34 +30,34 @@ class Fault(TypedDict):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Intervals are half-widths at 95%. They are taken over deals, since the games of one deal are not independent."""
+    """One agent's figures from a match. Intervals are 95% intervals over deals, given as half-widths."""
 
-    agent: str
-    against: str
-    rules: Rules
-    seed: int
-    scores: np.ndarray  # The agent's, by deal and by the seat that it held. With fresh deals there is one column.
-    mean: float
-    ci95: float
-    win_rate: float
-    win_ci95: float
-    placings: tuple[float, ...]  # The share of games in which it came first, second and so on.
-    cards_left: float
-    ms_per_move: float
+    agent: str  # The agent's name.
+    against: str  # The opponents' names.
+    rules: Rules  # The rules of the match.
+    seed: int  # The seed that repeats the match.
+    scores: np.ndarray  # Its scores by deal and seat: shape (deals, players), or (deals, 1) with fresh deals.
+    mean: float  # Its points per game.
+    ci95: float  # The half-width of the interval of `mean`. It is infinite for one deal.
+    win_rate: float  # The fraction of games in which it went out first.
+    win_ci95: float  # The half-width of the interval of `win_rate`.
+    placings: tuple[float, ...]  # The fraction of games in which it came first, second and so on.
+    cards_left: float  # The mean number of cards that it held at the end.
+    ms_per_move: float  # Its mean time per move, in milliseconds.
     adjusted_scores: np.ndarray | None = None  # With fresh deals: each game's score, without the luck of its deal.
     sealed: bool = False
-    faults: tuple[Fault, ...] = ()
-    disqualified: tuple[str, ...] = ()
+    faults: tuple[Fault, ...] = ()  # In a sealed match: dicts with `agent`, `message`, `position` and `output`.
+    disqualified: tuple[str, ...] = ()  # In a sealed match: the names of the agents that were disqualified.
     setup: dict[str, Any] | None = None  # What else is needed to repeat the match.
 
     def __repr__(self) -> str:
-        score = f"{interval(self.mean, self.ci95)} a game, {self.win_rate:.1%} wins"
+        score = f"{interval(self.mean, self.ci95)} points per game, {self.win_rate:.1%} wins"
         return f"<{printable(self.agent)} against {printable(self.against)}: {score}, {self.deals:,} deals>"
 
     def _repr_html_(self) -> str:
         figures = {
             "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
-            "score a game": interval(self.mean, self.ci95),
+            "points per game": interval(self.mean, self.ci95),
             "luck-adjusted": interval(self.adjusted_mean, self.adjusted_ci95),
             "wins": f"{self.win_rate:.1%} ± {self.win_ci95:.1%}",
             "placings": " / ".join(f"{share:.0%}" for share in self.placings),
@@ -67,22 +67,26 @@ class Result:
 
     @property
     def deals(self) -> int:
+        """The number of deals."""
         return len(self.scores)
 
     @property
     def games(self) -> int:
+        """The number of games."""
         return self.scores.size
 
     @property
     def adjusted_mean(self) -> float | None:
+        """Its luck-adjusted points per game. None with duplicate deals."""
         return None if self.adjusted_scores is None else float(self.adjusted_scores.mean())
 
     @property
     def adjusted_ci95(self) -> float | None:
+        """The half-width of the interval of `adjusted_mean`."""
         return None if self.adjusted_scores is None else half_width(self.adjusted_scores)
 
     def summary(self) -> dict[str, Any]:
-        """All but the scores, as JSON holds it."""
+        """Everything but the scores, as `bigtwo eval --json` prints it."""
         figures = ("mean", "ci95", "win_rate", "win_ci95", "cards_left", "ms_per_move")
         summary: dict[str, Any] = {
             "agent": self.agent,

@@ -11,7 +11,7 @@ from bigtwo_env.support.validation import whole_number
 
 
 def play_out(batch: Batch, agent: Opponents, seed: int = 0) -> np.ndarray:
-    """Plays each row's deal to its end, on a copy, and returns the scores: (size, players).
+    """Plays each row's deal to its end, on a copy, and returns the scores: shape (size, players).
 
     `agent` holds every seat, or is a list by seat. In a sampled batch, a row that has ended gives the scores it had.
     """

@@ -14,10 +14,10 @@ __all__ = ["RANKS", "SUITS", "Cards", "Hand", "Play", "as_turn", "read_cards", "
 
 @dataclass(frozen=True, slots=True)
 class Play:
-    """Some cards, lowest first, and their kind. The pass has no cards and the kind "pass"."""
+    """An immutable, hashable play: some cards and their kind. `str` gives its text."""
 
-    cards: tuple[str, ...]
-    kind: str
+    cards: tuple[str, ...]  # Such as ("3D", "3H"), lowest first. A pass has none.
+    kind: str  # Such as "pair", "full_house" or "pass".
 
     def __str__(self) -> str:
         return " ".join(self.cards) or "pass"

@@ -22,7 +22,7 @@ RUN_CONFIG = "config.toml"
 
 
 class Rules(RuleOptions):
-    """Every option of the game. They combine freely; docs/rules.md explains each."""
+    """The rules of a table, as an immutable value. The options combine freely, and docs/rules.md explains each."""
 
     @classmethod
     def load(cls, source: "RulesLike") -> "Rules":
@@ -44,7 +44,7 @@ class Rules(RuleOptions):
         return book.kind(book.mask(cards))
 
     def beats(self, play: Cards, other: Cards) -> bool:
-        """Whether `play` answers `other`. False if either is no play."""
+        """Whether `play` is a legal answer to `other`. False if either is not a play."""
         book = playbook(self)
         return book.beats(book.mask(play), book.mask(other))
 

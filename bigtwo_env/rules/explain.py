@@ -24,11 +24,11 @@ _FLUSHES = {
     "all-ranks": "by ranks from the highest down, then suit",
 }
 _STRAIGHT_FLUSHES = {"run": "by the run, then suit", "suit": "by suit, then the run"}
-_HONG_KONG = "A loser's penalty is 1 a card with up to 7 left, 2 a card with 8 or 9, 3 with 10 to 12, and 4 with more."
+_HONG_KONG = "A loser's penalty is 1 per card with up to 7 left, 2 with 8 or 9, 3 with 10 to 12, and 4 with more."
 _PENALTIES = {
     "cards": "A loser's penalty is 1 for each card left.",
     "hong-kong": _HONG_KONG,
-    "pagat": "A loser's penalty is 1 a card with up to 9 left, 2 a card with 10 to 12, and 3 with more.",
+    "pagat": "A loser's penalty is 1 per card with up to 9 left, 2 with 10 to 12, and 3 with more.",
     "mainland": _HONG_KONG,
     "taiwan": "A loser's penalty is 1 for each card left.",
     "win": "Each loser's penalty is 1.",
@@ -112,24 +112,28 @@ def _turns(rules: RuleOptions) -> list[str]:
     if rules.opening_card != "lowest":
         card = f"the {rules.opening_card} (or, if nobody has it, {card})"
     lines = [
-        f"Who holds {card} leads. The first play {_OPENINGS[rules.opening]}.",
+        f"The holder of {card} leads. The first play {_OPENINGS[rules.opening]}.",
         "A leader may not pass. Each later seat answers or passes.",
-        "Who passes is out until the trick ends." if rules.pass_locks else "Who passes may answer a later play.",
-        "When all others have passed, who played last leads the next trick.",
+        "A seat that passes is out until the trick ends."
+        if rules.pass_locks
+        else "A seat that passes may answer a later play.",
+        "When all others have passed, the seat that played last leads the next trick.",
     ]
     if rules.last_card != "free":
         duty = "must play it on a single that it beats" if rules.last_card == "highest" else "may still pass"
-        lines.append(f"When the next seat holds one card, your only single is your highest card, and you {duty}.")
+        lines.append(
+            f"When the next seat holds one card, the only single you may play is your highest card. You {duty}."
+        )
     return lines
 
 
 def _scores(rules: RuleOptions) -> list[str]:
     if rules.scoring == "places":
         return [
-            "Play goes on until one seat alone holds cards.",
+            "Play continues until only one seat holds cards.",
             f"Scores, in order of going out: {_PLACES[rules.players]}",
         ]
-    return ["The first seat out of cards wins.", _penalty(rules), _SETTLEMENTS[rules.settlement]]
+    return ["The first seat to play all its cards wins.", _penalty(rules), _SETTLEMENTS[rules.settlement]]
 
 
 def _penalty(rules: RuleOptions) -> str:

@@ -13,9 +13,9 @@ def legal_action(book: Playbook, position: Struct, hand: int, cards: int) -> int
         raise IllegalPlay(_not_held(book, position, hand, cards))
     action = book.action(cards)
     if action == NO_PLAY:
-        raise _refusal("no_play", f"{book.text(cards)} is no play under these rules")
+        raise _refusal("no_play", f"{book.text(cards)} is not a play under these rules")
     if action == book.dragon and cards != hand:
-        raise _refusal("no_play", f"{book.text(cards)} is no play here: a dragon must be the whole hand")
+        raise _refusal("no_play", f"{book.text(cards)} is not a play here: a dragon must be the whole hand")
     check_action(book, position, hand, action)
     return action
 
@@ -47,7 +47,7 @@ def _why_not(book: Playbook, position: Struct, hand: int, action: int, fault: in
             return _refusal(cause, f"{play} cannot open: the first play must {need}", card)
         case _:
             card = book.cards(hand)[-1]
-            duty = "you must play your highest card" if action == PASS else "your only single is your highest"
+            duty = "you must play your highest card" if action == PASS else "your single must be your highest card"
             return _refusal(
                 "last_card", f"{play} is not allowed: the next seat holds one card, so {duty}, {card}", card
             )

@@ -56,4 +56,6 @@ def _read_run(value: object) -> str:
     for run in _CIRCLE:
         if sorted(run) == sorted(ranks):
             return run.replace(ranks[-1], "") + ranks[-1]
-    raise RulesError(f"{quoted(value)} in straights is no run: give five ranks in a row, the deciding one last")
+    raise RulesError(
+        f"{quoted(value)} in straights is not a run: give five consecutive ranks, with the deciding rank last"
+    )

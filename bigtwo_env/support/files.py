@@ -55,7 +55,7 @@ def located(place: object) -> Iterator[None]:
 @contextmanager
 def file_errors(path: PathLike, doing: str) -> Iterator[None]:
     if not _is_file_name(path):
-        raise BigTwoError(f"{quoted(path)} is no file name")
+        raise BigTwoError(f"{quoted(path)} is not a file name")
     try:
         yield
     except OSError as error:
@@ -81,7 +81,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     if not text.strip():
         raise BigTwoError(f"{path} is empty")
     if deep := _DEEP_KEY.search(text):
-        raise BigTwoError(f"{path} has a line past the limit of 199 dots: {quoted(deep[0])}")
+        raise BigTwoError(f"{path} has a line with more than 199 dots, which is the limit: {quoted(deep[0])}")
     try:
         stored = _parse_toml(text)
         garbled = _UNREADABLE in text and _UNREADABLE in repr(stored)

@@ -59,7 +59,7 @@ class _Stream:
         too_long = end - self._start > self._longest
         self._advance(min(end, self._start + self._longest))
         if too_long:
-            raise self.error(f"a blank stretch is {self._past_limit()}")
+            raise self.error(f"a run of blank space is {self._past_limit()}")
         return self._text[end : end + 1]
 
     def take(self, sign: str) -> bool:

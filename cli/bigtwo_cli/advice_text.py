@@ -2,7 +2,7 @@
 
 from bigtwo_agents import Advice
 
-ADVICE_KEY = "each share is how much it prefers the play, not a chance of winning."
+ADVICE_KEY = "each percentage is how much it prefers the play. It is not a chance of winning."
 
 
 def advice_notes(advice: Advice) -> str:

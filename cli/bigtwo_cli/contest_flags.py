@@ -14,7 +14,7 @@ class MatchFlags:
     seed: Whole | None = None
     """The seed of the deals, and of the agents' random choices. The default is 0, or a secret one with --sealed."""
     json: bool = False
-    """Print JSON in place of the text."""
+    """Print JSON instead of the text."""
     workers: int | None = None
     """Threads, each with its own processes for outside agents. The default is one for each core."""
     timeout: float = TIMEOUT

@@ -12,7 +12,7 @@ from bigtwo_cli.streams import OutputError, ReaderLeft, as_text, safe_streams
 
 COMMANDS = {
     "train": "train an agent by self-play, then evaluate it",
-    "sweep": "train settings by seeds, and compare them on the same deals",
+    "sweep": "train several settings with several seeds, and compare them",
     "eval": "measure an agent against opponents, on duplicate deals",
     "tournament": "play agents against each other: cross-table, ratings and a report",
     "exploit": "find how much a search that knows an agent can win from it",
@@ -21,10 +21,11 @@ COMMANDS = {
     "advise": "rank the legal plays in a position",
     "review": "find what each choice in recorded deals lost",
     "replay": "check and show recorded deals",
-    "bot": "be an agent, through the bot protocol",
+    "bot": "run an agent as a bot, on standard input and output",
     "rules": "list the presets, or explain one rule set",
-    "bench": "measure this machine",
+    "bench": "measure the speed of the engine and the trainer on this machine",
 }
+_AGENTS = "Trained agents: ppo and champion. Baselines: random, greedy, smart, planner, ucb and ismcts."
 MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 
 
@@ -92,5 +93,5 @@ def _abandon_compiling() -> None:
 def _usage() -> str:
     lines = [f"  {name:<12}{job}" for name, job in COMMANDS.items()]
     return "\n".join(
-        ["usage: bigtwo COMMAND ...", "", *lines, "", "`bigtwo COMMAND --help` lists a command's options."]
+        ["usage: bigtwo COMMAND ...", "", *lines, "", _AGENTS, "`bigtwo COMMAND --help` lists a command's options."]
     )

@@ -79,8 +79,8 @@ def test_our_bot_reads_untidy_requests_and_returns_any_id():
 every_bad_request = pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ("hello", "no JSON object"),
-        ("[" * 100_000, "no JSON object"),
+        ("hello", "not a JSON object"),
+        ("[" * 100_000, "not a JSON object"),
         ("x" * 2_000_000, "longer than the limit"),
         ({"id": 1}, "no 'seat'"),
         (REQUEST | {"protocol": 2}, "newer"),

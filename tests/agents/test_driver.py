@@ -69,7 +69,7 @@ def test_an_agent_gets_no_more_than_its_batch_size_and_one_thread_at_a_time(play
         (lambda views: np.full(len(views), -1), IllegalPlay, "played illegally: there is no action -1"),
         (lambda views: [], AgentError, "must return a whole number for each"),
         (lambda views: 1 / 0, AgentError, "raised ZeroDivisionError"),
-        (lambda views: views[0].action_of("3D 4C"), AgentError, "failed: 3D 4C is no play"),
+        (lambda views: views[0].action_of("3D 4C"), AgentError, "failed: 3D 4C is not a play"),
     ],
 )
 def test_an_agent_that_fails_is_named(play, answer, error, cause):

@@ -10,7 +10,8 @@ from bigtwo_agents.features.critic_v1 import describe_deals
 from bigtwo_agents.features.policy_v1 import describe
 from bigtwo_env import Batch, Game
 
-SPECS = ["smart", "planner", "ucb:rollouts=50", "ismcts:rollouts=50", "ppo", "champion:samples=12,depth=2"]
+SPECS = ["smart", "planner", "ucb:rollouts=50", "ismcts:rollouts=50", "ppo-v1", "ppo-v2"]
+SPECS += ["champion-v1:samples=12,depth=2", "champion-v2:samples=12,depth=2"]
 TABLES = ["taiwan-online", {"players": 3, "scoring": "places", "opening": "free"}, {"players": 2, "dragon": True}]
 
 

@@ -26,17 +26,24 @@ def policy():
 
 
 @pytest.mark.parametrize("rules", TABLES, ids=str)
-def test_the_shipped_policy_is_made_for_its_rules_and_beats_the_planner(rules, capsys):
-    agent = load("ppo", rules)
-    assert agent.trained_for == Rules.load(rules)
-    assert agent.training["steps"] > 0
-    assert "no shipped policy" not in capsys.readouterr().err
-    result = evaluate(agent, "planner", rules, deals=200)
-    assert result.mean > result.ci95
+def test_the_shipped_policies_know_their_rules_and_beat_the_planner(rules, capsys):
+    assert load("ppo-v1", rules).trained_for == Rules.load(rules)
+    for spec in ("ppo-v1", "ppo-v2"):
+        result = evaluate(spec, "planner", rules, deals=200)
+        assert result.mean > result.ci95
+    assert not capsys.readouterr().err
 
 
-def test_the_shipped_policies_fit_in_ten_megabytes():
-    assert 0 < sum(path.stat().st_size for path in POLICIES.rglob("*.safetensors")) < 10_000_000
+def test_ppo_is_version_2_and_plays_house_rules_without_a_notice(capsys):
+    rules = {"players": 3, "hand_size": 9, "scoring": "places", "bombs": True}
+    newest, frozen = (evaluate(spec, "planner", rules, deals=200) for spec in ("ppo", "ppo-v2"))
+    assert newest.mean == frozen.mean > frozen.ci95
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("version", "most"), [("v1", 10_000_000), ("v2", 15_000_000)])
+def test_the_shipped_policies_are_small(version, most):
+    assert 0 < sum(path.stat().st_size for path in (POLICIES / version).iterdir()) < most
 
 
 def test_ppo_v1_names_one_version_for_good():
@@ -87,9 +94,10 @@ def test_the_shipped_critic_foretells_the_scores():
     assert np.mean((values - scores) ** 2) < 0.7 * scores.var()
 
 
-def test_the_champions_expected_scores_come_true():
+@pytest.mark.parametrize("spec", ["champion-v1", "champion-v2"])
+def test_the_champions_expected_scores_come_true(spec):
     """This goes through its belief, its rollouts and its critic, as a search does."""
-    champion, policy, expected, scored = load("champion:samples=12,depth=1"), load("ppo-v1"), [], []
+    champion, policy, expected, scored = load(f"{spec}:samples=12,depth=1"), load("ppo-v1"), [], []
     for seed in range(150):
         game = Game(seed=seed)
         for _ in range(10):
@@ -109,7 +117,7 @@ def test_the_champions_expected_scores_come_true():
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-4] + b"\xff\xff\xff\x7f", "checksum"),
         (lambda data: data.replace(b'"format":"1"', b'"format":"3"'), "format '3'"),
-        (lambda data: safetensors.numpy.save({"weights": np.zeros(3)}), "no bigtwo policy"),
+        (lambda data: safetensors.numpy.save({"weights": np.zeros(3)}), "not a bigtwo policy"),
     ],
 )
 def test_a_damaged_policy_is_refused(policy, damage, cause):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from bigtwo_agents.champion.evidence import Evidence
 from bigtwo_agents.champion.guesses import Guesser
 from bigtwo_agents.champion.v2 import exploiter
 from bigtwo_cli.main import main
-from bigtwo_env import Batch, Game, Views
+from bigtwo_env import Batch, BigTwoError, Game, Views
 from bigtwo_env.deals.arrays import Deals
 from random_tables import play_on, random_game
 
@@ -96,3 +97,17 @@ def test_exploit_finds_a_gain_against_a_weak_agent(capsys):
 def test_exploit_refuses_too_few_samples(capsys):
     assert main(["exploit", "greedy", "--samples", "1"]) == 2
     assert "samples must be" in capsys.readouterr().err
+
+
+def test_a_budget_in_time_sets_the_number_of_rounds(monkeypatch):
+    view, asked = views_of(played_by("smart", "standard", until=48)), []
+    deals = Guesser.deals
+    monkeypatch.setattr(Guesser, "deals", lambda self, n: asked.append(n) or deals(self, n))
+    monkeypatch.setattr("bigtwo_agents.champion.race._DOUBT", 1e9)
+    monkeypatch.setattr("bigtwo_agents.champion.v2.time", SimpleNamespace(perf_counter=lambda: 0.01 * len(asked)))
+    for seconds, rounds in ((0.001, 1), (0.045, 4)):
+        asked.clear()
+        load(f"champion:seconds={seconds}").weigh_plays(view[0])
+        assert len(asked) == rounds
+    with pytest.raises(BigTwoError, match="seconds must be"):
+        load("champion:seconds=0")

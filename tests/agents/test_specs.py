@@ -100,12 +100,12 @@ def test_a_name_wins_over_a_folder(own_code, tmp_path):
         ("py:nobodys_players:f", "No module named"),
         ("py:broken_players:f", "ZeroDivisionError.*line 2"),
         ("py:my_players:funtion", "did you mean 'function'"),
-        ("py:my_players:number", "3 is no agent"),
+        ("py:my_players:number", "3 is not an agent"),
         ("py:my_players:Idle", "must define"),
         ("cmd:", "needs a command"),
         ("cmd:./no-such-bot", "no executable"),
         ("cmd:bot 'open", "quotation"),
-        (None, "no agent"),
+        (None, "not an agent"),
     ],
 )
 def test_a_bad_spec_is_refused_with_its_cause(own_code, spec, cause):

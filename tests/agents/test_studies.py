@@ -73,7 +73,7 @@ def test_effects_on_a_deal_of_one_card():
 
 def test_transfer_agrees_with_the_arena():
     travel = studies.transfer(["standard", "taiwan"], "greedy", deals=6, seed=3)
-    home = evaluate("ppo", "greedy", "taiwan", deals=6, seed=3)
+    home = evaluate("ppo-v1", "greedy", "taiwan", deals=6, seed=3)
     assert travel.loc[("score", "taiwan")][:, "taiwan"].tolist() == pytest.approx([home.mean, home.ci95])
     scores, gaps = travel["mean", "taiwan"]["score"], travel["mean", "taiwan"]["gap"]
     assert gaps.tolist() == pytest.approx([(scores["standard"] - home.mean) / home.scores.std(), 0])

@@ -66,10 +66,10 @@ def test_turns_of_a_log_count_as_it_writes_them():
     [
         ({"hand": HAND, "to_beat": "8C"}, "counts must give"),
         ({"hand": HAND, "counts": [1, 2, 0]}, "a count must be"),
-        ({"hand": HAND, "counts": [1, 2, 3], "seen": "5D"}, "5D is played, yet still"),
+        ({"hand": HAND, "counts": [1, 2, 3], "seen": "5D"}, "5D was played, but it is still"),
         ({"hand": HAND, "counts": [1, 2, 3], "to_beat": "3D 4D"}, "not a play"),
         ({"hand": HAND, "counts": [1, 2, 3], "to_beat": "3D", "passes": 3}, "passes must be"),
-        ({"hand": HAND, "counts": [1, 2, 3], "passes": 1}, "passes need a play"),
+        ({"hand": HAND, "counts": [1, 2, 3], "passes": 1}, "only together with a play"),
         ({"hand": HAND, "counts": [13] * 3, "seen": "3D 3C 3H 3S 4D 4C 4H 4S 6D"}, "only 38 are unseen"),
         ({"hand": HAND, "counts": [1, 2, 3], "history": "3D"}, "leave out history"),
         ({"hand": HAND, "turn": 1}, "needs a record"),

@@ -155,4 +155,4 @@ def test_advice_takes_a_free_lead(capsys):
 def test_the_table_marks_the_next_seat_and_last_cards_and_labels_its_hints(play):
     shown, _ = play("hint", "quit")
     assert "1 greedy: 1 (next, one card!); 2 greedy: 1 (one card!)" in shown
-    assert "Hints of planner: each share is how much it prefers the play" in shown
+    assert "Hints of planner: each percentage is how much it prefers the play" in shown

@@ -50,7 +50,7 @@ def test_spellings_of_one_rule_set_are_equal(typed, meant):
         ("tiawan", "did you mean 'taiwan'"),
         (None, "unknown preset"),
         ("missing.toml", "cannot read missing.toml"),
-        ("a\0.toml", "no file name"),
+        ("a\0.toml", "not a file name"),
         ({"base": "house.toml"}, "unknown preset"),
         ({"bomb": True}, "did you mean 'bombs'"),
         ({"bombs": True, "Bombs": False}, "given twice"),
@@ -67,7 +67,7 @@ def test_spellings_of_one_rule_set_are_equal(typed, meant):
         ({"five_card_plays": {"flush", "quads"}}, "must be a list"),
         ({"five_card_plays": ["flush"], "bombs": True}, "bombs needs"),
         ({"straights": ["23456", "34562"]}, "twice"),
-        ({"straights": ["34568"]}, "no run"),
+        ({"straights": ["34568"]}, "not a run"),
         ({"jokers": 2, "format": 2}, "format 2 is newer"),
     ],
 )
@@ -167,7 +167,7 @@ def test_curly_quotes_capitals_and_a_comment_in_a_legacy_encoding_are_forgiven(t
         ('rules = "rules.toml"', "unknown option 'rules'"),
         ("rules = 3", "unknown preset 3"),
         pytest.param("#" * 64_001, "limit of 64,000", id="long"),
-        pytest.param("a." * 30_000 + "a = 1", "limit of 199 dots", id="dotted"),
+        pytest.param("a." * 30_000 + "a = 1", "more than 199 dots", id="dotted"),
         pytest.param("a = " + "[" * 30_000, "not valid TOML", id="nested"),
     ],
 )

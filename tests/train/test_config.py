@@ -69,7 +69,7 @@ def test_a_wrong_config_is_refused_with_its_cause(text, cause):
         (["--start-from", "nowhere"], "nowhere"),
         (["--device", "tpu"], "tpu"),
         (["qiuck"], "quick"),
-        (["--resume", "nowhere"], "is no run"),
+        (["--resume", "nowhere"], "is not a run"),
     ],
 )
 def test_a_mistake_on_the_command_line_is_named_and_writes_nothing(args, cause, capsys, tmp_path):
@@ -81,7 +81,7 @@ def test_a_mistake_on_the_command_line_is_named_and_writes_nothing(args, cause, 
 def test_the_command_trains_reports_and_leaves_a_config_that_repeats_the_run(capsys):
     assert main(["train", *flags(final_deals=10), "--out", "<b>run"]) == 0
     printed = capsys.readouterr()
-    assert "score a game" in printed.out
+    assert "per game" in printed.out
     assert "left" in printed.err
     assert "against greedy" in printed.err
     report = Path("<b>run/report.html").read_text(encoding="utf-8")

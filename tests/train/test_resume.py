@@ -91,7 +91,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(damage, capsys):
     assert f"{newest.name} is damaged" in capsys.readouterr().err
     for path in checkpoints():
         path.write_bytes(damage(path.read_bytes()))
-    with pytest.raises(BigTwoError, match="no whole checkpoint"):
+    with pytest.raises(BigTwoError, match="no undamaged checkpoint"):
         resume("run")
     assert (weights("run"), untimed(run)) == expected
 

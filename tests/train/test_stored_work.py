@@ -133,7 +133,7 @@ def test_a_policy_under_other_rules_gets_a_notice_and_at_another_table_a_refusal
     assert main(["eval", "run", "--against", "greedy", "--deals", "2"]) == 0
     assert "trained under taiwan rules, but will play under standard rules" in capsys.readouterr().err
     game = Game(Rules(players=2), seed=0)
-    for policy in (agent, load("ppo"), load("champion")):
+    for policy in (agent, load("ppo-v1"), load("champion-v1")):
         with pytest.raises(BigTwoError, match="trained for 4 players and cannot play with 2"):
             policy.choose(game.view(game.turn))
 

@@ -37,7 +37,7 @@ _LARGEST = 1e30  # Larger numbers overflow in float32.
 
 
 class Config(Settings):
-    """The settings of a run. docs/training.md explains each."""
+    """The settings of a run, as an immutable value. docs/training.md explains each."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
     _code_from_file: dict[str, str] = PrivateAttr(default_factory=dict)  # A spec that runs code, by its setting.
@@ -45,118 +45,118 @@ class Config(Settings):
     rules: Rules = Rules()
     """A preset or a rules file. With a mix, the rules that the run is measured under."""
     mix: tuple[Mixed, ...] = Field(default=(), max_length=64)
-    """Rules to train on together: presets, rules files, or random for random house rules."""
+    """The rule sets to train on together: presets, rules files, or random for random house rules."""
     mix_weights: tuple[float, ...] = ()
-    """How often each entry of the mix is drawn; evenly if empty."""
+    """The relative frequency of each entry of the mix. The default is equal frequencies."""
     mix_tables: int = Field(default=1, ge=1, le=64)
     """How many sets of rules each thread plays at a time. With a mix the default is 4."""
     free_leads: float = Field(default=0, ge=0, le=1)
-    """Share of the deals that a random seat leads with any play, as where the last winner leads."""
+    """The fraction of deals in which a random seat has a free lead, as when the last winner leads."""
     minutes: float = Field(default=2, ge=0, le=1e6)
-    """Wall time to train for; 0 for no limit."""
+    """The wall-clock time to train for. 0 means no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
-    """Decisions to train for, in place of minutes. This makes the run repeatable."""
+    """The number of decisions to train for, instead of minutes. This makes the run repeatable."""
     seed: int = Field(default=0, ge=0, lt=2**63)
-    """Seeds the deals, the weights and the sampling."""
+    """The seed of the deals, the initial weights and the sampling."""
     out: Path | None = None
-    """A new or empty folder for the run; by default one under runs/."""
+    """A new or empty folder for the run. The default is a new one under runs/."""
     start_from: str = ""
-    """A policy, a run or ppo to go on from, under any rules. It fixes the networks' shape."""
+    """The initial policy: a file, a run, ppo, ppo-v1 or ppo-v2. It sets the shape of the networks."""
 
     learner: Literal["ppo", "dmc", "imitation", "custom"] = "ppo"
     """PPO, Deep Monte Carlo, or imitation of records."""
     objective: Literal["score", "win", "custom"] = "score"
-    """Learn to raise the score, or the chance of going out first."""
+    """What to maximise: the score, or the chance of going out first."""
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
     opponents: tuple[str, ...] = Field(default=(SELF,), min_length=1, max_length=32)
-    """Who holds the other seats: self, league, or any agents. One is drawn for each deal."""
+    """The opponents: self, league, or agents such as smart, planner or ppo. One is drawn for each deal."""
     opponent_weights: tuple[float, ...] = ()
-    """How often each opponent is drawn; evenly if empty."""
+    """The relative frequency of each opponent. The default is equal frequencies."""
     league_size: int = Field(default=6, ge=1, le=64)
-    """Past selves kept in the league."""
+    """The number of earlier versions of the policy that the league keeps."""
     league_interval: int = Field(default=20, ge=1)
-    """Updates between additions to the league."""
+    """The number of updates between additions to the league."""
 
     records: tuple[str, ...] = ()
     """Files of records for imitation to learn from."""
     imitate_seats: tuple[int, ...] = ()
-    """The seats whose plays it learns; all if empty."""
+    """The seats whose plays imitation learns. The default is all."""
     imitate_agents: tuple[str, ...] = ()
-    """The agents whose plays it learns, by their names in the records; all if empty."""
+    """The agents whose plays imitation learns, by their names in the records. The default is all."""
     held_out: float = Field(default=0.1, ge=0, lt=1)
-    """Share of the recorded deals that it never learns from, and is checked on."""
+    """The fraction of the recorded deals that imitation keeps for validation."""
 
     features: int = Field(default=2, ge=1, le=2)
-    """Version of the policy's features. The default follows the budget."""
+    """Version of the policy's features. The default depends on the budget."""
     critic_features: int = Field(default=2, ge=1, le=2)
     """Version of the critic's features."""
     width: int = Field(default=96, ge=1, le=8192)
-    """Width of the layers that read the seat. The default follows the budget."""
+    """Width of the layers that read the seat. The default depends on the budget."""
     depth: int = Field(default=2, ge=1, le=16)
-    """Number of those layers, and of the critic's."""
+    """Number of layers that read the seat, and of the critic's layers."""
     play_width: int = Field(default=64, ge=2, le=2048)
-    """Width of the first layer that scores a play; later ones have half. The default follows the budget."""
+    """Width of the first layer that scores a play. Later layers are half as wide. The default depends on the budget."""
     play_depth: int = Field(default=2, ge=1, le=8)
-    """Number of those layers."""
+    """Number of layers that score a play."""
     critic_width: int = Field(default=96, ge=1, le=8192)
-    """Width of the critic's layers. The default follows the budget."""
+    """Width of the critic's layers. The default depends on the budget."""
 
     num_envs: int = Field(default=2048, ge=1, le=262_144)
-    """Deals in play, for each rank. The default follows the budget."""
+    """Number of parallel deals in each process. The default depends on the budget."""
     num_steps: int = Field(default=24, ge=1, le=1024)
-    """Steps of each deal between updates. It follows the budget unless num_envs is given."""
+    """Steps per deal between updates. The default depends on the budget, unless num_envs is given."""
     minibatches_per_step: int = Field(default=1, ge=1, le=1024)
-    """Into how many minibatches one step of all deals is cut. It follows the budget unless num_envs is given."""
+    """Number of minibatches per step of all deals."""
     update_epochs: int = Field(default=1, ge=1, le=100)
-    """Passes over each rollout."""
+    """Number of passes over each rollout."""
     learning_rate: float = Field(default=4e-3, gt=0, le=1)
-    """The peak rate, which falls linearly to 0. The default follows the budget; with start_from it is 0.0005."""
+    """The peak rate, which decays linearly to 0. The default depends on the budget, or is 0.0005 with start_from."""
     muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""
     momentum: float = Field(default=0.8, ge=0, lt=1)
-    """The optimiser's memory of earlier gradients. With start_from the default is 0.9."""
+    """The optimiser's momentum. With start_from the default is 0.9."""
     weight_decay: float = Field(default=0.1, ge=0, le=1)
-    """Shrinks the weights at each step, by this times the rate."""
+    """Decoupled weight decay: each step shrinks the weights by this times the learning rate."""
     warmup: float = Field(default=0.01, ge=0, le=1)
-    """Share of the run over which the rate rises to its peak. With start_from the default is 0.1."""
+    """The fraction of the run over which the learning rate rises to its peak. With start_from the default is 0.1."""
     gae_lambda: float = Field(default=0.9, ge=0, le=1)
-    """How far advantages trust later rewards over the critic."""
+    """The lambda of generalised advantage estimation (GAE)."""
     advantage_share: float = Field(default=0.5, gt=0, le=1)
-    """PPO's policy learns from this share of the decisions: those whose advantages are farthest from 0."""
+    """PPO's policy learns from this fraction of the decisions: those whose advantages are farthest from 0."""
     least_chance: float = Field(default=0.003, ge=0, le=1)
     """PPO's loss leaves out the plays that were less likely than this, unless they were made."""
     clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
-    """PPO's limit on the change in a play's probability."""
+    """PPO's clipping range for the probability ratio."""
     ent_coef: float = Field(default=0.1, ge=0, le=_LARGEST)
     """Weight of the entropy bonus at the start. With start_from the default is 0.03."""
     final_ent_coef: float = Field(default=0.025, ge=0, le=_LARGEST)
-    """Its weight at the end."""
+    """Weight of the entropy bonus at the end."""
     max_grad_norm: float = Field(default=1.0, gt=0)
-    """Longer gradients are cut to this length."""
+    """Gradients are clipped to this norm."""
     epsilon: float = Field(default=0.02, ge=0, le=1)
-    """Share of Deep Monte Carlo's plays that are random."""
+    """The fraction of Deep Monte Carlo's plays that are random."""
     belief_steps: int = Field(default=0, ge=0, le=10**12)
-    """Decisions from which, after training, to learn the guess at hidden hands that champion uses."""
+    """Decisions used after training to learn the belief, with which champion guesses the hidden hands."""
 
     device: Literal["cpu", "cuda", "mps", "auto"] = "cpu"
-    """Where the networks run."""
+    """The device that runs the networks."""
     precision: Literal["float32", "bfloat16"] = "float32"
-    """Of the networks' arithmetic. bfloat16 is faster where the hardware has it, and far slower where it has not."""
+    """The networks' number format. bfloat16 is faster on hardware that supports it, and much slower on other."""
     threads: int = Field(default=2, ge=1, le=256)
-    """Threads for each rank. Each plays and learns from its own share of the deals."""
+    """Threads in each process. Each plays and learns from its own part of the deals."""
     checkpoint_seconds: float = Field(default=60, ge=0)
-    """Time between checkpoints."""
+    """Seconds between checkpoints."""
     keep_checkpoints: int = Field(default=2, ge=2)
-    """Older checkpoints are removed."""
+    """Number of checkpoints to keep."""
     against: tuple[str, ...] = ("random", "greedy", "smart")
-    """Agents to be measured against, while training and after it."""
+    """The agents to evaluate against, during and after training, such as smart, planner, ppo or champion."""
     evaluations: int = Field(default=5, ge=0, le=10_000)
-    """How many times to measure while training, besides once at the start; 0 for never."""
+    """Number of evaluations during training, besides one at the start. 0 means none."""
     eval_deals: int = Field(default=100, ge=2, le=1_000_000)
-    """Duplicate deals in each of those measurements."""
+    """Duplicate deals in each evaluation during training."""
     final_deals: int = Field(default=1000, ge=0, le=1_000_000)
-    """Duplicate deals in the closing evaluation; 0 for none."""
+    """Duplicate deals in the final evaluation. 0 means none."""
 
     extra: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Settings of your own, as NAME=VALUE, for your learner to read."""

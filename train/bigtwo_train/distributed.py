@@ -26,7 +26,7 @@ class Ranks:
         self._started = launched and not dist.is_initialized()
         if self._started:
             has_nccl = torch.cuda.is_available() and dist.is_nccl_available()
-            with self._in_touch("the ranks could not meet"):
+            with self._in_touch("the ranks could not connect to each other"):
                 dist.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=_PATIENCE)
         joined = not alone and dist.is_available() and dist.is_initialized()
         self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
@@ -80,5 +80,7 @@ class Ranks:
         try:
             yield
         except RuntimeError as error:
-            trouble = trouble or f"rank {self.rank} lost another rank; resume from the last checkpoint"
+            trouble = (
+                trouble or f"rank {self.rank} lost its connection to another rank; resume from the last checkpoint"
+            )
             raise BigTwoError(f"{trouble}. torch says: {printable(' '.join(str(error).split()))}") from error

@@ -16,16 +16,13 @@ from bigtwo_env.support.ragged import owners_of, places_of
 
 @dataclass(frozen=True)
 class Decisions:
-    """Decision i has the row `seats[i]`, and chooses among the rows `offsets[i]:offsets[i + 1]` of `plays`.
+    """A network's inputs for some decisions. The tensors are on the networks' device."""
 
-    The tensors are on the networks' device. `owners` gives each play's decision, and `actions` its action number.
-    """
-
-    seats: Tensor
-    plays: Tensor
-    owners: Tensor
-    actions: np.ndarray
-    offsets: np.ndarray
+    seats: Tensor  # A row for each decision: shape (decisions, ...).
+    plays: Tensor  # A row for each legal play: shape (plays, ...).
+    owners: Tensor  # Each play's decision: shape (plays,).
+    actions: np.ndarray  # Each play's action number: shape (plays,).
+    offsets: np.ndarray  # Decision i has the plays `offsets[i]:offsets[i + 1]`: shape (decisions + 1,).
 
     @classmethod
     def of(cls, choices: Choices, device: torch.device) -> "Decisions":
@@ -34,6 +31,7 @@ class Decisions:
 
     @classmethod
     def join(cls, parts: Sequence["Decisions"]) -> "Decisions":
+        """Joins several into one."""
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
         seats, plays = torch.cat([part.seats for part in parts]), torch.cat([part.plays for part in parts])
         actions = np.concatenate([part.actions for part in parts])

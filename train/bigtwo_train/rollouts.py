@@ -32,24 +32,26 @@ _GOLDEN = (5**0.5 - 1) / 2
 class Step:
     """One turn in every deal. The learner decided in `rows`, and its opponents in the rest."""
 
-    turn: np.ndarray  # The seat that moved, in each deal.
-    hands: np.ndarray  # (deals, players), each a bit mask of card numbers.
-    critic_input: Tensor | None
-    rows: np.ndarray
+    turn: np.ndarray  # The seat that moved: shape (deals,).
+    hands: np.ndarray  # Each hand before the turn, as a bit mask of card numbers: shape (deals, players).
+    critic_input: Tensor | None  # The critic's input before the turn: shape (deals, features).
+    rows: np.ndarray  # The deals in which the learner moved: shape (decisions,).
     decisions: Decisions  # One for each of `rows`.
-    picked: np.ndarray  # For each decision, the place of its play in `decisions.plays`.
+    picked: np.ndarray  # The place of each decision's play in `decisions.plays`: shape (decisions,).
     notes: Any  # What `pick` returned beside the places.
-    actions: np.ndarray
-    next_hands: np.ndarray  # After the turn and any forced turns; in a deal that ended, as it ended.
-    rewards: np.ndarray  # (deals, players)
-    done: np.ndarray
+    actions: np.ndarray  # The action that was taken: shape (deals,).
+    next_hands: np.ndarray  # After the turn and any forced turns, or as the deal ended: shape (deals, players).
+    rewards: np.ndarray  # Each seat's reward: shape (deals, players).
+    done: np.ndarray  # Whether the deal ended: shape (deals,).
 
 
 @dataclass
 class Rollout:
-    steps: list[Step]
-    last_turn: np.ndarray  # Where the deals stand after the last step.
-    last_critic_input: Tensor | None
+    """What a learner is given in each update."""
+
+    steps: list[Step]  # `num_steps` of them, in order.
+    last_turn: np.ndarray  # The seats to move after the last step: shape (deals,).
+    last_critic_input: Tensor | None  # The critic's input after the last step: shape (deals, features).
     rng: np.random.Generator  # It is saved in checkpoints, so draw any random numbers from it.
     figures: dict[str, float] = field(default_factory=dict)  # Whatever is put here is logged.
 

@@ -7,7 +7,7 @@ from typing import Any
 from bigtwo_agents.features.encoders import CUSTOM, EncoderLike
 from bigtwo_agents.loading import loaded
 from bigtwo_agents.neural.network import NetworkMaker
-from bigtwo_agents.neural.shipped import shipped_path
+from bigtwo_agents.neural.shipped import SHIPPED_PATHS
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
 from bigtwo_agents.neural.torch_networks import torch_threads
 from bigtwo_agents.offline import placed_records
@@ -67,7 +67,7 @@ def resume(
     progress: bool = True,
     **changes: Any,
 ) -> Run:
-    """Goes on from the last checkpoint, exactly. Give the same code that the run began with."""
+    """Continues a stopped run from its last checkpoint. Give the same code that the run began with."""
     return _go_on(folder, Code(_code_only(objective, changes), network, encoder, method), changes, None, progress)
 
 
@@ -81,7 +81,7 @@ def extend(
     progress: bool = True,
     **changes: Any,
 ) -> Run:
-    """Trains a finished run for so many more `minutes` or `steps`. It is otherwise as `resume`."""
+    """Trains a finished run for additional `minutes` or `steps`. The other arguments are those of `resume`."""
     changes = match_keys(changes, Config.model_fields, "setting")
     budget = {name: changes.pop(name) for name in ("minutes", "steps") if name in changes}
     if len(budget) != 1:
@@ -205,7 +205,8 @@ def _correct_config(folder: RunFolder, config: Config) -> None:
 
 
 def _start_path(config: Config) -> Path:
-    return shipped_path(config.rules) if find_name(config.start_from, ("ppo", "ppo-v1")) else Path(config.start_from)
+    shipped = find_name(config.start_from, SHIPPED_PATHS)
+    return SHIPPED_PATHS[shipped](config.rules) if shipped else Path(config.start_from)
 
 
 def _shaped_like(start: StoredPolicy, config: Config) -> Config:

@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CrossTable:
-    """A result for each match. `ratings`, best first, and `styles` are as `bigtwo tournament --json` gives them."""
+    """The outcome of a tournament."""
 
-    results: list[Result]
-    ratings: list[dict[str, Any]]
-    styles: list[dict[str, Any]]
-    faults: tuple[Fault, ...] = ()
-    disqualified: tuple[str, ...] = ()
+    results: list[Result]  # One for each match.
+    ratings: list[dict[str, Any]]  # Best first, as `bigtwo tournament --json` prints them.
+    styles: list[dict[str, Any]]  # As `bigtwo tournament --json` prints them.
+    faults: tuple[Fault, ...] = ()  # In a sealed tournament: every fault, as in `Result`.
+    disqualified: tuple[str, ...] = ()  # In a sealed tournament: the names of those that were disqualified.
     _report: Callable[[], str] | None = None
 
     def __repr__(self) -> str:
@@ -42,9 +42,10 @@ class CrossTable:
         return self._report()
 
     def plot(self) -> "Figure":
+        """The cross-table as a heat map."""
         from bigtwo_agents.charts import heat_map
 
-        return heat_map(self._crossed(), "Score a game, with 95% intervals")
+        return heat_map(self._crossed(), "Points per game, with 95% intervals")
 
     def _repr_html_(self) -> str:
         if not self.results:

@@ -25,12 +25,12 @@ from bigtwo_env.support.threads import read_workers
 
 @dataclass(frozen=True)
 class Comparison:
-    """How much more `first` scores a game than `second`, with the interval of the differences deal by deal."""
+    """Two agents' results on the same deals."""
 
-    mean: float
-    ci95: float
-    first: Result
-    second: Result
+    mean: float  # How many more points per game the first agent scores.
+    ci95: float  # The half-width of its 95% interval, from the differences deal by deal.
+    first: Result  # The first agent's result.
+    second: Result  # The second agent's result.
 
 
 def evaluate(
@@ -73,7 +73,7 @@ def evaluate_lineup(
     *,
     workers: int | None = None,
 ) -> list[Result]:
-    """A result for each of a table's agents, which keep their playing order as they move round the seats."""
+    """A result for each agent at one table. The agents keep their playing order as they move round the seats."""
     rules = Rules.load(rules)
     if not isinstance(lineup, list | tuple) or len(lineup) != rules.players:
         raise BigTwoError(f"a line-up must be a list of {rules.players} agents, one for each seat")
@@ -90,7 +90,7 @@ def compare(
     *,
     workers: int | None = None,
 ) -> Comparison:
-    """Evaluates two agents on the same deals, so that the luck of the cards drops out of their difference."""
+    """Evaluates two agents on the same deals, so that the luck of the cards cancels in their difference."""
     with loaded([first, second], Rules.load(rules), seed) as agents:
         one, other = (evaluate(agent, against, rules, deals, seed, workers=workers) for agent in agents)
     differences = (one.scores - other.scores).mean(axis=1)

@@ -9,7 +9,6 @@ from bigtwo_agents.agent import Agent, SearchingAgent, Verdict
 from bigtwo_agents.champion.race import race
 from bigtwo_agents.champion.trials import Search, Trial, run_together
 from bigtwo_agents.neural.policy import Policy, policy_from_spec
-from bigtwo_agents.neural.shipped import shipped_policy
 from bigtwo_env import Rules, Views
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.validation import whole_number
@@ -66,5 +65,6 @@ class Searcher(SearchingAgent):
         return Verdict(actions, chances / chances.sum(), values * unit)
 
 
-def policy_to_search(path: str, rules: Rules, code: str) -> Policy:
-    return policy_from_spec(Path(path).expanduser(), rules, code=code) if path else shipped_policy(rules)
+def own_policy(path: str, rules: Rules, code: str) -> Policy | None:
+    """The one that the options `policy` and `code` name, if any."""
+    return policy_from_spec(Path(path).expanduser(), rules, code=code) if path else None

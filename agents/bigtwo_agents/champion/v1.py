@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from bigtwo_agents.beliefs.weighing import hand_weights, trait_weights
-from bigtwo_agents.champion.searcher import MOST_SAMPLES, Searcher, policy_to_search
+from bigtwo_agents.champion.searcher import MOST_SAMPLES, Searcher, own_policy
+from bigtwo_agents.neural.shipped import ppo_v1
 from bigtwo_env import Rules, Views
 from bigtwo_env.support.ragged import log_softmax
 from bigtwo_env.support.validation import whole_number
@@ -19,7 +20,7 @@ class Champion(Searcher):
         self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 144, depth: int = 6, code: str = ""
     ) -> None:
         self._samples = whole_number(samples, "samples", 2 * _ROUNDS, MOST_SAMPLES)
-        self._together, searched = -(-_DEALS_AT_ONCE // self._samples), policy_to_search(policy, rules, code)
+        self._together, searched = -(-_DEALS_AT_ONCE // self._samples), own_policy(policy, rules, code) or ppo_v1(rules)
         super().__init__(seed, searched, searched, depth)
 
     def _guesses(self, view: Views) -> Iterator[np.ndarray]:

@@ -16,7 +16,7 @@ MaskedPolicy = Callable[[np.ndarray, np.ndarray], ArrayLike]
 
 
 class MaskedAgent(Agent):
-    """`policy(observations, masks)` gets a row for each position, as the environments give them, and returns actions.
+    """An agent from a function `policy(observations, masks)`, which returns an action for each row.
 
     With `actions="cards"` it is asked again after each pick, until every row has played or passed.
     """

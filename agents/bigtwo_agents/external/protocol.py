@@ -66,7 +66,7 @@ def read_reply(line: bytes, request_id: int) -> Cards:
     if isinstance(reply, dict) and reply.get("error") is not None and reply.get("play") is None:
         raise BigTwoError(f"{ERROR_REPLY}{printable(str(reply['error']), 1000)}")
     if not isinstance(reply, dict) or "play" not in reply:
-        fault = 'is no JSON object with an "id" and a "play"; print anything else to standard error'
+        fault = 'is not a JSON object with an "id" and a "play"; print anything else to standard error'
     elif reply.get("id") not in (request_id, str(request_id)):
         fault = f"should have the id {request_id}; give one reply to each request, in order"
     else:

@@ -121,7 +121,7 @@ def _read_json(line: bytes) -> tuple[dict[str, Any], str]:
     with suppress(ValueError, RecursionError):
         if isinstance(fields := json.loads(line.decode("utf-8-sig")), dict):
             return fields, json.dumps(fields.get("id"))
-    raise BigTwoError(f"{quoted(line.decode(errors='replace').strip())} is no JSON object")
+    raise BigTwoError(f"{quoted(line.decode(errors='replace').strip())} is not a JSON object")
 
 
 def _read_position(request: dict[str, Any], usual_rules: Rules) -> View:

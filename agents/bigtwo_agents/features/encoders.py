@@ -1,7 +1,7 @@
 """Encoders turn positions into the arrays that networks read. docs/research.md is the manual."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -18,40 +18,44 @@ VERSIONS = (1, 2)
 
 
 class Encoder:
-    """Subclasses define `encode`, and may define `encode_for_critic`."""
+    """The base class for your own network inputs. A subclass defines `encode`, and may define `encode_for_critic`."""
 
-    version: int | str = 0  # Change it when the columns change, and policies trained on the old ones are refused.
-    thread_safe = False  # True if several threads may call it at once. A subclass does not inherit this.
+    version: int | str = 0  # Change it with the columns. A policy refuses an encoder of another version.
+    thread_safe: bool = False  # True if several threads may call it at once. A subclass does not inherit this.
 
     def __init_subclass__(cls) -> None:
         cls.thread_safe = vars(cls).get("thread_safe", False)
 
     def encode(self, views: Views) -> tuple[ArrayLike, ArrayLike]:
-        """`seats`, with a row for each view, and `plays`, with a row for each action in `views.legal()[0]`."""
+        """`seats`, shape (views, ...), and `plays`, shape (plays, ...), with a row for each of `views.legal()[0]`."""
         raise NotImplementedError
 
     def encode_for_critic(self, batch: Batch) -> ArrayLike:
-        """A row of numbers for each deal, from the side of the seat to move. It may use every hand."""
+        """The critic's input, from the side of the seat to move: shape (size, features). It may use every hand."""
         return critic_v1.describe_deals(batch.raw)
 
 
 class FeaturesV1(Encoder):
-    """Version 1 of our hand-made features. It never changes."""
+    """An `Encoder` with version 1 of our hand-made features. It never changes."""
 
     version: int | str = 1
     thread_safe = True
-    seat_columns, play_columns, critic_columns = map(column_names, (policy_v1.SEAT, policy_v1.PLAY, critic_v1.DEAL))
+    seat_columns: Sequence[str] = column_names(policy_v1.SEAT)  # The name of each column of `seats`.
+    play_columns: Sequence[str] = column_names(policy_v1.PLAY)  # The name of each column of `plays`.
+    critic_columns: Sequence[str] = column_names(critic_v1.DEAL)  # The name of each column of the critic's input.
 
     def encode(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         return policy_v1.describe(views)[:2]
 
 
 class FeaturesV2(Encoder):
-    """Version 2, which adds the rules, suits and the course of the deal. It never changes."""
+    """An `Encoder` with version 2, which adds the rules, suits and the order of the plays. It never changes."""
 
     version: int | str = 2
     thread_safe = True
-    seat_columns, play_columns, critic_columns = map(column_names, (policy_v2.SEAT, policy_v2.PLAY, critic_v2.DEAL))
+    seat_columns: Sequence[str] = column_names(policy_v2.SEAT)  # The name of each column of `seats`.
+    play_columns: Sequence[str] = column_names(policy_v2.PLAY)  # The name of each column of `plays`.
+    critic_columns: Sequence[str] = column_names(critic_v2.DEAL)  # The name of each column of the critic's input.
 
     def encode(self, views: Views) -> tuple[np.ndarray, np.ndarray]:
         return policy_v2.describe(views)[:2]

@@ -38,7 +38,7 @@ def read_arrays(path: Path, versions: Mapping[str, int]) -> tuple[Arrays, dict[s
             _check_kind(path, metadata, versions)
             arrays = {name: file.get_tensor(name) for name in list(file.keys())}
     except (safetensors.SafetensorError, OSError, TypeError) as error:
-        raise DamagedFile(f"{path} is damaged, or is no {next(iter(versions))} file: {str(error)[:100]}") from None
+        raise DamagedFile(f"{path} is damaged, or is not a {next(iter(versions))} file: {str(error)[:100]}") from None
     if metadata.pop("sha256", None) != _checksum(arrays, metadata):
         raise DamagedFile(f"{path} is damaged: its checksum is wrong")
     return arrays, {name: json.loads(fact) for name, fact in metadata.items()}
@@ -47,7 +47,7 @@ def read_arrays(path: Path, versions: Mapping[str, int]) -> tuple[Arrays, dict[s
 def _check_kind(path: Path, metadata: dict[str, str], versions: Mapping[str, int]) -> None:
     kind = next((kind for kind in versions if metadata.get("kind") == json.dumps(kind)), None)
     if kind is None:
-        raise DamagedFile(f"{path} is no bigtwo {next(iter(versions))} file")
+        raise DamagedFile(f"{path} is not a bigtwo {next(iter(versions))} file")
     if metadata.get("format") not in [str(known) for known in range(1, versions[kind] + 1)]:
         found = quoted(metadata.get("format"))
         raise BigTwoError(f"{path} has {kind} format {found}; this release reads up to {versions[kind]}")

@@ -88,7 +88,7 @@ def damage_named(path: PathLike) -> Iterator[None]:
     except BigTwoError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise DamagedFile(f"{path} does not hold a whole policy: {printable(str(error), 100)}") from None
+        raise DamagedFile(f"{path} does not hold a complete policy: {printable(str(error), 100)}") from None
 
 
 def _within_checkpoint(arrays: Arrays, facts: dict[str, Any]) -> tuple[Arrays, dict[str, Any]]:

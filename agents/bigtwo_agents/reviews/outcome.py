@@ -19,22 +19,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Choice:
-    """A turn with more than one legal play. `loss`, the half-width `ci95` of its interval and `expected` are points."""
+    """A turn with more than one legal play, and its judgement."""
 
-    line: int
-    deal: int
-    turn: int
-    seat: int
-    player: str
-    play: Play
-    best: Play
-    loss: float
-    ci95: float
-    grade: Grade
-    expected: float
-    agrees: bool
-    reasons: tuple[str, ...]
-    best_reasons: tuple[str, ...]
+    line: int  # The line on which its deal starts, or the record's number in a list. Both count from 1.
+    deal: int  # The deal's number among those reviewed, from 1.
+    turn: int  # Its place in the record's `plays`, from 1.
+    seat: int  # The seat that chose.
+    player: str  # That seat's name in the record, or else "seat N".
+    play: Play  # The play that was made.
+    best: Play  # The best play that was found.
+    loss: float  # How many more points the best play expects.
+    ci95: float  # The half-width of the 95% interval of `loss`.
+    grade: Grade  # "good", "unclear", "mistake" or "blunder".
+    expected: float  # The score that the seat could expect after its play.
+    agrees: bool  # Whether the judging policy would make the same play without a search.
+    reasons: tuple[str, ...]  # Facts about the play that was made.
+    best_reasons: tuple[str, ...]  # Facts about the best play.
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it."""
@@ -57,15 +57,17 @@ class ReviewedDeal(NamedTuple):
 
 
 class Review:
-    """`choices` are in the order of play. `players` sums them up, from the player that lost least per deal."""
+    """What a review found."""
 
     def __init__(self, deals: Sequence[ReviewedDeal]) -> None:
         by_player = defaultdict(list)
         for seated in (seated for deal in deals for seated in deal.seats):
             by_player[seated.player].append(seated)
         choices = (choice for deal in deals for seated in deal.seats for choice in seated.choices)
-        self.choices = sorted(choices, key=lambda choice: (choice.deal, choice.turn))
-        self.players = sorted(map(_summed_up, by_player.values()), key=lambda player: player["loss"])
+        in_order = sorted(choices, key=lambda choice: (choice.deal, choice.turn))
+        ranked = sorted(map(_summed_up, by_player.values()), key=lambda player: player["loss"])
+        self.choices: list[Choice] = in_order  # In the order of play.
+        self.players: list[dict[str, Any]] = ranked  # A summary of each player, from the one that lost least.
         self.notes = conventions_found(Counter(deal.convention for deal in deals))
 
     def __repr__(self) -> str:

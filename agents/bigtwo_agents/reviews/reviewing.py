@@ -55,9 +55,9 @@ def review(
     workers: int | None = None,
     progress: bool = False,
 ) -> Review:
-    """Finds what each choice cost, in a file of records, in one record, or in several.
+    """Finds how many points each choice lost, in a file of records, in one record, or in a list of them.
 
-    `line` and `seat` keep to one deal and to one seat. `agent` is the trained policy that judges.
+    `line` and `seat` limit it to one deal and one seat. `agent` is the trained policy that judges.
     """
     reviewer, deals = Reviewer(agent, seed, workers), _read(records, line)
     for deal in deals if seat is not None else ():

@@ -21,7 +21,7 @@ def transfer(
     if not isinstance(presets, list | tuple) or not presets:
         raise BigTwoError("presets must be a list of names, such as ['standard', 'taiwan']")
     deals, names = read_deals(deals), [match_name(name, PRESETS, "preset") for name in presets]
-    policies = {name: load("ppo", name) for name in names}
+    policies = {name: load("ppo-v1", name) for name in names}
     scores = {
         trained: {played: evaluate(policy, against, played, deals, seed).scores for played in policies}
         for trained, policy in policies.items()

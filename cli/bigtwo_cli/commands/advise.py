@@ -24,15 +24,15 @@ class Options:
     """Ranks the legal plays in a position."""
 
     hand: str = ""
-    """What the seat to move holds now."""
+    """The cards that the seat to move holds now."""
     history: str = ""
-    """Every turn so far, passes too, separated by commas or semicolons: "3D 3H; pass" is two turns."""
+    """Every turn so far, including passes, separated by commas or semicolons: "3D 3H; pass" is two turns."""
     shown: str | None = None
     """The spare card, with three players."""
     free_lead: bool = False
     """The deal's first seat was given the lead, as the last winner is, and could begin with any play."""
     counts: tuple[int, ...] = ()
-    """In place of a history: how many cards each other seat holds, from the next seat on."""
+    """Instead of a history: how many cards each other seat holds, starting with the next seat."""
     to_beat: str = ""
     """With --counts: the play on the table. Leave it out if you lead."""
     passes: int = 0
@@ -40,17 +40,17 @@ class Options:
     seen: str = ""
     """With --counts: any of the cards that were played before."""
     record: Annotated[str | None, tyro.conf.arg(metavar="FILE")] = None
-    """In place of all the above: a file of records."""
+    """Instead of a hand: a file of records."""
     line: int | None = None
     """With --record: the line of the deal, if the file holds several."""
     turn: int | None = None
     """With --record: the turn to advise on, counted from 1. An unfinished deal needs none."""
     agent: str = "ppo"
-    """Whose advice; champion searches, and adds expected scores."""
+    """The agent that advises: ppo, champion, a baseline or a run. champion also gives expected scores."""
     rules: str | None = None
-    """A preset, a TOML file or a run; standard unless given."""
+    """A preset, a TOML file or a run. The default is standard."""
     json: bool = False
-    """Print JSON in place of the table."""
+    """Print JSON instead of the table."""
 
 
 def run(args: list[str]) -> None:
@@ -88,7 +88,7 @@ def _position(view: View, is_bare: bool) -> Iterator[str]:
     yield f"Rules:      {view.rules}"
     if view.leader is not None and not is_bare:
         yield f"Free lead:  seat {view.leader}"
-    history = "unknown. With --history the advice is better, since plays and passes tell of the other hands."
+    history = "unknown. With --history the advice is better, because plays and passes give clues to the other hands."
     yield f"History:    {history if is_bare else written(view) or 'none'}"
     if view.shown:
         yield f"Spare card: {view.shown}"

@@ -24,9 +24,9 @@ class Options:
     rules: str = "standard"
     """A preset or a TOML file."""
     seconds: float = 2
-    """About how long each measurement takes, up to 600."""
+    """The approximate time of each measurement, up to 600."""
     json: bool = False
-    """Print JSON in place of the table."""
+    """Print JSON instead of the table."""
 
 
 def run(args: list[str]) -> None:
@@ -44,10 +44,10 @@ def run(args: list[str]) -> None:
 
 def _engine(rules: Rules, seconds: float) -> dict[str, float]:
     works = {
-        "turns a second, 1,024 deals": random_play(rules),
-        "turns a second, 1,024 deals, observed": random_play(rules, observe=True),
-        "turns a second, 16,384 deals": random_play(rules, 16_384),
-        "turns a second, 16,384 deals, all cores": random_play(rules, 16_384, threads=min(cores(), 16)),
+        "turns per second, 1,024 deals": random_play(rules),
+        "turns per second, 1,024 deals, observed": random_play(rules, observe=True),
+        "turns per second, 16,384 deals": random_play(rules, 16_384),
+        "turns per second, 16,384 deals, all cores": random_play(rules, 16_384, threads=min(cores(), 16)),
     }
     return turns_a_second(works, _ROUNDS, seconds / _ROUNDS)
 
@@ -60,6 +60,6 @@ def _training(rules: Rules, seconds: float) -> dict[str, float]:
         config = usual.changed(minutes=seconds / 30, against=(), out=Path(folder))
         rows = train(config, progress=False).metrics
     return {
-        "decisions a second in training": statistics.median(row["charts/steps_per_second"] for row in rows),
+        "decisions per second in training": statistics.median(row["charts/steps_per_second"] for row in rows),
         "% of training time in the networks": statistics.median(100 * row["time/networks"] for row in rows),
     }

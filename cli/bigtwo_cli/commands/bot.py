@@ -20,13 +20,13 @@ class Options:
     """Answers requests of the bot protocol on standard input and output, until the input closes."""
 
     agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
-    """A baseline such as smart or ucb:rollouts=500, a run's folder, a policy file or py:MODULE:NAME."""
+    """ppo, champion, a baseline such as smart, a run's folder, a policy file or py:MODULE:NAME."""
     rules: str = "standard"
-    """For requests that name none: a preset or a TOML file."""
+    """The rules for requests that name none: a preset or a TOML file."""
     seed: Whole = 0
-    """Of the agent's luck."""
+    """The seed of the agent's random choices."""
     keep_going: bool = False
-    """Reply to a bad request with its error, and go on."""
+    """Reply to a bad request with an error, and continue."""
 
 
 def run(args: list[str]) -> None:

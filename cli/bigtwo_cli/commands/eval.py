@@ -27,14 +27,15 @@ BASELINES = ["random", "greedy", "smart"]
 
 @dataclass
 class Options(ContestFlags):
-    """Measures an agent against a table of each opponent. Every deal is played once from each seat."""
+    """Measures an agent against each opponent. By default, every deal is played once from each seat."""
 
     agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
-    """A name such as ppo, champion or smart, a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
+    """A shipped agent (ppo, champion, ppo-v1, ppo-v2, champion-v1, champion-v2), a baseline (random, greedy, smart,
+    planner, ucb, ismcts), a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
     against: Annotated[
         list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]", help_behavior_hint="")
     ] = field(default_factory=list)
-    """The opponents; random, greedy and smart unless given."""
+    """The opponents, each of which holds all other seats in its match. The default is random, greedy and smart."""
     record: Path | None = None
     """A new JSON Lines file to write every game to."""
 

@@ -22,15 +22,15 @@ class Options:
     """Plays Big Two in the terminal."""
 
     against: tuple[str, ...] = ("ppo",)
-    """One agent for all other seats, or one for each, in playing order."""
+    """The opponents, such as smart, planner, ppo or champion: one for all seats, or one per seat in playing order."""
     rules: str = "standard"
     """A preset, a TOML file or a run."""
     hints: str = "ppo"
     """The agent that gives hints."""
     seed: Whole | None = None
-    """Of the first deal; each later deal takes the next number."""
+    """The seed of the first deal. Each later deal takes the next number."""
     record: Path | None = None
-    """A new JSON Lines file for the deals; one named for the time unless given."""
+    """A new JSON Lines file for the deals. By default it is named after the date and time."""
     winner_leads: tyro.conf.FlagCreatePairsOff[bool] = False
     """Each deal's winner leads the next, with any play."""
     deals: Whole | None = None

@@ -27,10 +27,11 @@ def run(args: list[str]) -> None:
     flags = read_flags(
         args,
         "bigtwo sweep",
-        "Trains settings × seeds in --out, and scores all runs on the same deals. Run it again to go on after a stop.",
+        "Trains each combination of settings with several seeds, and evaluates all runs on the same deals. "
+        "The runs are kept in --out. To continue after a stop, run the same command again.",
         vary=Annotated[tuple[list[str], ...], tyro.conf.UseAppendAction, vary],
         seeds=option(Whole, "N", "Runs for each choice of settings, with seeds from --seed upward.", "3"),
-        json=Annotated[bool, tyro.conf.arg(help="Print JSON in place of the table.", help_behavior_hint="")],
+        json=Annotated[bool, tyro.conf.arg(help="Print JSON instead of the table.", help_behavior_hint="")],
     )
     if "out" not in flags:
         raise BigTwoError("a sweep needs --out DIR, where it keeps its runs")

@@ -14,8 +14,8 @@ def run(args: list[str]) -> None:
         args,
         "bigtwo train",
         "Trains an agent by self-play, then evaluates it. Flags override CONFIG.",
-        resume=option(str, "DIR", "Go on with a stopped run."),
-        extend=option(str, "DIR", "Train a finished run for so many more --minutes or --steps."),
+        resume=option(str, "DIR", "Continue a stopped run."),
+        extend=option(str, "DIR", "Train a finished run for the additional --minutes or --steps."),
     )
     code = custom_parts(flags.pop("code")) if "code" in flags else {}
     if len(sources := [name for name in ("resume", "extend", "config") if name in flags]) > 1:
@@ -31,4 +31,4 @@ def run(args: list[str]) -> None:
     if done.exploited:
         score = interval(done.exploited.mean, done.exploited.ci95)
         against = printable(done.exploited.against)
-        print(f"\nExploitability of {against}: at least {score} a game, by this best response")
+        print(f"\nExploitability of {against}: at least {score} points per game, by this best response")

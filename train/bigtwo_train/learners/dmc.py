@@ -10,7 +10,7 @@ from bigtwo_train.rollouts import Rollout, Step
 
 
 class DeepMonteCarlo(Learner):
-    """A minibatch is the plays of one step whose deals ended within the rollout, and what those plays earned."""
+    """A `Learner` that fits each play's value to its deal's reward. It uses the deals that end within a rollout."""
 
     thread_safe = True
 

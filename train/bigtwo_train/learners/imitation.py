@@ -21,7 +21,7 @@ Minibatch = tuple[Decisions, Tensor]  # Decisions, and the place of each one's r
 
 
 class Imitation(Learner):
-    """It plays no deals. Its minibatches have the size of PPO's, and are recorded decisions drawn at random."""
+    """A `Learner` that plays no deals. Its minibatches, as large as PPO's, are recorded decisions drawn at random."""
 
     thread_safe = True
 

@@ -36,30 +36,31 @@ class Learner(nn.Module):
     """
 
     _anchor: Tensor
-    uses_critic = False
-    thread_safe = False  # True if several threads may call it at once. A subclass does not inherit this.
+    uses_critic: bool = False  # Whether the trainer makes a critic and its inputs.
+    thread_safe: bool = False  # True if several threads may call it at once. A subclass does not inherit this.
 
     def __init_subclass__(cls) -> None:
         cls.thread_safe = vars(cls).get("thread_safe", False)
 
     def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
         super().__init__()
-        self.config, self.network = config, network
-        self.critic = critic if self.uses_critic else None
-        self.state: dict[str, Any] = {}
+        self.config: Config = config  # The run's settings.
+        self.network: nn.Module = network  # The policy network.
+        self.critic: nn.Module | None = critic if self.uses_critic else None  # Maps a critic's input to 4 values.
+        self.state: dict[str, Any] = {}  # Your own data, which is saved in checkpoints.
         # It moves with the networks, and is quicker to ask for its device.
         self.register_buffer("_anchor", torch.empty(0, device=next(network.parameters()).device), persistent=False)
 
     def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[ArrayLike, Any]:
-        """The place in `decisions.plays` of each decision's play, and any notes to keep in the step.
+        """The place in `decisions.plays` of each decision's play, shape (decisions,), and any notes for the step.
 
-        This one draws from the policy, and notes the log probability of every play.
+        The default draws from the policy, and notes the log probability of every play.
         """
         log_probs = self.log_probs(decisions)
         return sampled_places(log_probs.cpu().numpy(), decisions.offsets, rng), log_probs
 
     def shape_rewards(self, step: Step) -> ArrayLike:
-        """The rewards to learn from at this step, by deal and seat."""
+        """The rewards to learn from at this step: shape (deals, players)."""
         return step.rewards
 
     def minibatches(self, rollout: Rollout) -> Sequence[Any]:
@@ -75,18 +76,21 @@ class Learner(nn.Module):
 
     @property
     def device(self) -> torch.device:
+        """The device of the networks."""
         return self._anchor.device
 
     def tensor(self, array: np.ndarray) -> Tensor:
+        """A tensor on the device, with the shape of the array."""
         return to_device(array, self.device)
 
     def logits(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
-        """One for each play, by the network in training or by another."""
+        """A logit for each legal play, from the policy or from another network: shape (plays,)."""
         network = self.network if network is None else network
         logits = network(decisions.seats, decisions.plays, decisions.owners)
         return checked_logits(network, logits, len(decisions.actions))
 
     def log_probs(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
+        """The log probability of each legal play: shape (plays,)."""
         return log_softmax(self.logits(decisions, network), decisions.owners, len(decisions))
 
     # The trainer calls the rest. They check what the methods above return.

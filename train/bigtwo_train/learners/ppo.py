@@ -31,7 +31,7 @@ class Minibatch:
 
 
 class PPO(Learner):
-    """To add a term to its loss, subclass it and define `extra_losses`."""
+    """The default `Learner`. To add a term to its loss, subclass it and define `extra_losses`."""
 
     uses_critic = True
     thread_safe = True
@@ -62,7 +62,7 @@ class PPO(Learner):
         return self.config.ent_coef + progress * (self.config.final_ent_coef - self.config.ent_coef)
 
     def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
-        """By step, deal and seat. Each decision takes its mover's, and the critic learns from all."""
+        """Shape (steps, deals, players). Each decision takes its mover's advantage, and the critic learns from all."""
         rewards, done = (
             np.stack([step.rewards for step in rollout.steps]),
             np.stack([step.done for step in rollout.steps]),

@@ -49,12 +49,12 @@ def latest_checkpoint(run: Path) -> State | None:
             damaged.append((path, error))
             continue
         for bad, cause in damaged:
-            print(f"bigtwo: {cause}; going back to {path.name}", file=sys.stderr)
+            print(f"bigtwo: {cause}; using the earlier checkpoint {path.name}", file=sys.stderr)
             with file_errors(bad, "rename"):
                 bad.replace(bad.with_suffix(".damaged"))
         return state
     if damaged:
-        raise BigTwoError(f"{damaged[0][1]}; the run has no whole checkpoint to go back to")
+        raise BigTwoError(f"{damaged[0][1]}; the run has no undamaged checkpoint")
     return None
 
 

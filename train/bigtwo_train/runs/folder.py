@@ -94,7 +94,7 @@ class RunFolder:
 def check_unused(path: Path) -> None:
     with file_errors(path, "use the folder"):
         if (path / CONFIG_FILE).exists():
-            raise BigTwoError(f"{path} already holds a run: go on with --resume, or choose another --out")
+            raise BigTwoError(f"{path} already holds a run: continue it with --resume, or choose another --out")
         if path.exists() and not is_empty(path):
             raise BigTwoError(f"{path} is not empty: choose another --out")
 
@@ -111,4 +111,4 @@ def is_empty(folder: Path) -> bool:
 def check_resumable(path: Path) -> None:
     """Without a checkpoint a run begins again, which must cost it nothing."""
     if not newest_first(path) and any((path / name).exists() for name in (POLICY_FILE, RESULTS_FILE, REPORT_FILE)):
-        raise BigTwoError(f"{path} has no checkpoint to go on from; begin a new run from its policy with --start-from")
+        raise BigTwoError(f"{path} has no checkpoint to resume from; begin a new run from its policy with --start-from")

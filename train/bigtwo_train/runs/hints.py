@@ -24,7 +24,10 @@ def resume_hint(path: Path, config: Config) -> str:
         if any(map(runs_code, specs := getattr(config, name))):
             words += [f"--{name}", *specs]
     custom = config.custom_network or config.custom_encoder or "custom" in (config.objective, config.learner)
-    return f"Saved. Go on with: {command_line(*words)}" + " --code FILE, where FILE defines its custom parts" * custom
+    return (
+        f"Saved. To continue, run: {command_line(*words)}"
+        + " --code FILE, where FILE defines its custom parts" * custom
+    )
 
 
 def parent_hint(config: Config, parent: StoredPolicy) -> str | None:

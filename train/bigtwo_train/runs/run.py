@@ -30,11 +30,11 @@ class Run:
     def __init__(
         self, folder: PathLike, *, network: NetworkMaker | None = None, encoder: EncoderLike | None = None
     ) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder: Path = Path(folder).expanduser()  # The run's folder.
         self._code: dict[str, Any] = {"network": network, "encoder": encoder}
         with file_errors(folder, "read"):
             if not (self.folder / CONFIG_FILE).is_file():
-                raise BigTwoError(f"{folder} is no run: it has no {CONFIG_FILE}")
+                raise BigTwoError(f"{folder} is not a run: it has no {CONFIG_FILE}")
 
     @classmethod
     def ended(cls, folder: Path, config: Config, results: Sequence[Result], **code: Any) -> "Run":
@@ -48,16 +48,17 @@ class Run:
 
     @property
     def config(self) -> Config:
+        """The run's settings."""
         return Config.read(self.folder / CONFIG_FILE)
 
     @property
     def metrics(self) -> list[Row]:
-        """A row for each update."""
+        """A dict of metrics for each update."""
         return list(read_metrics(self.folder))
 
     @cached_property
     def results(self) -> Sequence[Result]:
-        """The closing evaluation of the policy as it now is."""
+        """The final evaluation of the current policy, against each opponent."""
         if not (self.folder / RESULTS_FILE).exists():
             return []
         return read_results(self.folder, read_policy(self.folder).training["updates"])
@@ -83,6 +84,7 @@ class Run:
 
     @cached_property
     def agent(self) -> Agent:
+        """The policy at the latest checkpoint."""
         return load_policy(self.folder, **self._code)
 
 

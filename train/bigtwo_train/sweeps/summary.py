@@ -24,14 +24,13 @@ SWEEP_FILE, PLOT_FILE = "sweep.json", "sweep.png"
 
 
 class Sweep:
-    """A sweep's folder. `results` has a row for each choice of settings and each opponent, as `--json` prints it."""
+    """A sweep's folder."""
 
     def __init__(self, folder: PathLike) -> None:
-        self.folder = Path(folder).expanduser()
-        rows = read_sweep(self.folder)["results"]
-        self.results: list[dict[str, Any]] = [
-            row | {"runs": [str(self.folder / run) for run in row["runs"]]} for row in rows
-        ]
+        self.folder: Path = Path(folder).expanduser()  # The folder.
+        stored = read_sweep(self.folder)["results"]
+        rows = [row | {"runs": [str(self.folder / run) for run in row["runs"]]} for row in stored]
+        self.results: list[dict[str, Any]] = rows  # A row for each choice of settings and each opponent.
 
     def __repr__(self) -> str:
         return f"Sweep({str(self.folder)!r})"

@@ -74,7 +74,7 @@ def sweep(
     method: Method | None = None,
     progress: bool = True,
 ) -> Sweep:
-    """Trains each combination of the values in `vary` from `seeds` seeds. Call it again to go on after a stop."""
+    """Trains each combination of the values in `vary` from `seeds` seeds. Call it again to continue after a stop."""
     if not isinstance(config, Config):
         raise BigTwoError(f"sweep needs a Config, such as Config(minutes=1), not {quoted(config)}")
     if not (config.against and config.final_deals):
@@ -93,7 +93,7 @@ def sweep(
         try:
             trial.results[run] = _scored(trial.config.changed(seed=seed, out=folder / run), config.seed, code, progress)
         except KeyboardInterrupt:
-            notice("to go on with the whole sweep, start it again in the same way")
+            notice("to continue the whole sweep, run the same command again")
             raise
         write_sweep(folder, shared, [row for trial in trials for row in trial.rows()])
     done = Sweep(folder)
