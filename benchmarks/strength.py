@@ -22,7 +22,7 @@ SEED = 2026
 TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}
 BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
 HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
-BUDGETS = {"champion-v2:samples=24": 1500, "champion-v2": 3000, "champion-v2:samples=384": 1000}
+BUDGETS = {"champion-v2:samples=24": 1500, "champion-v2": 3000, "champion-v2:samples=288": 1000}
 # With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
 RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
 Part = Literal["versions", "baselines", "budgets", "responses"]

@@ -17,8 +17,8 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.support.threads import shares
 from bigtwo_env.support.validation import whole_number
 
-_SAMPLES, _FEWEST_SAMPLES, _ROUND = 96, 6, 32
-_DEPTH, _STEPS, _STEPS_IF_KNOWN = 4, 2, 6  # Fitting the guesses pays more when the opponents are known.
+_SAMPLES, _FEWEST_SAMPLES, _ROUND = 72, 6, 24
+_DEPTH, _STEPS, _STEPS_IF_KNOWN = 6, 6, 12  # Fitting the guesses pays more when the opponents are known.
 _LONGEST = 3600  # Seconds.
 
 
