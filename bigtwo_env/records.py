@@ -134,7 +134,7 @@ def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what:
 
 def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, Record]]:
     """Those that start on that line, or all. There must be one."""
-    found = False
+    found, line = False, None if line is None else whole_number(line, "the line", 1)
     for place, record in numbered_records(path):
         if line in (None, place.line):
             found = True

@@ -34,6 +34,16 @@ def half_width(samples: np.ndarray) -> float:
     return t95(len(samples) - 1) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
 
 
+def weighted_half_width(weights: np.ndarray, samples: np.ndarray) -> float:
+    """For a weighted sum of the means of independent rows of samples, with Satterthwaite's degrees of freedom."""
+    if (size := samples.shape[1]) < 2:
+        return math.inf
+    variances = weights**2 * samples.var(axis=1, ddof=1) / size
+    if not (variance := float(variances.sum())):
+        return 0.0
+    return t95(max(1, int((size - 1) * variance**2 / (variances**2).sum()))) * math.sqrt(variance)
+
+
 def crossed_half_width(scores: np.ndarray) -> float:
     """For the mean of a table of runs by deals, in which every run played the same deals.
 

@@ -11,6 +11,8 @@ from bigtwo_env.engine.tables import KINDS, STRAIGHT
 from bigtwo_env.notation.spelling import RANKS
 
 _COUNTS = {2: "two", 3: "three", 4: "four"}
+_RANK_NAMES = {"T": "10", "J": "jack", "Q": "queen", "K": "king", "A": "ace"}
+_MERITS = ("goes_out", "unbeatable", "one_play_left")
 _WORDS = {
     "goes_out": "empties your hand",
     "unbeatable": "nothing can beat this",
@@ -30,7 +32,9 @@ class Fact(NamedTuple):
     cards: int = 0
 
     def __str__(self) -> str:
-        return _WORDS[self.name].format(kind=self.kind.replace("_", " "), rank=self.rank, count=_COUNTS.get(self.cards))
+        return _WORDS[self.name].format(
+            kind=self.kind.replace("_", " "), rank=_RANK_NAMES.get(self.rank, self.rank), count=_COUNTS.get(self.cards)
+        )
 
 
 class Reasons:
@@ -57,6 +61,10 @@ class Reasons:
             return (Fact("goes_out"),)
         return (*self._power(play), *self._breakage(cards)) if cards else ()
 
+    def merits(self, play: Play) -> tuple[Fact, ...]:
+        """The facts that speak for it."""
+        return tuple(fact for fact in self.facts(play) if fact.name in _MERITS)
+
     def _power(self, play: Play) -> Iterator[Fact]:
         tables, rest = self._book.tables, self._hand ^ self._book.mask(play)
         low, high = tables["answers"][self._view.action_of(play)]
@@ -78,7 +86,7 @@ class Reasons:
         for rank in dict.fromkeys(card[0] for card in played):
             held, used = (sum(card[0] == rank for card in some) for some in (self._view.hand, played))
             if used < held:
-                yield Fact("splits", rank=rank.replace("T", "10"), cards=held)
+                yield Fact("splits", rank=rank, cards=held)
 
     def _plays_in(self, cards: int) -> np.ndarray:
         """The actions, dragons aside, that can be made of these cards."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -23,6 +23,7 @@ class Fault(TypedDict):
     """A move that an entrant of a sealed contest failed to make. `output` is the end of its error output."""
 
     agent: str
+    match: NotRequired[str]
     message: str
     position: dict[str, Any]
     output: list[str]
@@ -46,7 +47,7 @@ class Result:
     ms_per_move: float  # Its mean time per move, in milliseconds.
     adjusted_scores: np.ndarray | None = None  # With fresh deals: each game's score, without the luck of its deal.
     sealed: bool = False
-    faults: tuple[Fault, ...] = ()  # In a sealed match: dicts with `agent`, `message`, `position` and `output`.
+    faults: tuple[Fault, ...] = ()  # In a sealed match: dicts with `agent`, `match`, `message`, `position`, `output`.
     disqualified: tuple[str, ...] = ()  # In a sealed match: the names of the agents that were disqualified.
     setup: dict[str, Any] | None = None  # What else is needed to repeat the match.
 

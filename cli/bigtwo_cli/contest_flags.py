@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from bigtwo_agents.arena.contest import STARTUP_TIMEOUT
 from bigtwo_agents.external.client import TIMEOUT
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.numbers import OptionalWhole, Whole
 
 
 @dataclass(kw_only=True)
 class MatchFlags:
     rules: str = "standard"
     """A preset or a TOML file."""
-    seed: Whole | None = None
+    seed: OptionalWhole = None
     """The seed of the deals, and of the agents' random choices. The default is 0, or a secret one with --sealed."""
     json: bool = False
     """Print JSON instead of the text."""
-    workers: int | None = None
+    workers: OptionalWhole = None
     """Threads, each with its own processes for outside agents. The default is one for each core."""
     timeout: float = TIMEOUT
     """The seconds that a cmd: bot may take for a move. With --sealed, this limits Python entrants too."""

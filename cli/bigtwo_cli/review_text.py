@@ -15,11 +15,11 @@ def print_review(review: Review, agent: str, most: int) -> None:
         print(note)
     print(*_mistakes(review, most), sep="\n")
     if len({choice.deal for choice in review.choices}) == 1:
-        headings = ["player", "turn", "played", "best", "points lost", "grade"]
+        headings = ["player", "seat", "turn", "played", "best", "points lost", "grade"]
         print_table("\nEvery choice", headings, map(_choice_row, review.choices))
     print_table(
-        f"\nPoints per deal. Agreement is the share of choices that {agent} would make too.",
-        ["player", "deals", "lost", "mistakes", "blunders", "agreement", "score", "luck", "score\n- luck"],
+        f"\nPoints per hand played. Agreement is how often {agent} would make the same play.",
+        ["player", "hands", "lost", "mistakes", "blunders", "agreement", "score", "luck", "score\nwithout luck"],
         map(_player_row, review.players),
     )
 
@@ -28,7 +28,7 @@ def _mistakes(review: Review, most: int) -> Iterator[str]:
     mistakes, deals_by_line = review.mistakes, {(choice.line, choice.deal) for choice in review.choices}
     lines_tell_deals = len(dict(deals_by_line)) == len(deals_by_line)  # A JSON array may have many on one line.
     listed = " The biggest come first. ± marks a 95% interval." if mistakes and most else ""
-    yield f"Mistakes: {len(mistakes):,} of {len(review.choices):,} choices.{listed}"
+    yield f"Mistakes and blunders: {len(mistakes):,} of {len(review.choices):,} choices.{listed}"
     for choice in mistakes[:most]:
         place = f"Line {choice.line}" if lines_tell_deals else f"Deal {choice.deal}"
         name = "" if choice.player == f"seat {choice.seat}" else f" ({printable(choice.player, 40)})"
@@ -47,7 +47,7 @@ def _loss(choice: Choice) -> str:
 
 def _choice_row(choice: Choice) -> list[str]:
     better = ["", ""] if choice.best == choice.play else [str(choice.best), _loss(choice)]
-    return [choice.player, str(choice.turn), str(choice.play), *better, choice.grade]
+    return [choice.player, str(choice.seat), str(choice.turn), str(choice.play), *better, choice.grade]
 
 
 def _player_row(player: Mapping[str, Any]) -> list[str]:

@@ -22,7 +22,8 @@ _FAMILIES = {
 
 def print_tournament(summary: Mapping[str, Any]) -> None:
     extent = f"{summary['deals']:,} deals per match" if summary["complete"] else "unfinished"
-    terms = f"{Rules.load(summary['rules'])} rules, {extent}, seed {summary['seed']}"
+    seed = "sealed; the JSON gives each match's seed" if summary.get("sealed") else f"seed {summary['seed']}"
+    terms = f"{Rules.load(summary['rules'])} rules, {extent}, {seed}"
     if summary["ratings"]:
         _print_ratings(summary, terms)
     else:

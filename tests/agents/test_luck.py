@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bigtwo_agents import evaluate
+from bigtwo_agents import evaluate, tournament
 from bigtwo_agents.intervals import half_width
 from bigtwo_agents.luck import luck_of, shipped_judge, without_luck
 from bigtwo_env import Game, Rules
@@ -45,3 +45,14 @@ def test_intervals_cover_the_mean_95_times_in_100(agent, against, monkeypatch):
     covered = np.mean([abs(scores.mean() - result.mean) < half_width(scores) for scores in matches])
     assert 0.92 < covered < 0.98
     assert np.var(matches) < 1.01 * result.scores.var()  # Good cards hardly help `random`, and that must do no harm.
+
+
+def test_with_fresh_deals_a_ratings_interval_adds_up_those_of_its_matches():
+    table = tournament(["random", "greedy", "smart"], deals=200, fresh=True)
+    best = table.ratings[0]
+    own = [result for result in table.results if best["agent"] in (result.agent, result.against)]
+    assert best["ci95"] == pytest.approx(np.linalg.norm([result.ci95 for result in own]) / 6, rel=0.01)
+    assert best["adjusted_ci95"] == pytest.approx(
+        np.linalg.norm([result.adjusted_ci95 for result in own]) / 6, rel=0.01
+    )
+    assert sum(rating["adjusted_rating"] for rating in table.ratings) == pytest.approx(0)

@@ -191,9 +191,18 @@ def test_entrants_that_cannot_start_are_out_and_the_rest_are_ranked():
 def test_a_contest_that_one_entrant_survives_still_reports(capsys):
     assert main(["tournament", "greedy", "cmd:./missing", "--sealed", "--out", "out"]) == 0
     assert "fewer than two entrants were left" in capsys.readouterr().out
-    assert "no executable program" in Path("out/report.html").read_text(encoding="utf-8")
+    for file in ("report.html", "faults.csv"):
+        assert "no executable program" in Path("out", file).read_text(encoding="utf-8")
 
 
 def test_a_misspelt_name_is_the_organisers_mistake():
     with pytest.raises(BigTwoError, match="did you mean 'smart'"):
         tournament(["greedy", "smrat"], sealed=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGUSR1")
+def test_an_endless_loop_is_shown_with_its_line(monkeypatch):
+    monkeypatch.setattr("bigtwo_agents.sealed.players._TIME_TO_TELL", 1)
+    (fault,) = evaluate(python_entrant(ONCE.format("while True: pass")), deals=8, sealed=True, timeout=2).faults
+    assert "while True: pass" in fault["output"][-1]
+    assert fault["match"] == "py:entrant.py:choose against smart"

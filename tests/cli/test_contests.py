@@ -65,6 +65,7 @@ def test_a_path_with_an_equals_sign_stays_a_path():
         ("greedy smart --resume out --rules taiwan", "has rules = standard"),
         ("greedy smart --resume out --sealed", "has fresh|has sealed"),
         ("greedy smart --resume out --out other", "leave out --out"),
+        ("--resume out", "list its entrants again"),
         ("greedy smart --out out", "use --resume"),
     ],
 )

@@ -1,17 +1,17 @@
 """One number for each agent of a full cross-table."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.intervals import half_width
+from bigtwo_agents.intervals import half_width, weighted_half_width
 from bigtwo_agents.results import Result, finite
 
 
 def ratings(names: list[str], results: Sequence[Result]) -> list[dict[str, Any]]:
     """Best first: the points per game whose differences fit the cross-table best, by least squares, with mean 0."""
-    by_deal = _fitted(names, results, lambda result: result.scores.mean(axis=1))
+    by_deal = _fitted(names, results)
     order = np.argsort(-by_deal.mean(axis=1), kind="stable").tolist()
     leads = [*(-np.diff(by_deal[order], axis=0)), None]
     rated = [
@@ -25,17 +25,28 @@ def ratings(names: list[str], results: Sequence[Result]) -> list[dict[str, Any]]
         for entry, lead in zip(order, leads, strict=True)
     ]
     if results[0].adjusted_scores is not None:
-        adjusted = _fitted(names, results, lambda result: np.asarray(result.adjusted_scores))
-        for rating, row in zip(rated, adjusted[order], strict=True):
-            rating |= {"adjusted_rating": float(row.mean()), "adjusted_ci95": finite(half_width(row))}
+        _add_for_fresh_deals(rated, results)
     return rated
 
 
-def _fitted(names: list[str], results: Sequence[Result], scores_of: Callable[[Result], np.ndarray]) -> np.ndarray:
+def _add_for_fresh_deals(rated: list[dict[str, Any]], results: Sequence[Result]) -> None:
+    """No two matches share a deal then, so their variances add up. That gives steadier intervals than pairing would."""
+    signs = [[(row["agent"] == one.agent) - (row["agent"] == one.against) for one in results] for row in rated]
+    weights = np.array(signs) / (2 * len(rated))
+    raw, adjusted = np.array([one.scores[:, 0] for one in results]), np.array([one.adjusted_scores for one in results])
+    for place, (row, own) in enumerate(zip(rated, weights, strict=True)):
+        row["ci95"] = finite(weighted_half_width(own, raw))
+        if row["lead"] is not None:
+            row["lead_ci95"] = finite(weighted_half_width(own - weights[place + 1], raw))
+        row["adjusted_rating"] = float(own @ adjusted.mean(axis=1))
+        row["adjusted_ci95"] = finite(weighted_half_width(own, adjusted))
+
+
+def _fitted(names: list[str], results: Sequence[Result]) -> np.ndarray:
     """The fit is linear in the scores, so it is made for each deal, and the spread over deals gives the intervals."""
     by_deal = np.zeros((len(names), results[0].deals))
     for result in results:
-        share = scores_of(result) / (2 * len(names))
+        share = result.scores.mean(axis=1) / (2 * len(names))
         by_deal[names.index(result.agent)] += share
         by_deal[names.index(result.against)] -= share
     return by_deal

@@ -16,7 +16,7 @@ from bigtwo_env import Game, Rules
 from bigtwo_env.game import Record
 from bigtwo_env.support.files import write_whole
 
-FILES = ("tournament.json", "matches.csv", "ratings.csv", "styles.csv", "report.html")
+FILES = ("tournament.json", "matches.csv", "ratings.csv", "styles.csv", "faults.csv", "report.html")
 _MOST_SAMPLES = 400
 Summary = Mapping[str, Any]
 
@@ -28,11 +28,19 @@ class Sample(NamedTuple):
 
 def write_files(folder: Path, summary: Summary, samples: Sequence[Sample]) -> Path:
     """Returns the path of the page."""
-    sheets = (_sheet(summary[part]) for part in ("matches", "ratings", "styles"))
+    sheets = map(_sheet, (summary["matches"], summary["ratings"], summary["styles"], _fault_rows(summary)))
     for name, text in zip(FILES, (json.dumps(summary, indent=2) + "\n", *sheets, page(summary, samples)), strict=True):
         if text or (folder / name).exists():  # Ratings of an earlier field must not stay beside the new matches.
             write_whole(folder / name, text.encode(errors="backslashreplace"))
     return folder / FILES[-1]
+
+
+def _fault_rows(summary: Summary) -> list[Summary]:
+    out = summary.get("disqualified", ())
+    return [
+        {key: fault.get(key) for key in ("agent", "match", "message")} | {"is_disqualified": fault["agent"] in out}
+        for fault in summary.get("faults", ())
+    ]
 
 
 def _sheet(entries: Sequence[Summary]) -> str:

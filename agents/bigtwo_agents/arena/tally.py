@@ -33,7 +33,8 @@ class Tally:
         self._seconds, self._moves = self._seconds + seconds, self._moves + moves
         self._wins.append((places[own] == 1).reshape(len(played.deals), -1).sum(axis=1, dtype=np.int8))
         self._scores.append(np.roll(played.scores[own].reshape(len(played.deals), -1), self._place, axis=1))
-        self._faults += played.faults
+        match = " against ".join(dict.fromkeys(agent.name for agent in self._pairing.lineup))
+        self._faults += [fault | {"match": match} for fault in played.faults]
         if self._pairing.fresh:
             self._luck.append(luck_of(played.final, shipped_judge(self._pairing.rules))[own])
         self.deals += len(played.deals)

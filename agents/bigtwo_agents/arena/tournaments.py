@@ -153,6 +153,8 @@ def opened(
     """`terms` are those of a `Contest`, each None or False unless given. With `keep` it always has a folder."""
     if out is not None and resume is not None:
         raise BigTwoError("a resumed tournament stays in its folder, so leave out --out")
+    if resume is not None and not agents:
+        raise BigTwoError("to resume a tournament, list its entrants again")
     entries = read_entries(agents)
     given = {name: value for name, value in terms.items() if value is not None and value is not False}
     with file_errors(resume or ".", "read"):

@@ -51,6 +51,9 @@ class Process:
     def send(self, text: str) -> None:
         self._input.put(text.encode())
 
+    def send_signal(self, number: int) -> None:
+        self._child.send_signal(number)
+
     def receive(self, seconds: float) -> bytes:
         """The next line that is not blank."""
         deadline, heard = time.monotonic() + seconds, 0

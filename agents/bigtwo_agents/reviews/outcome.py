@@ -34,7 +34,7 @@ class Choice:
     expected: float  # The score that the seat could expect after its play.
     agrees: bool  # Whether the judging policy would make the same play without a search.
     reasons: tuple[str, ...]  # Facts about the play that was made.
-    best_reasons: tuple[str, ...]  # Facts about the best play.
+    best_reasons: tuple[str, ...]  # Facts that speak for the best play.
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it."""

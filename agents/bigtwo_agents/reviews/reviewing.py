@@ -124,7 +124,7 @@ def _choice(deal: Logged, turn: _Turn, found: Finding) -> Choice:
         expected=found.expected,
         agrees=view.play_of(found.liked) == turn.play,
         reasons=reasons.of(turn.play),
-        best_reasons=reasons.of(best),
+        best_reasons=tuple(map(str, reasons.merits(best))),
     )
 
 

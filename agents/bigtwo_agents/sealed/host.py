@@ -6,6 +6,7 @@ Pickles go only from the contest to this program, never back.
 import base64
 import os
 import pickle
+import signal
 import sys
 import traceback
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from bigtwo_env.engine.position import POSITION, SEATS
 from bigtwo_env.rules.playbook import Playbook, playbook
 
 READY = 0  # The id of the reply that ends the start-up.
+WHERE_ARE_YOU = getattr(signal, "SIGUSR1", None)  # It prints its stack on this signal. Windows has none.
 _START = "import sys; sys.path[:], sys.argv[1:] = sys.argv[1:], []; from bigtwo_agents.sealed.host import main; main()"
 
 
@@ -60,6 +62,8 @@ def warm_up(rules: Rules) -> None:
 def main() -> None:
     source, sink = _own_pipes()
     messages = (pickle.loads(base64.b64decode(line)) for line in source)
+    if WHERE_ARE_YOU:
+        signal.signal(WHERE_ARE_YOU, lambda _, frame: traceback.print_stack(frame))
     request_id = READY
     try:
         spec, rules = next(messages)

@@ -1,5 +1,6 @@
 """What plays one seat for an entrant: a bot's process, a Python process, or for our own agents the agent itself."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from bigtwo_agents.external.protocol import ERROR_REPLY, chosen_action, read_rep
 from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.sealed import host
 from bigtwo_env import BigTwoError, Rules, Views
+
+_TIME_TO_TELL = 0.05  # Seconds for an entrant that is out of time to print where it is.
 
 
 class FailedStart(BigTwoError):
@@ -116,7 +119,13 @@ class PythonProgram(_Program):
                 read_reply(self._first_line(), host.READY)
             except BigTwoError as error:
                 raise FailedStart(error) from None
-        return self._process.receive(self._limits.move)
+        try:
+            return self._process.receive(self._limits.move)
+        except NoReply:
+            if host.WHERE_ARE_YOU:
+                self._process.send_signal(host.WHERE_ARE_YOU)
+                time.sleep(_TIME_TO_TELL)
+            raise
 
     def _told(self, error: BigTwoError) -> str:
         return str(error).removeprefix(ERROR_REPLY) if str(error).startswith(ERROR_REPLY) else f"it {error}"

@@ -12,6 +12,7 @@ import tyro
 from bigtwo_agents.advice import advise_on
 from bigtwo_agents.questions import Question
 from bigtwo_cli.advice_text import ADVICE_KEY, advice_notes
+from bigtwo_cli.numbers import OptionalWhole
 from bigtwo_env import BigTwoError, View
 from bigtwo_env.errors import printable
 from bigtwo_env.game import Record
@@ -41,9 +42,9 @@ class Options:
     """With --counts: any of the cards that were played before."""
     record: Annotated[str | None, tyro.conf.arg(metavar="FILE")] = None
     """Instead of a hand: a file of records."""
-    line: int | None = None
+    line: OptionalWhole = None
     """With --record: the line of the deal, if the file holds several."""
-    turn: int | None = None
+    turn: OptionalWhole = None
     """With --record: the turn to advise on, counted from 1. An unfinished deal needs none."""
     agent: str = "ppo"
     """The agent that advises: ppo, champion, a baseline or a run. champion also gives expected scores."""

@@ -12,7 +12,7 @@ import tyro
 
 from bigtwo_agents.arena.contest import Contest
 from bigtwo_agents.arena.duplicates import Block
-from bigtwo_agents.arena.entrants import Entry, entered
+from bigtwo_agents.arena.entrants import entered, read_entry
 from bigtwo_agents.arena.tally import Tally
 from bigtwo_agents.results import Result
 from bigtwo_cli.contest_flags import ContestFlags
@@ -31,7 +31,7 @@ class Options(ContestFlags):
 
     agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
     """A shipped agent (ppo, champion, ppo-v1, ppo-v2, champion-v1, champion-v2), a baseline (random, greedy, smart,
-    planner, ucb, ismcts), a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND."""
+    planner, ucb, ismcts), a run's folder, a policy file, py:MODULE:NAME or cmd:COMMAND. NAME=AGENT gives it a name."""
     against: Annotated[
         list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]", help_behavior_hint="")
     ] = field(default_factory=list)
@@ -46,7 +46,7 @@ def run(args: list[str]) -> None:
     specs = [options.agent, *([spec for listed in options.against for spec in listed] or BASELINES)]
     tallies: list[Tally] = []
     try:
-        with redirect_stdout(sys.stderr), entered(list(map(Entry, specs)), contest) as (agent, *others):
+        with redirect_stdout(sys.stderr), entered(list(map(read_entry, specs)), contest) as (agent, *others):
             pairings = [contest.table_of(agent, other, number) for number, other in enumerate(others)]
             tallies += map(Tally, pairings)
             with closing(watched_blocks(pairings, workers)) as blocks:

@@ -11,7 +11,7 @@ import tyro
 
 from bigtwo_agents.loading import loaded
 from bigtwo_cli.match_terms import Terms
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.numbers import OptionalWhole
 from bigtwo_cli.table.match import Match
 from bigtwo_env import BigTwoError, Rules, write_records
 from bigtwo_env.errors import printable
@@ -27,15 +27,15 @@ class Options:
     """A preset, a TOML file or a run."""
     hints: str = "ppo"
     """The agent that gives hints."""
-    seed: Whole | None = None
+    seed: OptionalWhole = None
     """The seed of the first deal. Each later deal takes the next number."""
     record: Path | None = None
     """A new JSON Lines file for the deals. By default it is named after the date and time."""
     winner_leads: tyro.conf.FlagCreatePairsOff[bool] = False
     """Each deal's winner leads the next, with any play."""
-    deals: Whole | None = None
+    deals: OptionalWhole = None
     """The match ends after this many deals."""
-    target: Whole | None = None
+    target: OptionalWhole = None
     """The match ends once a seat's total reaches this many points."""
 
 
@@ -51,4 +51,4 @@ def run(args: list[str]) -> None:
         sys.stdin.reconfigure(errors="replace")  # A line in another encoding is then refused like any other mistake.
     with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
         count = write_records(path, Match(rules, opponents, adviser, terms).deals(seed))
-    print(f"Saved {count} deal{'s' * (count != 1)} in {printable(str(path), 1000)}; `bigtwo replay` shows them.")
+    print(f"Saved {count} deal{'s' * (count != 1)} in {printable(str(path), 1000)}; try `bigtwo review` on it.")

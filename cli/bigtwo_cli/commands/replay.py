@@ -6,6 +6,7 @@ from typing import Annotated
 
 import tyro
 
+from bigtwo_cli.numbers import OptionalWhole
 from bigtwo_env.errors import printable
 from bigtwo_env.logs import Convention, Reading, conventions_found
 from bigtwo_env.records import reading_of, records_on_line
@@ -18,7 +19,7 @@ def run(args: list[str]) -> None:
 
 def replay_file(
     file: Annotated[tyro.conf.Positional[str], tyro.conf.arg(metavar="FILE")],
-    line: int | None = None,
+    line: OptionalWhole = None,
     quiet: bool = False,
 ) -> None:
     """Replay recorded deals, and stop at the first with an illegal play or wrong scores.

@@ -7,7 +7,7 @@ from typing import Annotated
 import tyro
 
 from bigtwo_agents import review
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.numbers import OptionalWhole, Whole
 from bigtwo_cli.review_text import print_review
 from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import whole_number
@@ -19,9 +19,9 @@ class Options:
 
     file: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="FILE")]
     """Records: JSON Lines or JSON, which may be compressed with gzip."""
-    line: Whole | None = None
+    line: OptionalWhole = None
     """Review only the deal that starts on this line. Lines count from 1."""
-    seat: Whole | None = None
+    seat: OptionalWhole = None
     """Review only this seat. Seats count from 0."""
     mistakes: Whole = 10
     """How many of the biggest mistakes to list."""
@@ -31,7 +31,7 @@ class Options:
     """The seed of the guesses at the hidden cards."""
     json: bool = False
     """Print every choice as JSON, in the order of play."""
-    workers: int | None = None
+    workers: OptionalWhole = None
     """Threads. The default is one for each core."""
 
 

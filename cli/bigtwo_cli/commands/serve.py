@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tyro
 
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.numbers import OptionalWhole
 from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.server import HOST, Server
 from bigtwo_env import Rules
@@ -28,9 +28,9 @@ class Options:
     """The folder in which every deal is saved."""
     host: str = HOST
     """The address to listen on. Any other than the default needs a token, which is printed in the link."""
-    port: int | None = None
+    port: OptionalWhole = None
     """The default is 8222, or the next port that is free."""
-    seed: Whole | None = None
+    seed: OptionalWhole = None
     """The seed of the first deal. Each later deal takes the next number. By default the deals are random."""
     no_browser: bool = False
     """Do not open the page in a browser."""

@@ -1,6 +1,7 @@
 """`bigtwo tournament`."""
 
 import json
+import shlex
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from bigtwo_agents.arena.tournaments import Tournament, opened
 from bigtwo_cli.contest_flags import ContestFlags
 from bigtwo_cli.tournament_text import print_tournament
 from bigtwo_env.errors import printable
+from bigtwo_env.support.notices import notice
 from bigtwo_env.support.threads import read_workers
 
 
@@ -52,6 +54,10 @@ def _report(tournament: Tournament, as_json: bool) -> None:
         return
     try:
         print(f"report: {printable(str(tournament.write_report()), 5000)}", file=sys.stderr)
+        if tournament.folder and not summary["complete"]:
+            notice(
+                f"to continue, run: bigtwo tournament --resume {shlex.quote(str(tournament.folder.path))} ENTRANT..."
+            )
     finally:
         if as_json:
             print(json.dumps(summary, indent=2))

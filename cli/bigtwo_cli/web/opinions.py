@@ -1,19 +1,22 @@
 """What an agent thinks of the plays in a position, for hints and for watching it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bigtwo_agents import Agent
 from bigtwo_agents.advice import outscoring, rank_plays
-from bigtwo_agents.reasons import Reasons
+from bigtwo_agents.reasons import Fact, Reasons
 from bigtwo_cli.web.deal import shown_play
 from bigtwo_env import Play, View
+
+_MOST_MERGED = 50
 
 
 def opinion(agent: Agent, view: View, most: int) -> list[dict[str, Any]]:
     """Its likeliest plays, the first being the one that it would make."""
     (first, *rest), reasons = rank_plays(agent, view), Reasons(view)
     return [
-        explained(advice.play, reasons)
+        explained(advice.play, reasons.facts(advice.play))
         | {"probability": advice.probability, "score": advice.score}
         | {"outscored": advice is first and bool(outscoring(first, rest))}
         for advice in [first, *rest][:most]
@@ -21,5 +24,14 @@ def opinion(agent: Agent, view: View, most: int) -> list[dict[str, Any]]:
     ]
 
 
-def explained(play: Play, reasons: Reasons) -> dict[str, Any]:
-    return shown_play(play) | {"facts": [fact._asdict() for fact in reasons.facts(play)]}
+def explained(play: Play, facts: Sequence[Fact]) -> dict[str, Any]:
+    return shown_play(play) | {"facts": [fact._asdict() for fact in facts]}
+
+
+def hints(agent: Agent, view: View, most: int) -> list[dict[str, Any]]:
+    """Plays that differ only in their suits are one idea, so the likeliest stands for them all."""
+    ideas: dict[object, dict[str, Any]] = {}
+    for play in opinion(agent, view, _MOST_MERGED):
+        idea = ideas.setdefault((play["kind"], *(card[0] for card in play["cards"])), play | {"probability": 0.0})
+        idea["probability"] += play["probability"]
+    return sorted(ideas.values(), key=lambda idea: -idea["probability"])[:most]

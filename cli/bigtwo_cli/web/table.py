@@ -10,7 +10,7 @@ from bigtwo_agents.agent import legal_choice
 from bigtwo_agents.luck import luck_of, shipped_judge
 from bigtwo_cli.web.deal import Deal, Frame, must_pass, shown_play
 from bigtwo_cli.web.folder import DealFolder, Saved
-from bigtwo_cli.web.opinions import opinion
+from bigtwo_cli.web.opinions import hints
 from bigtwo_cli.web.opponents import ADVISER, Opponents
 from bigtwo_cli.web.refusals import Refused
 from bigtwo_cli.web.rule_facts import preset_of
@@ -67,6 +67,7 @@ class Table:
                 "deal": len(self.deals),
                 "total": self._totals()[sitting.seat],
                 "open": self.is_open,
+                "second_try": sitting.second_try,
             }
 
     def state(self, frames: list[Frame] | None = None) -> State:
@@ -75,7 +76,7 @@ class Table:
             sitting, game = self.sitting, self._deal.game
             view = game.view(sitting.seat)
             return self.listing() | {
-                **sitting.model_dump(include={"seat", "deals", "target", "winner_leads", "second_try", "closed"}),
+                **sitting.model_dump(include={"seat", "deals", "target", "winner_leads"}),
                 "suits": game.rules.suits,
                 "shown": view.shown,
                 "leader": view.leader,
@@ -109,7 +110,7 @@ class Table:
         with self._at(version):
             view = self._deal.game.view(self.sitting.seat)
             with self._house.opponents.lent(ADVISER, view.rules) as adviser:
-                plays = opinion(adviser, view, _HINTS)
+                plays = hints(adviser, view, _HINTS)
             self._note(self.sitting.counting(hints=1))
             return {"plays": plays}
 

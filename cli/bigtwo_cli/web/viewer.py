@@ -82,4 +82,5 @@ def view_after(record: Record, turns: int) -> View:
 def _shown(choice: Choice, reading: Reading) -> dict[str, Any]:
     reasons = Reasons(reading.view_before(choice.turn))
     figures = {name: getattr(choice, name) for name in ("turn", "loss", "ci95", "grade", "expected")}
-    return figures | {"play": explained(choice.play, reasons), "best": explained(choice.best, reasons)}
+    best = explained(choice.best, reasons.merits(choice.best))
+    return figures | {"play": explained(choice.play, reasons.facts(choice.play)), "best": best}

@@ -194,6 +194,7 @@ class Setup {
       await work();
     } catch (error) {
       problem.textContent = explain(error);
+      problem.scrollIntoView({ block: "nearest" });
     }
     document.body.classList.remove("waiting");
     this.#busy = false;
@@ -206,10 +207,13 @@ function tableList(tables) {
       await post(`tables/${table.id}/close`, { version: table.version });
       item.remove();
     };
+    const [, year, month, day, hour, minute] = table.id.match(/^(....)(..)(..)-(..)(..)/);
     const about = [
+      `${year}-${month}-${day} ${hour}:${minute}`,
       rulesName(table.preset),
       t("home.players_n", { n: table.players }),
-      t("table.deal", { n: table.deal }),
+      table.second_try ? t("table.second_try") : t("table.deal", { n: table.deal }),
+      `${t("ending.total")} ${signed(table.total)}`,
     ];
     const item = h(
       "li",
@@ -222,7 +226,7 @@ function tableList(tables) {
           {},
           t("home.against", { player: table.player || t("you"), opponent: opponentName(table.opponent) }),
         ),
-        h("span.note", {}, [...about, signed(table.total)].join(" · ")),
+        h("span.note", {}, about.map((part) => part.replaceAll(" ", "\u00a0")).join(" · ")),
       ),
       table.open && h("span.mark.next", {}, t("home.in_play")),
       action("button.link", t("close"), close),

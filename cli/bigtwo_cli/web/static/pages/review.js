@@ -1,10 +1,10 @@
 // A deal turn by turn, with what each choice cost one seat, and what any agent thinks of each position.
 import { Board, marks, turnText } from "../parts/board.js";
-import { cardFace, cardName } from "../parts/cards.js";
-import { finding, mistakeList, summary } from "../parts/findings.js";
+import { cardFace, cardName, chips } from "../parts/cards.js";
+import { finding, grade, mistakeList, summary } from "../parts/findings.js";
 import { graph } from "../parts/graph.js";
 import { layOut } from "../parts/hand.js";
-import { opinionList } from "../parts/opinions.js";
+import { opinionList, percent } from "../parts/opinions.js";
 import { explain, get, post, Refusal } from "../support/api.js";
 import { action, choice, field, fill, h, pause, setUsable, tick } from "../support/dom.js";
 import { opponentName, rulesName, t } from "../support/language.js";
@@ -56,6 +56,7 @@ class Review {
   #own = h("div.own-seat");
   #hand = h("div.hand.still", { role: "list" });
   #said = h("p.status", { role: "status" });
+  #brief = h("p.brief", { "aria-hidden": true }); // Beside the cards, for screens on which the panel is far below.
   #overview = h("div");
   #graph = h("div");
   #mistakes = h("div");
@@ -71,7 +72,7 @@ class Review {
     Object.assign(this, { deal, signal, seat: deal.seat, adviser: deal.watched ?? "", step: 0 });
     this.last = deal.frames.length - 1;
     const heading = h("div.table-heading", {}, h("p.title", {}, rulesName(deal.preset)), deal.navigation);
-    const player = h("div.player", {}, this.#own, this.#hand, this.#said, this.#transport());
+    const player = h("div.player", {}, this.#own, this.#hand, this.#said, this.#brief, this.#transport());
     this.element = h("div.review", {}, h("div.felt", {}, heading, this.#board.element, player), this.#panels());
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal });
   }
@@ -180,7 +181,8 @@ class Review {
     this.#showHand(frame.hands[this.seat], turn?.cards ?? [], better);
     const told = turn ? t("review.now", { turn: this.step + 1, text: turnText(turn, names) }) : t("review.end");
     this.slider.ariaValueText = told;
-    this.#said.textContent = turn ? t("review.turn_of", { turn: this.step + 1, turns: this.last }) : told;
+    const where = turn ? t("review.turn_of", { turn: this.step + 1, turns: this.last }) : told;
+    fill(this.#said, where, " ", judged && grade(judged));
     fill(this.#finding, judged ? finding(judged) : h("p.note", {}, told));
     const drawn =
       this.#found && graph(this.#found, scores?.[this.seat], this.last, this.step + 1, (at) => this.#visit(at));
@@ -189,7 +191,7 @@ class Review {
     this.asking = this.#showOpinion();
   }
 
-  /** The cards that are about to be played are raised, and those of a better play are ringed. */
+  /** The cards that are about to be played are raised, and those of a better play are green. */
   #showHand(cards, played, better) {
     const card = (name) => {
       const classes = `${played.includes(name) ? ".raised" : ""}${better.includes(name) ? ".better" : ""}`;
@@ -206,11 +208,16 @@ class Review {
     const key = `${this.step} ${this.adviser}`;
     this.wanted = this.#isAsked() && key;
     fill(this.#opinion);
+    fill(this.#brief);
     if (!this.wanted) return;
     try {
       const asked = { record: this.deal.record, turns: this.step, agent: this.adviser };
       if (!this.#opinions.has(key)) this.#opinions.set(key, (await post("opinion", asked)).plays);
-      if (this.wanted === key) fill(this.#opinion, opinionList(this.#opinions.get(key)));
+      if (this.wanted !== key) return;
+      const plays = this.#opinions.get(key);
+      const brief = plays.slice(0, 2).map((play) => h("span", {}, `${percent(play.probability)} `, chips(play.cards)));
+      fill(this.#opinion, opinionList(plays));
+      fill(this.#brief, brief);
     } catch (error) {
       fill(this.#opinion, h("p.problem", {}, explain(error)));
     }

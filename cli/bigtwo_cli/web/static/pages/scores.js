@@ -24,7 +24,7 @@ function scoreCard(row) {
   const about = [
     row.preset ? rulesName(row.preset) : `${rulesName()}: ${row.rules}`,
     t("home.players_n", { n: row.players }),
-    row.agent !== row.opponent && row.agent,
+    row.agent !== row.opponent && `${t("home.agent")}: ${row.agent}`,
     row.unfinished > 0 && t("scores.unfinished", { n: row.unfinished }),
   ];
   return h(

@@ -1,9 +1,9 @@
 // The table at which a person plays.
 import { Board, marks, turnText } from "../parts/board.js";
-import { cardName, chips, playName } from "../parts/cards.js";
+import { cardName, chips } from "../parts/cards.js";
 import { ending, verdict } from "../parts/ending.js";
 import { Hand } from "../parts/hand.js";
-import { opinionList } from "../parts/opinions.js";
+import { facts, opinionList, percent } from "../parts/opinions.js";
 import { showRules } from "../parts/rules.js";
 import { explain, get, post } from "../support/api.js";
 import { action, announce, choice, field, fill, h, pause, setUsable } from "../support/dom.js";
@@ -200,8 +200,14 @@ class Table {
         opinionList(plays, pick),
       );
       this.#hand.select(plays[0].cards);
-      announce(`${t("table.hint")}: ${playName(plays[0].cards)}`);
-      this.#hints.scrollIntoView({ block: "nearest" });
+      // On a phone the list is below the screen, and scrolling to it would hide the table.
+      fill(
+        this.#status,
+        `${t("table.hint")}: ${percent(plays[0].probability)} `,
+        chips(plays[0].cards),
+        " ",
+        facts(plays[0]),
+      );
     });
   }
 

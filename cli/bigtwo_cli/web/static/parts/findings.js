@@ -4,7 +4,7 @@ import { signed, t } from "../support/language.js";
 import { chips } from "./cards.js";
 import { facts } from "./opinions.js";
 
-const grade = (choice) => h(`span.grade.${choice.grade}`, {}, t(`grade.${choice.grade}`));
+export const grade = (choice) => h(`span.grade.${choice.grade}`, {}, t(`grade.${choice.grade}`));
 const lost = ({ loss, ci95 }) => t("review.lost_points", { loss: loss.toFixed(1), ci95: ci95.toFixed(1) });
 
 export function summary({ loss, agreement, score, luck }) {
@@ -41,5 +41,6 @@ export function finding(choice) {
     h("h2", {}, t("review.turn", { turn: choice.turn }), grade(choice), differs && h("span.note", {}, lost(choice))),
     line("played", choice.play),
     differs && line(choice.grade === "good" ? "as_good" : choice.grade === "unclear" ? "maybe" : "better", choice.best),
+    ["mistake", "blunder"].includes(choice.grade) && h("p.note", {}, t("review.legend")),
   ];
 }

@@ -3,9 +3,15 @@ import { h } from "../support/dom.js";
 import { signed, t } from "../support/language.js";
 import { chips } from "./cards.js";
 
+export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
+
 export function facts(play) {
   const told = play.facts.map(({ name, kind, rank, cards }) =>
-    t(`fact.${name}`, { kind: kind && t(`kind.${kind}`), rank, n: cards }),
+    t(`fact.${name}`, {
+      kind: kind && t(`kind.${kind}`),
+      rank: rank && t(`rank.${rank}`),
+      count: cards && t(`count.${cards}`),
+    }),
   );
   if (play.outscored) told.push(t("fact.outscored"));
   return told.length > 0 && h("span.facts", {}, told.join(t("semicolon")));
@@ -17,7 +23,7 @@ export function opinionList(plays, onPick) {
     h(
       onPick ? "button.opinion" : "div.opinion",
       { "--share": `${100 * play.probability}%`, ...(onPick && { type: "button", onclick: () => onPick(play) }) },
-      h("span.share", {}, play.probability < 0.005 ? "<1%" : `${Math.round(100 * play.probability)}%`),
+      h("span.share", {}, percent(play.probability)),
       chips(play.cards),
       play.score !== null && h("span.facts", {}, t("opinion.expects", { points: signed(play.score, 1) })),
       facts(play),
