@@ -37,7 +37,7 @@ class Client:
         state, seconds = self.ask("tables", {"opponent": "expert", "deals": deals}), []
         self.table = f"tables/{state['id']}"
         while not state["match_over"]:
-            time.sleep(np.random.exponential(pause))
+            time.sleep(np.random.uniform(0, 2 * pause))
             deed, move = ("next", {}) if state["ending"] else ("play", {"cards": state["legal"][-1]["cards"]})
             start = time.perf_counter()
             state = self.ask(f"{self.table}/{deed}", {"version": state["version"], **move})
@@ -55,8 +55,10 @@ def load_test(port: int, tables: int, pause: float, with_review: bool) -> str:
     with ThreadPoolExecutor(tables + 1) as pool:
         stop = Event()
         reviews = [pool.submit(reviewer.review_until, stop)] if with_review else []
-        seconds = np.concatenate(list(pool.map(lambda _: Client(port).play(4, pause), range(tables))))
-        stop.set()
+        try:
+            seconds = np.concatenate(list(pool.map(lambda _: Client(port).play(4, pause), range(tables))))
+        finally:
+            stop.set()
         for review in reviews:
             review.result()
     return f"median {1000 * np.median(seconds):.0f} ms, 95% within {1000 * np.quantile(seconds, 0.95):.0f} ms"
@@ -77,18 +79,20 @@ def speed(tables: int) -> None:
                 server.terminate()
 
 
-def levels(seed: int) -> None:
+def levels(seed: int, champion_deals: int) -> None:
     for name, spec in LEVELS.items():
-        deals = 1000 if name == "champion" else 5000
+        deals = champion_deals if name == "champion" else 5000
         results = (evaluate(spec, LEVELS[against], deals=deals, seed=seed) for against in ("casual", "expert"))
         print(f"| {name} | {deals:,} |", " | ".join(interval(one.mean, one.ci95) for one in results), "|", flush=True)
 
 
-def main(tables: int = 20, seed: int = 2026, parts: tuple[Part, ...] = ("speed", "levels")) -> None:
+def main(
+    tables: int = 20, seed: int = 2026, champion_deals: int = 1000, parts: tuple[Part, ...] = ("speed", "levels")
+) -> None:
     if "speed" in parts:
         speed(tables)
     if "levels" in parts:
-        levels(seed)
+        levels(seed, champion_deals)
 
 
 if __name__ == "__main__":

@@ -41,10 +41,8 @@ class Tournament:
         # All matches among the first agents come first, so that a late entrant's crash costs the others nothing.
         self._pairs = sorted(permutations(range(len(entrants)), 2), key=max)
         self._matches: dict[Pair, Match] = {}
-        for one, other in self._pairs if folder else ():
-            if folder and (match := folder.kept(entrants[one], entrants[other])):
-                self._matches[one, other] = match
-                self._recall_faults(match)
+        if folder:
+            self._recall(folder)
 
     def play(self, workers: int, progress: bool) -> None:
         missing = [pair for pair in self._pairs if pair not in self._matches and self._are_in(pair)]
@@ -122,6 +120,12 @@ class Tournament:
             return contest.table_of(agent, against, self._pairs.index(pair))
         seed = one_way_seed(contest.seed, agent.agent.name, against.agent.name)
         return replace(contest, seed=seed).table_of(agent, against)
+
+    def _recall(self, folder: TournamentFolder) -> None:
+        for one, other in self._pairs:
+            if match := folder.kept(self._entrants[one], self._entrants[other]):
+                self._matches[one, other] = match
+                self._recall_faults(match)
 
     def _recall_faults(self, match: Match) -> None:
         for fault in match.result.faults:
