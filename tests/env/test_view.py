@@ -73,7 +73,7 @@ def test_wrong_seats_actions_and_plays_are_refused():
     for action in (-1, 10**6, Batch("taiwan", 1).n_actions - 1):
         with pytest.raises(IllegalPlay):
             game.view(0).play_of(action)
-    with pytest.raises(IllegalPlay, match="no play"):
+    with pytest.raises(IllegalPlay, match="not a play"):
         game.view(0).action_of("3D 3C 3H")
 
 
