@@ -63,7 +63,7 @@ def launch(stage):
 def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
     (_, said, status), _ = launch("lost")
     assert status == 1
-    assert "lost another rank" in said
+    assert "lost its connection to another rank" in said
 
     outcomes = launch("resumed")
     assert [status for _, _, status in outcomes] == [0, 0], outcomes

@@ -77,7 +77,7 @@ def test_a_run_on_two_machines_survives_the_loss_of_one(machines):
             assert first.poll() is None, first.stderr.read()
             time.sleep(0.02)
         kill(second)
-        assert "lost another rank" in first.communicate(timeout=300)[1]
+        assert "lost its connection to another rank" in first.communicate(timeout=300)[1]
     assert Run("machine0/run").metrics[-1]["progress"] < 1
     finish(machines, 29501, "--resume", "run")
     finish(machines, 29502, *settings, "--out", "whole")
