@@ -11,8 +11,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from bigtwo_agents.arena.contest import Contest, Entrant
 from bigtwo_agents.arena.matches import Match
 from bigtwo_agents.arena.report import FILES
@@ -21,6 +19,7 @@ from bigtwo_agents.results import restored_result, stored_result
 from bigtwo_env import BigTwoError, Rules, replay
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.files import PathLike, file_errors, located, new_run_folder, write_whole
+from bigtwo_env.support.locks import acquired_lock
 from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import check_format
 
@@ -33,12 +32,9 @@ class TournamentFolder:
     """One process at a time may hold it."""
 
     def __init__(self, path: Path, contest: Contest) -> None:
-        self.path, self._contest, self._lock = path, contest, FileLock(path / _LOCK, timeout=0)
+        self.path, self._contest = path, contest
         with file_errors(path, "write to"):
-            try:
-                self._lock.acquire()
-            except Timeout:
-                raise BigTwoError(f"another process is playing the tournament in {path}") from None
+            self._lock = acquired_lock(path / _LOCK, f"another process is playing the tournament in {path}")
 
     @classmethod
     def new(cls, path: PathLike | None, contest: Contest) -> "TournamentFolder":

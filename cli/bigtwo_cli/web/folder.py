@@ -8,14 +8,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from filelock import FileLock, Timeout
-
 from bigtwo_cli.web.sitting import FORMAT, Sitting
 from bigtwo_env import BigTwoError
 from bigtwo_env.game import Record
 from bigtwo_env.records import LONGEST_RECORD, checked_record
 from bigtwo_env.support.files import file_errors, located, write_whole
 from bigtwo_env.support.json_stream import read_values
+from bigtwo_env.support.locks import acquired_lock
 from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import without_format
 
@@ -31,13 +30,12 @@ class DealFolder:
     """One server at a time may hold it."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._lock = path, FileLock(path / ".lock", timeout=0, thread_local=False)
+        self.path = path
         with file_errors(path, "write to"):
             path.mkdir(parents=True, exist_ok=True)
-            try:
-                self._lock.acquire()
-            except Timeout:
-                raise BigTwoError(f"another server keeps its deals in {path}; choose another --folder") from None
+            self._lock = acquired_lock(
+                path / ".lock", f"another server keeps its deals in {path}; choose another --folder"
+            )
 
     def close(self) -> None:
         self._lock.release()

@@ -6,13 +6,12 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from bigtwo_agents.neural.files import DamagedFile
 from bigtwo_agents.neural.stored import POLICY_FILE, StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.files import file_errors, new_run_folder, write_whole
+from bigtwo_env.support.locks import acquired_lock
 from bigtwo_env.support.notices import notice
 from bigtwo_train.config import Config
 from bigtwo_train.runs.checkpoints import State, latest_checkpoint, newest_first, save_checkpoint
@@ -33,12 +32,8 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         # The system frees this lock when its process dies, however it dies.
-        self._lock = FileLock(path / _LOCK_FILE, timeout=0)
         with file_errors(path, "write in"):
-            try:
-                self._lock.acquire()
-            except Timeout:
-                raise BigTwoError(f"another process is training in {path}") from None
+            self._lock = acquired_lock(path / _LOCK_FILE, f"another process is training in {path}")
 
     @classmethod
     def create(cls, config: Config) -> "RunFolder":
