@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import evaluate, load
+from bigtwo_agents.neural.torch_networks import torch_threads, weights_of
 from bigtwo_cli.main import main
 from bigtwo_env import Batch, BigTwoError, Rules
 from bigtwo_train import PPO, Config, Run, resume, train
+from bigtwo_train.learners.belief import learn_belief
 from bigtwo_train.mixes import random_rules
 from tiny import flags, tiny, weights
 
@@ -115,3 +117,12 @@ def test_free_leads_let_any_card_open():
 def test_a_mix_learns_a_belief_that_champion_can_use_at_any_table():
     run = train(tiny(mix=["standard", TWO], evaluations=0, steps=1, belief_steps=2048))
     assert evaluate(f"champion:policy={run.folder},samples=6,depth=1", "greedy", THREE, deals=1).games == 3
+
+
+def test_a_long_belief_is_the_same_on_one_thread_and_on_two(monkeypatch):
+    monkeypatch.setattr("bigtwo_train.learners.belief._FEWEST_UPDATES", 2)
+    config = tiny(mix=[TWO], belief_steps=4096)
+    with torch_threads(1):
+        (one, nats), (two, same) = (learn_belief(load("ppo-v2"), config, threads) for threads in (1, 2))
+    assert nats == same
+    np.testing.assert_equal(weights_of(one), weights_of(two))

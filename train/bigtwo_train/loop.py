@@ -103,7 +103,7 @@ class Loop:
             return
         self._display.say("Learning to guess the hidden hands")
         with torch_threads(1):
-            belief, nats = learn_belief(policy, self._config)
+            belief, nats = learn_belief(policy, self._config, self._config.threads if self._trainer.side_by_side else 1)
         folder.save_policy(policy.stored.with_belief(weights_of(belief), belief.shape, belief_nats=nats, **how))
         if (written := Config.read(folder.path / CONFIG_FILE)).belief_steps != self._config.belief_steps:
             folder.write_config(written.changed(belief_steps=self._config.belief_steps))

@@ -1,7 +1,8 @@
 """Teaches a belief to tell the real deal from guessed ones, in a trained policy's own play."""
 
-from collections.abc import Iterator
-from itertools import count, islice
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, count, islice
 
 import numpy as np
 import torch
@@ -15,6 +16,7 @@ from bigtwo_env import Batch, Rules, Views
 from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_env.support.seeds import Purpose, stream_key
+from bigtwo_env.support.threads import shares, side_by_side
 from bigtwo_train.config import Config
 from bigtwo_train.mixes import drawn_rules
 from bigtwo_train.networks import Belief, deal_weights, seeded
@@ -25,29 +27,43 @@ _REST = 8  # Each lesson takes one in so many deals, since a deal's next positio
 _STIRRED, _STIRS, _SWAPS = 3, 2, 8
 _TABLES, _LESSONS_A_TABLE, _STEPS_TO_MIX = 6, 40, 30  # In a mix of rules.
 _SHRINKING = 1e-4  # Keeps the weights of impossible traits from drifting.
-_LAST_LESSONS = 20
+_FEWEST_UPDATES, _MOST_SOURCES = 1000, 6  # In a long run, each update takes a lesson from several sources of deals.
+_TESTS = 60  # Lessons.
 Lesson = tuple[Views, np.ndarray]  # And each view's real hands: (views, 1, seats).
 
 
-def learn_belief(policy: Policy, config: Config) -> tuple[Belief, float]:
-    """The belief, and how many nats better than chance it picks the real deal from 16 by the end."""
+def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, float]:
+    """The belief, and how many nats better than chance it picks the real deal from 16. `threads` change neither."""
     with seeded(config.seed):
         belief = Belief(v1.CLUES, 96, v1.WEIGHTS) if config.features == 1 else Belief(v2.CLUES, 256, v2.WEIGHTS)
-    optimiser, losses = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=1)), []
-    total, loss_of = max(config.belief_steps // _DEALS, 1), _picking_loss if config.features == 1 else _stirring_loss
-    for number, lesson in enumerate(islice(_lessons(policy, config), total)):
-        if number >= total - _LAST_LESSONS:
-            losses.append(_picking_loss(belief, *lesson).item())
-        with torch.enable_grad():
-            gradients = torch.autograd.grad(loss_of(belief, *lesson), optimiser.weights)
-        optimiser.step(torch.cat([part.reshape(-1) for part in gradients]), number / total)
-    return belief, float(np.log(_GUESSES + 1) - np.mean(losses))
+    optimiser = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=threads))
+    total = max(config.belief_steps // _DEALS, 1)
+    sources = [_lessons(policy, config, number) for number in range(min(1 + total // _FEWEST_UPDATES, _MOST_SOURCES))]
+    teams = [sources[part] for part in shares(len(sources), min(threads, len(sources)))]
+    for done in range(0, total, len(sources)):
+        gradients = side_by_side(partial(_gradients, belief), teams)
+        optimiser.step(torch.stack(list(chain(*gradients))).mean(dim=0), done / total)
+    tests = islice(chain.from_iterable(zip(*sources, strict=True)), min(total, _TESTS))
+    return belief, float(np.log(_GUESSES + 1) - np.mean([_picking_loss(belief, *test).item() for test in tests]))
+
+
+@torch.enable_grad()
+def _gradients(belief: Belief, sources: Sequence[Iterator[Lesson]]) -> list[Tensor]:
+    """For the next lesson of each source."""
+    torch.init_num_threads()  # A new thread would multiply on every core, and round differently.
+    loss_of = _picking_loss if _is_first_version(belief) else _stirring_loss
+    gradients = (torch.autograd.grad(loss_of(belief, *next(source)), [*belief.parameters()]) for source in sources)
+    return [torch.cat([part.reshape(-1) for part in gradient]) for gradient in gradients]
+
+
+def _is_first_version(belief: Belief) -> bool:
+    return bool(belief.weights[0].in_features == v1.CLUES)
 
 
 def _picking_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
     """Of picking the real deal from among evenly guessed ones."""
     seen, deals = views.raw, np.hstack([real, views.raw.sample_hands(_GUESSES, views.seeds)])
-    if belief.weights[0].in_features == v1.CLUES:
+    if _is_first_version(belief):
         clues, traits = v1.belief_inputs(seen, policy_v1.describe(views).seats, deals)
     else:
         clues, traits = policy_v2.describe(views).seats, v2.traits_of(seen, deals)
@@ -67,8 +83,8 @@ def _stirring_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
     return totals[:, 1:].mean() - totals[:, 0].mean() + _SHRINKING * weights.square().sum(dim=1).mean()
 
 
-def _lessons(policy: Policy, config: Config) -> Iterator[Lesson]:
-    key = stream_key(config.seed, Purpose.TRAINING_DEALS, 0, 0)
+def _lessons(policy: Policy, config: Config, source: int) -> Iterator[Lesson]:
+    key = stream_key(config.seed, Purpose.TRAINING_DEALS, source, 0)
     rng = np.random.default_rng(key)
     if not config.mix:
         yield from _played(policy, _batch(config, config.rules, _REST * _DEALS, key), rng)
