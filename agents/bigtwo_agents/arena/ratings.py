@@ -1,6 +1,7 @@
 """One number for each agent of a full cross-table."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,45 +12,27 @@ from bigtwo_agents.results import Result, finite
 
 def ratings(names: list[str], results: Sequence[Result]) -> list[dict[str, Any]]:
     """Best first: the points per game whose differences fit the cross-table best, by least squares, with mean 0."""
-    by_deal = _fitted(names, results)
-    order = np.argsort(-by_deal.mean(axis=1), kind="stable").tolist()
-    leads = [*(-np.diff(by_deal[order], axis=0)), None]
-    rated = [
-        {
-            "agent": names[entry],
-            "rating": float(by_deal[entry].mean()),
-            "ci95": finite(half_width(by_deal[entry])),
-            "lead": None if lead is None else float(lead.mean()),
-            "lead_ci95": None if lead is None else finite(half_width(lead)),
-        }
-        for entry, lead in zip(order, leads, strict=True)
-    ]
-    if results[0].adjusted_scores is not None:
-        _add_for_fresh_deals(rated, results)
+    # The fit is linear: a rating is a weighted sum of the matches' scores.
+    weights = np.array([[(name == one.agent) - (name == one.against) for one in results] for name in names])
+    weights, scores = weights / (2 * len(names)), np.array([one.scores.mean(axis=1) for one in results])
+    fresh = results[0].adjusted_scores is not None
+    adjusted = np.array([one.adjusted_scores for one in results]) if fresh else None
+    order = np.argsort(-weights @ scores.mean(axis=1), kind="stable").tolist()
+    rated = []
+    for entry, below in zip_longest(order, order[1:]):
+        rating, ci95 = _weighted(weights[entry], scores, fresh)
+        lead, lead_ci95 = (None, None) if below is None else _weighted(weights[entry] - weights[below], scores, fresh)
+        row = {"agent": names[entry], "rating": rating, "ci95": ci95, "lead": lead, "lead_ci95": lead_ci95}
+        if adjusted is not None:
+            row["adjusted_rating"], row["adjusted_ci95"] = _weighted(weights[entry], adjusted, fresh)
+        rated.append(row)
     return rated
 
 
-def _add_for_fresh_deals(rated: list[dict[str, Any]], results: Sequence[Result]) -> None:
-    """No two matches share a deal then, so their variances add up. That gives steadier intervals than pairing would."""
-    signs = [[(row["agent"] == one.agent) - (row["agent"] == one.against) for one in results] for row in rated]
-    weights = np.array(signs) / (2 * len(rated))
-    raw, adjusted = np.array([one.scores[:, 0] for one in results]), np.array([one.adjusted_scores for one in results])
-    for place, (row, own) in enumerate(zip(rated, weights, strict=True)):
-        row["ci95"] = finite(weighted_half_width(own, raw))
-        if row["lead"] is not None:
-            row["lead_ci95"] = finite(weighted_half_width(own - weights[place + 1], raw))
-        row["adjusted_rating"] = float(own @ adjusted.mean(axis=1))
-        row["adjusted_ci95"] = finite(weighted_half_width(own, adjusted))
-
-
-def _fitted(names: list[str], results: Sequence[Result]) -> np.ndarray:
-    """The fit is linear in the scores, so it is made for each deal, and the spread over deals gives the intervals."""
-    by_deal = np.zeros((len(names), results[0].deals))
-    for result in results:
-        share = result.scores.mean(axis=1) / (2 * len(names))
-        by_deal[names.index(result.agent)] += share
-        by_deal[names.index(result.against)] -= share
-    return by_deal
+def _weighted(weights: np.ndarray, scores: np.ndarray, fresh: bool) -> tuple[float, float | None]:
+    """A weighted sum of the matches' means, and its interval. On fresh deals the matches are independent."""
+    by_deal = weights @ scores
+    return float(by_deal.mean()), finite(weighted_half_width(weights, scores) if fresh else half_width(by_deal))
 
 
 def ranked_names(summary: Mapping[str, Any]) -> list[str]:
