@@ -148,7 +148,11 @@ def test_a_refusal_a_double_click_a_second_tab_and_a_restart(start, visit):
     pick(page, [game.view(0).hand[0], game.view(0).hand[-1]])
     page.click("#play")
     expect(page.locator(".status")).to_contain_text("do not make a play")
-    page.keyboard.press("Escape")
+    for language, word in (("zh-Hant", "提示"), ("en", "Hint")):
+        page.select_option("#language", language)
+        expect(page.locator("#hint")).to_have_text(word)
+        expect(page.locator('.card[aria-pressed="true"]')).to_have_count(2)
+    page.locator(".hand .card").first.press("Escape")
 
     other = visit(api.link)
     other.goto(page.url)

@@ -1,7 +1,6 @@
 """A deal turn by turn, and what a page is shown of each turn."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from bigtwo_env import Game, Play, View
@@ -33,15 +32,16 @@ class Deal:
     def after(self, cards: Cards) -> "Deal":
         """A copy, in which the seat to move has played these cards."""
         (game := self.game.copy()).play(cards)
-        (deal := replace(self, game=self.game.copy())).take(game.view(0).history[-1][1])
-        return deal
+        return Deal(game, *self._turns_with(game.view(0).history[-1][1]))
 
     def take(self, play: Play) -> None:
-        position = self.game.raw.positions[0]
-        if position["to_beat"] == PASS:
-            self.trick_start = len(self.history)
-        self.history += ({"seat": self.game.turn, **shown_play(play)},)
+        self.history, self.trick_start = self._turns_with(play)
         self.game.play(play)
+
+    def _turns_with(self, play: Play) -> tuple[tuple[dict[str, Any], ...], int]:
+        leads = self.game.raw.positions[0]["to_beat"] == PASS
+        turn = {"seat": self.game.turn, **shown_play(play)}
+        return (*self.history, turn), len(self.history) if leads else self.trick_start
 
     def frame(self, seat: int) -> Frame:
         """What this seat can see."""
@@ -63,14 +63,15 @@ class Deal:
         return [self.game.view(seat).hand for seat in range(self.game.rules.players)]
 
 
-def open_frames(record: Record) -> Iterator[Frame]:
-    """Before each turn and after the last, with every hand."""
+def played_open(record: Record) -> tuple[Deal, list[Frame]]:
+    """The deal at its end, and a frame with every hand before each turn and after the last."""
     reading = reading_of(record)
     deal = Deal(reading.dealt.copy())
+    frames = [deal.frame(0) | {"hands": deal.hands()}]
     for _, play in reading.game.view(0).history:
-        yield deal.frame(0) | {"hands": deal.hands()}
         deal.take(play)
-    yield deal.frame(0) | {"hands": deal.hands()}
+        frames.append(deal.frame(0) | {"hands": deal.hands()})
+    return deal, frames
 
 
 def shown_play(play: Play) -> dict[str, Any]:

@@ -154,9 +154,8 @@ class Table:
             view = game.view(seat)
             if seat == sitting.seat and not must_pass(view):
                 break
-            deal.take(
-                view.legal[0] if len(view.legal) == 1 else self._choice(sitting.opponent, view, len(deal.history))
-            )
+            is_forced = len(view.legal) == 1
+            deal.take(view.legal[0] if is_forced else self._choice(sitting.opponent, view, len(deal.history)))
             frames.append(deal.frame(sitting.seat))
         luck = float(luck_of(game.raw, shipped_judge(game.rules))[0, sitting.seat]) if game.over else None
         sitting = sitting.changed(version=sitting.version + 1, luck=luck, closed=False)

@@ -8,7 +8,7 @@ from typing import Any
 from bigtwo_agents import Choice, Review
 from bigtwo_agents.reasons import Reasons
 from bigtwo_agents.reviews.reviewing import Logged, Reviewer
-from bigtwo_cli.web.deal import Deal, open_frames
+from bigtwo_cli.web.deal import Deal, played_open
 from bigtwo_cli.web.opinions import explained, opinion
 from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.refusals import Refused
@@ -31,9 +31,9 @@ class Viewer:
         self._places, self._turn = threading.Semaphore(1 + MOST_WAITING), threading.Lock()
 
     def frames(self, record: Record) -> dict[str, Any]:
-        deal = Deal.of(record)
+        deal, frames = played_open(record)
         ending = {"history": deal.history, "scores": deal.game.scores, "preset": preset_of(deal.game.rules)}
-        return {"frames": list(open_frames(record))} | ending
+        return {"frames": frames} | ending
 
     def review(self, record: Record, seat: int) -> dict[str, Any]:
         reading = reading_of(replay(record).record())

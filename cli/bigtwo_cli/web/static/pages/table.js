@@ -12,6 +12,7 @@ import { preferences } from "../support/memory.js";
 
 const PACES = { slow: 1300, normal: 700, fast: 300, instant: 0 }; // Milliseconds for a turn.
 let begun = null; // A new table, whose first turns have not been shown yet.
+let picked = null; // The cards chosen at the table last left. A change of language leaves it and comes back.
 
 export function openTable(state) {
   begun = state;
@@ -67,10 +68,14 @@ class Table {
     );
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal });
     addEventListener("focus", () => this.#catchUp(), { signal });
+    signal.addEventListener("abort", () => {
+      picked = { id: state.id, version: this.state.version, cards: this.#hand.selected };
+    });
   }
 
   async begin() {
     await this.#show(this.state);
+    if (picked?.id === this.state.id && picked.version === this.state.version) this.#hand.select(picked.cards);
   }
 
   #extras() {
