@@ -12,9 +12,11 @@ from typing import Literal, get_args
 import numpy as np
 import tyro
 
-from bigtwo_agents import Result, evaluate
+from bigtwo_agents import Agent, Result, evaluate
+from bigtwo_agents.champion.v2 import Budget, Reader
 from bigtwo_agents.intervals import half_width, interval
-from bigtwo_env.rules import RulesLike
+from bigtwo_agents.neural.shipped import ppo_v2
+from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_train.mixes import random_rules
 
@@ -22,13 +24,13 @@ SEED = 2026
 TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}
 BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
 HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
-BUDGETS = {"champion-v2:samples=24": 1500, "champion-v2": 3000, "champion-v2:samples=288": 1000}
+BUDGETS = {24: 1500, 72: 3000, 216: 1000}  # Deals, by samples.
 # With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
 RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
-Part = Literal["versions", "baselines", "budgets", "responses"]
+Part = Literal["versions", "baselines", "budgets", "guesses", "responses"]
 
 
-def measured(agent: str, against: str, rules: RulesLike, deals: int) -> Result:
+def measured(agent: str | Agent, against: str, rules: RulesLike, deals: int) -> Result:
     return evaluate(agent, against, rules, deals, SEED)
 
 
@@ -59,10 +61,24 @@ def baselines() -> None:
             )
 
 
+def print_search(label: str, agent: str | Agent, deals: int) -> None:
+    """With its gain over its own policy on the same deals."""
+    result, alone = (measured(one, "ppo-v1", "charlesworth", deals) for one in (agent, "ppo-v2"))
+    gains = (result.scores - alone.scores).mean(axis=1)
+    print_row(f"{label} | {deals:,}", [result], interval(gains.mean(), half_width(gains)), f"{result.ms_per_move:.0f}")
+
+
 def budgets() -> None:
-    for agent, deals in BUDGETS.items():
-        result = measured(agent, "ppo-v1", "charlesworth", deals)
-        print_row(f"`{agent}` | {deals:,}", [result], f"{result.ms_per_move:.0f}")
+    for samples, deals in BUDGETS.items():
+        print_search(str(samples), f"champion-v2:samples={samples}", deals)
+
+
+def guesses() -> None:
+    """`champion-v2` without the steps that fit its guesses to the plays, and then without its belief too."""
+    policy = ppo_v2(Rules.load("charlesworth"))
+    for label, belief in (("by the belief alone", policy.belief), ("uniformly at random", None)):
+        policy.belief = belief
+        print_search(label, Reader(SEED, policy, policy, depth=6, budget=Budget(samples=72, steps=0)), 1500)
 
 
 def best_response(agent: str) -> str:
@@ -93,8 +109,9 @@ def main(
     """
     if yardstick:
         against_the_yardstick(yardstick, agents)
+    makers = {maker.__name__: maker for maker in (versions, baselines, budgets, guesses, responses)}
     for part in parts or (() if yardstick else get_args(Part)):
-        {"versions": versions, "baselines": baselines, "budgets": budgets, "responses": responses}[part]()
+        makers[part]()
 
 
 if __name__ == "__main__":
