@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from bigtwo_train import PPO
+from bigtwo_train import PPO, Config
 from bigtwo_train.custom import Code
 from bigtwo_train.distributed import Ranks
-from bigtwo_train.optimiser import orthogonalised
+from bigtwo_train.optimiser import Optimiser, orthogonalised
 from bigtwo_train.optimiser.muon import Orthogonaliser
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
@@ -40,3 +40,13 @@ def test_the_compiled_orthogonalisation_is_torchs(shape):
     Orthogonaliser(source, target, 2.0)((3.4445, -4.775, 2.0315), 4)
     np.testing.assert_allclose(target, 2 * orthogonalised(torch.from_numpy(source)), atol=1e-4)
     assert 1 < np.median(np.linalg.svdvals(target)) < 2.5
+
+
+def test_the_state_of_an_idle_weight_reaches_zero_without_becoming_subnormal():
+    optimiser = Optimiser(torch.nn.Linear(1, 1, bias=False), Config(threads=1))
+    optimiser.step(torch.full((1,), 1e-10), 0.5)
+    assert optimiser.momentum > 0
+    assert optimiser.squares > 0
+    for _ in range(500):
+        optimiser.step(torch.zeros(1), 0.5)
+    assert optimiser.momentum == optimiser.squares == 0

@@ -16,6 +16,8 @@ from bigtwo_train.optimiser.muon import Orthogonaliser
 _SQUARES = 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
 _NARROWEST = 9
+# The state of a weight that gets no gradient would decay into subnormal numbers, which are very slow on Intel's CPUs.
+_NEGLIGIBLE = 1e-12
 _WORTH_THREADS = 20_000  # Weights.
 
 
@@ -58,6 +60,8 @@ class Optimiser(nn.Module):
         momentum = self._config.momentum
         self.momentum.lerp_(gradient, 1 - momentum)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
+        torch.hardshrink(self.momentum, _NEGLIGIBLE, out=self.momentum)
+        torch.hardshrink(self.squares, _NEGLIGIBLE**2, out=self.squares)
         unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - momentum**count)
         torch.div(self.momentum, self.squares.sqrt().add_(1e-8), out=self._direction).mul_(unbiasing)
         torch.lerp(gradient, self.momentum, momentum, out=self._ahead)
