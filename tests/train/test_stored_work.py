@@ -82,7 +82,14 @@ def test_the_report_of_the_first_release_keeps_its_results():
     assert weights("run") == weights(FIRST_RELEASE_RUN)
 
 
-@pytest.mark.parametrize("number", SIGNALS)
+@pytest.fixture(params=SIGNALS, ids=lambda number: number.name)
+def number(request):
+    """A signal that is not ignored, even when the tests run under nohup."""
+    before = signal.signal(request.param, signal.SIG_DFL)
+    yield request.param
+    signal.signal(request.param, before)
+
+
 @pytest.mark.parametrize("stage", ["Display.show_row", "learn_belief", "evaluate"])
 def test_a_signal_at_any_stage_leaves_a_policy_a_report_and_a_hint(number, stage, monkeypatch, capsys):
     monkeypatch.setattr(f"bigtwo_train.loop.{stage}", lambda *_, **__: signal.raise_signal(number))
@@ -92,6 +99,14 @@ def test_a_signal_at_any_stage_leaves_a_policy_a_report_and_a_hint(number, stage
     assert command_line("my run") in ("'my run'", '"my run"')
     assert Path("my run/report.html").exists()
     assert bool(load("my run").belief) == (stage == "evaluate")
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGHUP"), reason="Windows has no SIGHUP")
+@pytest.mark.parametrize("number", [SIGNALS[-1]], indirect=True)
+def test_a_run_under_nohup_outlives_its_terminal(number, monkeypatch):
+    signal.signal(number, signal.SIG_IGN)
+    monkeypatch.setattr(Display, "show_row", lambda *_: signal.raise_signal(number))
+    assert train(tiny(out="run", evaluations=0, final_deals=2)).results
 
 
 def test_a_stop_while_a_new_belief_is_learnt_keeps_the_old_one(monkeypatch):
