@@ -142,7 +142,7 @@ class Config(Settings):
     device: Literal["cpu", "cuda", "mps", "auto"] = "cpu"
     """The device that runs the networks."""
     precision: Literal["float32", "bfloat16"] = "float32"
-    """The networks' number format. bfloat16 is faster where the hardware supports it, and otherwise much slower."""
+    """The networks' number format. bfloat16 may help a large network; on a CPU, our PPO is faster in float32."""
     threads: int = Field(default=2, ge=1, le=256)
     """Threads in each process. Each plays and learns from its own part of the deals."""
     checkpoint_seconds: float = Field(default=60, ge=0)
