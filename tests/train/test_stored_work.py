@@ -141,6 +141,14 @@ def test_a_new_run_says_how_it_differs_from_its_parent(capsys):
     assert "differs" not in capsys.readouterr().err
 
 
+def test_house_rules_in_a_parents_mix_are_named_by_what_they_change(capsys):
+    train(tiny(out="parent", mix=["taiwan", {"players": 3}], mix_tables=1), progress=False)
+    assert main(["train", *flags(), "--start-from", "parent"]) == 0
+    said = capsys.readouterr().err
+    assert "mix none (was taiwan Rules(players=3))" in said
+    assert "--mix taiwan FILE" in said
+
+
 def test_a_policy_under_other_rules_gets_a_notice_and_at_another_table_a_refusal(capsys):
     agent = train(tiny(out="run", rules="taiwan"), progress=False).agent
     evaluate("run", "greedy", "taiwan", deals=2)

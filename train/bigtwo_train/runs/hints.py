@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.spec_text import runs_code
+from bigtwo_env.rules import untrusted_rules
 from bigtwo_train.config import Config
 from bigtwo_train.config_files import as_list
 from bigtwo_train.runs.run import CONFIG_FILE
@@ -40,9 +41,7 @@ def parent_hint(config: Config, parent: StoredPolicy) -> str | None:
     changed = {name: theirs[name] for name in names if theirs.get(name, ours[name]) != ours[name]}
     if not changed:
         return None
-    shown = {"rules": (config.rules, parent.rules)}
-    pairs = {name: shown.get(name) or (_text(ours[name]), _text(value)) for name, value in changed.items()}
-    listed = ", ".join(f"{name} {new} (was {old})" for name, (new, old) in pairs.items())
+    listed = ", ".join(f"{name} {_text(name, ours[name])} (was {_text(name, old)})" for name, old in changed.items())
     flags = [word for name, value in changed.items() for word in _flag(name, value, config.start_from)]
     return f"this run differs from its parent in {listed}. To keep the parent's, add: {command_line(*flags)}"
 
@@ -53,7 +52,9 @@ def _words(value: object) -> list[str]:
     return list(map(str, as_list(value)))
 
 
-def _text(value: object) -> str:
+def _text(name: str, value: object) -> str:
+    if name in ("rules", "mix"):
+        value = [untrusted_rules(entry) if isinstance(entry, dict) else entry for entry in as_list(value)]
     return " ".join(_words(value)) or "none"
 
 
@@ -63,4 +64,6 @@ def _flag(name: str, value: object, parent: str) -> list[str]:
     if name == "rules" and isinstance(value, dict):
         stored = Path(parent, CONFIG_FILE)
         return ["--rules", str(stored) if stored.is_file() else "FILE"]
+    if name == "mix":  # Only a file can give house rules to a flag.
+        return ["--mix", *("FILE" if isinstance(entry, dict) else entry for entry in as_list(value))]
     return [f"--{name.replace('_', '-')}", *_words(value)]
