@@ -25,3 +25,11 @@ def walk(rules, size, steps):
         views = batch.views(seeds=rows + size * step)
         yield batch, views
         batch.step(np.where((rows + step) % 4, planner.act(views), dice.act(views)))
+
+
+def departures(spec, stored, table, size):
+    """How many choices differ from those stored. Actions within a rounding error of the best stand between bars."""
+    agent = load(spec, TABLES[table], seed=3)
+    chosen = np.concatenate([agent.act(views) for _, views in walk(TABLES[table], size, 40)])
+    choices = stored[spec][table].split()
+    return sum(str(action) not in tied.split("|") for action, tied in zip(chosen, choices, strict=True))

@@ -46,9 +46,19 @@ def test_the_shipped_policies_are_small(version, most):
     assert 0 < sum(path.stat().st_size for path in (POLICIES / version).iterdir()) < most
 
 
-def test_ppo_v1_names_one_version_for_good():
-    weights = b"".join(path.read_bytes() for path in sorted((POLICIES / "v1").iterdir()))
-    assert hashlib.sha256(weights).hexdigest()[:16] == "a9659f8cade9dad3"
+@pytest.mark.parametrize(("version", "digest"), [("v1", "a9659f8cade9dad3"), ("v2", "6d9dd9d5848ba2e5")])
+def test_a_version_names_its_weights_for_good(version, digest):
+    weights = b"".join(path.read_bytes() for path in sorted((POLICIES / version).iterdir()))
+    assert hashlib.sha256(weights).hexdigest()[:16] == digest
+
+
+def test_ppo_v2_has_a_policy_of_its_own_only_for_charlesworth_rules():
+    def mix_of(rules):
+        return load("ppo-v2", rules).training["config"]["mix"]
+
+    assert mix_of("charlesworth") == ["charlesworth"]
+    assert "random" in mix_of("standard")
+    assert "random" in mix_of({"base": "charlesworth", "bombs": True})
 
 
 def test_other_rules_get_the_nearest_policy_with_a_notice(capsys):

@@ -1,7 +1,4 @@
-"""The inputs and the choices of the version 1 agents. If one of these fails, mend the code and never the stored file.
-
-A stored choice lists, between bars, every action that was within a rounding error of the best.
-"""
+"""The inputs and the choices of the version 1 agents. If one fails, correct the code and never the stored file."""
 
 import hashlib
 import json
@@ -10,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bigtwo_agents import load
 from bigtwo_agents.beliefs.v1 import belief_inputs
 from bigtwo_agents.features.critic_v1 import describe_deals
 from bigtwo_agents.features.policy_v1 import describe
-from positions import TABLES, walk
+from positions import TABLES, departures, walk
 
 STORED = json.loads((Path(__file__).parents[1] / "stored/agents-v1.json").read_text(encoding="utf-8"))
 
@@ -31,22 +27,14 @@ def test_the_inputs_of_the_policy_the_critic_and_the_belief(table):
     assert {network: digest.hexdigest()[:16] for network, digest in digests.items()} == STORED["inputs"][table]
 
 
-def departures(spec, table, size):
-    agent = load(spec, TABLES[table], seed=3)
-    chosen = np.concatenate([agent.act(views) for _, views in walk(TABLES[table], size, 40)])
-    return sum(
-        str(action) not in tied.split("|") for action, tied in zip(chosen, STORED[spec][table].split(), strict=True)
-    )
-
-
 @pytest.mark.parametrize("table", TABLES)
 def test_the_choices_of_ppo_v1(table):
-    assert departures("ppo-v1", table, 6) == 0
+    assert departures("ppo-v1", STORED, table, 6) == 0
 
 
 def test_the_choices_of_champion_v1():
     """A tie that falls the other way inside one of its rollouts can tip a close search, so 2 of 560 may differ."""
-    assert sum(departures("champion-v1", table, 1) for table in TABLES) <= 2
+    assert sum(departures("champion-v1", STORED, table, 1) for table in TABLES) <= 2
 
 
 def test_threads_that_share_the_features_change_none():

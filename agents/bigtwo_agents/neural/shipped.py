@@ -32,8 +32,9 @@ def _v1_path(rules: Rules) -> Path:
 
 
 def _v2_path(rules: Rules) -> Path:
-    """One policy plays under all rules."""
-    return _FOLDER / "v2" / "policy.safetensors"
+    """One policy plays under all rules. A copy with more training under `charlesworth` rules is better there."""
+    name = "charlesworth" if rules == Rules.load("charlesworth") else "policy"
+    return _FOLDER / "v2" / f"{name}.safetensors"
 
 
 SHIPPED_PATHS = {"ppo": _v2_path, "ppo-v1": _v1_path, "ppo-v2": _v2_path}
