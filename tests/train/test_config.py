@@ -14,7 +14,9 @@ def written(text, name="mine.toml", encoding="utf-8"):
     return name
 
 
-@pytest.mark.parametrize("name", ["quick", "strong", "league", "Best_Response", "dmc", "gpu"])
+@pytest.mark.parametrize(
+    "name", ["quick", "ppo-v2", "strong", "stronger", "fine-tune", "league", "Best_Response", "dmc", "gpu"]
+)
 def test_shipped_configs_load_and_round_trip(name):
     config = Config.load(name)
     assert Config.load(written(config.as_toml())) == config
