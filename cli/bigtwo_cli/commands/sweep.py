@@ -36,6 +36,7 @@ def run(args: list[str]) -> None:
     if "out" not in flags:
         raise BigTwoError("a sweep needs --out DIR, where it keeps its runs")
     varied = _read_vary([word for words in flags.pop("vary") for word in words])
+    _refuse_two_budgets(flags, varied)
     out, seeds, as_json = flags.pop("out"), flags.pop("seeds", 3), flags.pop("json")
     with redirect_stdout(sys.stderr):
         code = custom_parts(flags.pop("code")) if "code" in flags else {}
@@ -45,6 +46,14 @@ def run(args: list[str]) -> None:
         print(json.dumps(done.results, indent=2))
     else:
         print_sweep(done.results, settings_label)
+
+
+def _refuse_two_budgets(flags: dict[str, Any], varied: dict[str, list[Any]]) -> None:
+    """A varied budget replaces the config's, so a flag for the other budget would have no effect."""
+    settings = {find_name(name, Config.model_fields) for name in varied}
+    for given, other in (("steps", "minutes"), ("minutes", "steps")):
+        if flags.get(given) and other in settings:
+            raise BigTwoError(f"--{given} and --vary {other} both set the budget, so give only one of them")
 
 
 def _read_vary(words: list[str]) -> dict[str, list[Any]]:
