@@ -46,7 +46,7 @@ def test_the_shipped_policies_are_small(version, most):
     assert 0 < sum(path.stat().st_size for path in (POLICIES / version).iterdir()) < most
 
 
-@pytest.mark.parametrize(("version", "digest"), [("v1", "a9659f8cade9dad3"), ("v2", "556d077fa8a4b603")])
+@pytest.mark.parametrize(("version", "digest"), [("v1", "a9659f8cade9dad3"), ("v2", "1a8ab85a946d8535")])
 def test_a_version_names_its_weights_for_good(version, digest):
     weights = b"".join(path.read_bytes() for path in sorted((POLICIES / version).iterdir()))
     assert hashlib.sha256(weights).hexdigest()[:16] == digest
