@@ -11,10 +11,9 @@ import pytest
 
 from bigtwo_cli.main import main
 from bigtwo_train import train
+from test_docs import PAGES, ROOT
 from tiny import tiny
 
-ROOT = Path(__file__).parents[1]
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 FILES = {
     "my_bot.py": "examples/function_bot.py",
     "mei/bot.py": "examples/function_bot.py",
