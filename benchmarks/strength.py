@@ -24,7 +24,7 @@ SEED = 2026
 TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}
 BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
 HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
-BUDGETS = {24: 1500, 72: 3000, 216: 1000}  # Deals, by samples.
+BUDGETS = {96: 3000, 24: 3000, 288: 1000}  # Deals, by samples.
 # With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
 RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
 Part = Literal["versions", "baselines", "budgets", "guesses", "responses"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,21 +15,33 @@ from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.validation import whole_number
 
 MOST_SAMPLES = 10_000
-_CANDIDATES, _LOG_ODDS = 4, 5.0  # It tries so many plays, of those that are not this much less likely than the best.
-_ENDGAME_CARDS, _ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS = 4, 6, 10.0  # From so many cards a seat, on average.
-_TRUST = 0.025  # What the policy's log probability adds to a play's value, in units of a usual reward.
+_ENDGAME_CARDS = 4  # The endgame begins when the seats hold so many cards, on average.
+
+
+class Candidates(NamedTuple):
+    """At most so many plays are tried, of those whose log probability is within `log_odds` of the likeliest play's."""
+
+    most: int
+    log_odds: float
+
+    def among(self, priors: np.ndarray) -> np.ndarray:
+        """Their places in `priors`, the likeliest first."""
+        return np.argsort(-priors, kind="stable")[: min(self.most, (priors > priors.max() - self.log_odds).sum())]
 
 
 class Searcher(SearchingAgent):
     """Plays each candidate on for `depth` decisions, then asks the critic. Subclasses guess the deals.
 
-    Endgames are played to their end, so their scores are exact, and with more candidates. So is every deal, if the
-    policy has no critic that knows the scores. `opponents` holds the other seats in the guessed deals.
+    Endgames are played to their end, so their scores are exact. So is every deal, if the policy has no critic that
+    knows the scores. `opponents` holds the other seats in the guessed deals.
     """
 
     name = "champion"
     batch_size = 32
     _together = 10  # Searches that run at once.
+    _candidates: Candidates
+    _endgame_candidates: Candidates
+    _trust: float  # What the policy's log probability adds to a play's value, in units of a usual reward.
 
     def __init__(self, seed: int, policy: Policy, opponents: Agent, depth: int) -> None:
         super().__init__(seed)
@@ -52,15 +65,14 @@ class Searcher(SearchingAgent):
     def _search(self, view: Views, score_anyway: bool) -> Search[Verdict]:
         actions, priors = view.legal()[0], self._policy.log_probabilities(view)
         endgame = view.raw.positions[0]["counts"].sum() <= _ENDGAME_CARDS * view.rules.players
-        most, odds = (_ENDGAME_CANDIDATES, _ENDGAME_LOG_ODDS) if endgame else (_CANDIDATES, _LOG_ODDS)
-        tried = np.argsort(-priors, kind="stable")[: min(most, (priors > priors.max() - odds).sum())]
+        tried = (self._endgame_candidates if endgame else self._candidates).among(priors)
         values = np.full(len(priors), np.nan)
         if len(tried) == 1 and not score_anyway:
             return Verdict(actions, np.exp(priors), values)
         depth, unit = MOST_TURNS if endgame else self._depth, self._policy.reward_scale(view.rules)
         rounds = (Trial(view, deals, actions[tried], depth) for deals in self._guesses(view))
-        values[tried] = yield from race(rounds, _TRUST * priors[tried], unit)
-        merit = np.nan_to_num(priors + values / _TRUST, nan=-np.inf)
+        values[tried] = yield from race(rounds, self._trust * priors[tried], unit)
+        merit = np.nan_to_num(priors + values / self._trust, nan=-np.inf)
         chances = np.exp(merit - merit.max())
         return Verdict(actions, chances / chances.sum(), values * unit)
 

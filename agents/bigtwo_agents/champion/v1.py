@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bigtwo_agents.beliefs.weighing import hand_weights, trait_weights
-from bigtwo_agents.champion.searcher import MOST_SAMPLES, Searcher, own_policy
+from bigtwo_agents.champion.searcher import MOST_SAMPLES, Candidates, Searcher, own_policy
 from bigtwo_agents.neural.shipped import ppo_v1
 from bigtwo_env import Rules, Views
 from bigtwo_env.support.ragged import log_softmax
@@ -16,6 +16,8 @@ _DEALS_AT_ONCE = 1500  # In the searches that run together.
 
 
 class Champion(Searcher):
+    _candidates, _endgame_candidates, _trust = Candidates(4, 5.0), Candidates(6, 10.0), 0.025
+
     def __init__(
         self, seed: int = 0, *, rules: Rules, policy: str = "", samples: int = 144, depth: int = 6, code: str = ""
     ) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.champion.guesses import Guesser
-from bigtwo_agents.champion.searcher import MOST_SAMPLES, Searcher, own_policy
+from bigtwo_agents.champion.searcher import MOST_SAMPLES, Candidates, Searcher, own_policy
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.shipped import ppo_v2
 from bigtwo_env import BigTwoError, Rules, Views
@@ -17,8 +17,9 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.support.threads import shares
 from bigtwo_env.support.validation import whole_number
 
-_SAMPLES, _FEWEST_SAMPLES, _ROUND = 72, 6, 24
-_DEPTH, _STEPS, _STEPS_IF_KNOWN = 6, 6, 12  # Fitting the guesses pays more when the opponents are known.
+_SAMPLES, _FEWEST_SAMPLES, _ROUND = 96, 6, 24
+_DEPTH, _STEPS, _STEPS_IF_KNOWN = 14, 6, 12  # Fitting the guesses pays more when the opponents are known.
+_TRUST = 0.012
 _LONGEST = 3600  # Seconds.
 
 
@@ -33,10 +34,13 @@ class Budget(NamedTuple):
 class Reader(Searcher):
     """Takes the other seats to play much as `opponents` does."""
 
+    _candidates = _endgame_candidates = Candidates(8, 10.0)
+
     def __init__(self, seed: int, policy: Policy, opponents: Agent, depth: int, budget: Budget) -> None:
         super().__init__(seed, policy, opponents, depth)
         whole_number(budget.samples, "samples", _FEWEST_SAMPLES, MOST_SAMPLES)
         self._budget = budget
+        self._trust = _TRUST * max(1, _SAMPLES / budget.samples)  # With few samples, luck would overrule the policy.
         if budget.seconds:
             self._together = 1  # Each search needs the clock to itself.
 

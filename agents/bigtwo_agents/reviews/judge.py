@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from bigtwo_agents.champion.guesses import Guesser
+from bigtwo_agents.champion.searcher import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
 from bigtwo_agents.intervals import half_width
 from bigtwo_agents.neural.policy import Policy
@@ -17,7 +18,7 @@ from bigtwo_env.support.threads import side_by_side
 
 Grade = Literal["good", "unclear", "mistake", "blunder"]
 _MISTAKE, _BLUNDER = 1 / 16, 1 / 4  # The least losses, in units of a usual score: 0.5 and 2 under standard rules.
-_CANDIDATES, _LOG_ODDS = 6, 9.0  # It tries so many plays, of those that are not this much less likely than the best.
+_CANDIDATES = Candidates(6, 9.0)
 _ROUNDS = (64, 128, 256, 512, 1024, 1024, 1024)  # Guessed deals.
 _FEWEST_DEALS, _DEPTH = 400, 4
 _SURE = 1.6  # So many half-widths of a 95% interval settle a question, although it is asked again after each round.
@@ -70,8 +71,7 @@ class Judge:
 
     def _likeliest(self, view: Views) -> list[int]:
         priors = self._policy.log_probabilities(view)
-        order = np.argsort(-priors, kind="stable")[:_CANDIDATES]
-        return view.legal()[0][order[priors[order] > priors.max() - _LOG_ODDS]].tolist()
+        return view.legal()[0][_CANDIDATES.among(priors)].tolist()
 
 
 def _bounds(gains: np.ndarray, widths: float) -> tuple[np.ndarray, np.ndarray]:
