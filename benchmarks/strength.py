@@ -12,11 +12,9 @@ from typing import Literal, get_args
 import numpy as np
 import tyro
 
-from bigtwo_agents import Agent, Result, evaluate
-from bigtwo_agents.champion.v2 import Budget, Reader
+from bigtwo_agents import Result, evaluate
 from bigtwo_agents.intervals import half_width, interval
-from bigtwo_agents.neural.shipped import ppo_v2
-from bigtwo_env.rules import Rules, RulesLike
+from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_train.mixes import random_rules
 
@@ -24,13 +22,13 @@ SEED = 2026
 TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}
 BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "ucb": 200, "ismcts": 200}  # Deals.
 HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
-BUDGETS = {96: 3000, 24: 3000, 288: 1000}  # Deals, by samples.
+BUDGETS = {24: 3000, 96: 3000, 288: 1000}  # Deals, by samples.
 # With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
 RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
-Part = Literal["versions", "baselines", "budgets", "guesses", "responses"]
+Part = Literal["versions", "baselines", "budgets", "responses"]
 
 
-def measured(agent: str | Agent, against: str, rules: RulesLike, deals: int) -> Result:
+def measured(agent: str, against: str, rules: RulesLike, deals: int) -> Result:
     return evaluate(agent, against, rules, deals, SEED)
 
 
@@ -61,24 +59,14 @@ def baselines() -> None:
             )
 
 
-def print_search(label: str, agent: str | Agent, deals: int) -> None:
-    """With its gain over its own policy on the same deals."""
-    result, alone = (measured(one, "ppo-v1", "charlesworth", deals) for one in (agent, "ppo-v2"))
-    gains = (result.scores - alone.scores).mean(axis=1)
-    print_row(f"{label} | {deals:,}", [result], interval(gains.mean(), half_width(gains)), f"{result.ms_per_move:.0f}")
-
-
 def budgets() -> None:
+    """With each search's gain over its own policy on the same deals."""
     for samples, deals in BUDGETS.items():
-        print_search(str(samples), f"champion-v2:samples={samples}", deals)
-
-
-def guesses() -> None:
-    """`champion-v2` without the steps that fit its guesses to the plays, and then without its belief too."""
-    policy = ppo_v2(Rules.load("charlesworth"))
-    for label, belief in (("by the belief alone", policy.belief), ("uniformly at random", None)):
-        policy.belief = belief
-        print_search(label, Reader(SEED, policy, policy, depth=6, budget=Budget(samples=72, steps=0)), 1500)
+        specs = f"champion-v2:samples={samples}", "ppo-v2"
+        result, alone = (measured(spec, "ppo-v1", "charlesworth", deals) for spec in specs)
+        gains = (result.scores - alone.scores).mean(axis=1)
+        gain = interval(gains.mean(), half_width(gains))
+        print_row(f"{samples} | {deals:,}", [result], gain, f"{result.ms_per_move:.0f}")
 
 
 def best_response(agent: str) -> str:
@@ -109,7 +97,7 @@ def main(
     """
     if yardstick:
         against_the_yardstick(yardstick, agents)
-    makers = {maker.__name__: maker for maker in (versions, baselines, budgets, guesses, responses)}
+    makers = {maker.__name__: maker for maker in (versions, baselines, budgets, responses)}
     for part in parts or (() if yardstick else get_args(Part)):
         makers[part]()
 
