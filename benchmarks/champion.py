@@ -15,7 +15,7 @@ from bigtwo_agents import Agent, load
 from bigtwo_agents.champion.guesses import Guesser
 from bigtwo_agents.champion.searcher import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
-from bigtwo_agents.champion.v2 import DEFAULTS, Reader, Settings
+from bigtwo_agents.champion.v2 import DEFAULTS, Reader
 from bigtwo_agents.intervals import half_width, interval
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.shipped import ppo_v2
@@ -69,13 +69,11 @@ def judged(view: Views, policy: Policy, opponents: Agent) -> Search[dict[int, fl
 
 
 def searches(policy: Policy, seed: int) -> dict[str, Reader]:
-    def reader(policy: Policy, settings: Settings) -> Reader:
-        return Reader(seed, policy, policy, settings)
-
+    readers = {change: Reader(seed, policy, policy, settings) for change, settings in CHANGES.items()}
     without_belief = ppo_v2(RULES)
     without_belief.belief = None
-    blind = {"no steps and no belief: uniform guesses": reader(without_belief, DEFAULTS._replace(steps=0))}
-    return {change: reader(policy, settings) for change, settings in CHANGES.items()} | blind
+    uniform = Reader(seed, without_belief, without_belief, DEFAULTS._replace(steps=0))
+    return readers | {"no steps and no belief: uniform guesses": uniform}
 
 
 def main(games: int = 800, seed: int = 2026, against: str = "ppo-v1") -> None:

@@ -12,7 +12,7 @@ from typing import Literal, get_args
 import numpy as np
 import tyro
 
-from bigtwo_agents import Result, evaluate
+from bigtwo_agents import Result, compare, evaluate
 from bigtwo_agents.intervals import half_width, interval
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
@@ -62,10 +62,8 @@ def baselines() -> None:
 def budgets() -> None:
     """With each search's gain over its own policy on the same deals."""
     for samples, deals in BUDGETS.items():
-        specs = f"champion-v2:samples={samples}", "ppo-v2"
-        result, alone = (measured(spec, "ppo-v1", "charlesworth", deals) for spec in specs)
-        gains = (result.scores - alone.scores).mean(axis=1)
-        gain = interval(gains.mean(), half_width(gains))
+        both = compare(f"champion-v2:samples={samples}", "ppo-v2", "ppo-v1", "charlesworth", deals, SEED)
+        result, gain = both.first, interval(both.mean, both.ci95)
         print_row(f"{samples} | {deals:,}", [result], gain, f"{result.ms_per_move:.0f}")
 
 
