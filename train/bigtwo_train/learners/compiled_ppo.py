@@ -49,7 +49,7 @@ class _Networks(Packed):
 
     def flat(self) -> np.ndarray:
         """The weights as they now are."""
-        return np.frombuffer(bytearray().join(self._parts), np.float32)  # type: ignore[arg-type]
+        return np.frombuffer(bytearray().join(self._parts), np.float32)  # type: ignore[arg-type, unused-ignore]
 
     def room(self, *rows: int) -> tuple[np.ndarray, ...]:
         """For so many rows in each stack: for outputs, errors and log probabilities, and for marks."""
