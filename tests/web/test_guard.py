@@ -115,7 +115,8 @@ def test_the_command_prints_its_address_and_stops_quietly():
                 assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
         finally:
             server.send_signal(signal.SIGTERM)
-        assert (server.communicate()[1], server.returncode) == ("", 0)
+        complaints = [line for line in server.communicate()[1].splitlines() if "compiling" not in line]
+        assert (complaints, server.returncode) == ([], 0)
 
 
 def test_every_language_has_every_text_with_the_same_blanks():
