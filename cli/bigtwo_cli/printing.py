@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -57,7 +58,7 @@ def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Map
     by_settings = [list(alike) for _, alike in groupby(rows, lambda row: row["runs"])]
     print_table(
         f"Points per game on {rows[0]['deals']:,} deals; ± marks a 95% interval over seeds and deals",
-        ["settings", "seeds", *map(printable, opponents)],
+        ["settings", "seeds", *(textwrap.fill(printable(name), 24) for name in opponents)],
         (
             [
                 settings_label(alike[0]["settings"]),
@@ -89,7 +90,7 @@ def percents(shares: Iterable[float]) -> str:
 def print_table(title: str, headings: list[str], rows: Iterable[list[str]]) -> None:
     """Names are shown as they are, never read as markup. A narrow terminal folds names, and never cuts a figure."""
     names = Column(headings[0], overflow="fold", max_width=60)
-    figures = [Column(heading, justify="right", no_wrap=True) for heading in headings[1:]]
+    figures = [Column(Text(heading), justify="right", no_wrap=True) for heading in headings[1:]]
     table = Table(names, *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
