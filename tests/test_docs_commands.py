@@ -20,6 +20,7 @@ FILES = {
     "jun/bot.js": "examples/node_bot.js",
     "my_idea.py": "examples/magnetic_mirror_descent.py",
     "examples/transformer.py": "examples/transformer.py",
+    "configs/house-rules.toml": "configs/house-rules.toml",
     "house.toml": "configs/house-rules.toml",
     "house-rules.toml": "configs/house-rules.toml",
 }
