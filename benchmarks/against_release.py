@@ -21,7 +21,7 @@ import numpy as np
 import tyro
 
 from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import crossed_half_width, interval
+from bigtwo_agents.statistics.intervals import crossed_half_width, interval
 
 ROOT = Path(__file__).parents[1]
 RULES, SEEDS, EVALUATION_SEED = "charlesworth", (21, 22, 23), 2027

@@ -16,9 +16,9 @@ from bigtwo_agents.champion.guesses import Guesser
 from bigtwo_agents.champion.searcher import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
 from bigtwo_agents.champion.v2 import DEFAULTS, Reader
-from bigtwo_agents.intervals import half_width, interval
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.shipped import ppo_v2
+from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_env import Batch, Rules, Views
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.threads import cores, shares, side_by_side

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from bigtwo_agents import Agent, evaluate
-from bigtwo_agents.intervals import half_width, interval
+from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_env import Rules
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -8,7 +8,7 @@ from itertools import repeat
 import numpy as np
 import tyro
 
-from bigtwo_agents.intervals import interval
+from bigtwo_agents.statistics.intervals import interval
 from bigtwo_env.support.threads import cores
 from bigtwo_train import PPO, Config, Rollout, sweep
 

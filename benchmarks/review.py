@@ -7,7 +7,7 @@ import numpy as np
 import tyro
 
 from bigtwo_agents import evaluate, load, review
-from bigtwo_agents.intervals import interval
+from bigtwo_agents.statistics.intervals import interval
 from bigtwo_env import Game
 
 AGENTS = ("random", "greedy", "smart", "planner", "ppo")

@@ -13,7 +13,7 @@ import numpy as np
 import tyro
 
 from bigtwo_agents import Result, compare, evaluate
-from bigtwo_agents.intervals import half_width, interval
+from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_train.mixes import random_rules

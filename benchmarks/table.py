@@ -15,7 +15,7 @@ import numpy as np
 import tyro
 
 from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import interval
+from bigtwo_agents.statistics.intervals import interval
 from bigtwo_cli.web.opponents import LEVELS
 
 Part = Literal["speed", "levels"]

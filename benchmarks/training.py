@@ -14,7 +14,7 @@ import torch
 import tyro
 
 from bigtwo_agents import Result, evaluate
-from bigtwo_agents.intervals import interval
+from bigtwo_agents.statistics.intervals import interval
 from bigtwo_train import Config, train
 from bigtwo_train.learners.learner import Lesson
 from bigtwo_train.trainer import Trainer

@@ -7,7 +7,7 @@ from bigtwo_env.batch import Batch
 from bigtwo_env.errors import BigTwoError, IllegalPlay, NotationError, RulesError
 from bigtwo_env.game import Game
 from bigtwo_env.notation import Play
-from bigtwo_env.records import read_records, replay, write_records
+from bigtwo_env.reading.records import read_records, replay, write_records
 from bigtwo_env.rules import Rules
 from bigtwo_env.view import View, Views
 

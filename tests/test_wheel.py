@@ -30,7 +30,7 @@ def test_the_wheel_trains_evaluates_reviews_and_serves_outside_the_checkout(tmp_
     (result,) = json.loads(python(*bigtwo, "eval", "run", "--against", "greedy", "--deals", "20", "--json", env=alone))
     assert result["games"] == 80
     assert Path("run/report.html").exists()
-    assert any(Path("site/bigtwo_agents/arena/templates").iterdir())
+    assert any(Path("site/bigtwo_agents/tournaments/templates").iterdir())
 
     Path("mine.py").write_text("choose = lambda view: view.legal[-1]")
     sealed = "eval py:mine.py:choose --against ppo --sealed --deals 1 --record deal.jsonl --json"

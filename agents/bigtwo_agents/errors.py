@@ -5,7 +5,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.results import Result
+from bigtwo_agents.statistics.results import Result
 from bigtwo_env import BigTwoError, IllegalPlay, View
 from bigtwo_env.errors import printable
 

@@ -18,8 +18,8 @@ from bigtwo_agents.neural.policy import policy_from_spec
 from bigtwo_agents.spec_text import PROGRAMS, build, split_head, split_options
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
+from bigtwo_env.files import PathLike
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.support.files import PathLike
 from bigtwo_env.support.validation import find_name, suggestion, whole_number
 
 Spec = AgentLike | PathLike

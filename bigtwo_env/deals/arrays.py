@@ -18,10 +18,10 @@ from bigtwo_env.engine.rows import deal_rows, first_fault, movers_hands, play_ro
 from bigtwo_env.engine.sampling import sample_rows
 from bigtwo_env.engine.scoring import forfeit
 from bigtwo_env.errors import BigTwoError
+from bigtwo_env.files import located
 from bigtwo_env.rules import Rules
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.rules.refusals import check_action
-from bigtwo_env.support.files import located
 
 MOST_ROWS = 1 << 22
 _NO_TURN = -1

@@ -7,8 +7,8 @@ from bigtwo_env.deals.arrays import Deals, Seen
 from bigtwo_env.deals.listing import history_of
 from bigtwo_env.engine.position import NOBODY
 from bigtwo_env.engine.tables import PASS
+from bigtwo_env.notation.markup import cards_html, table_html
 from bigtwo_env.rules.playbook import Playbook
-from bigtwo_env.support.markup import cards_html, table_html
 
 
 class Row(NamedTuple):

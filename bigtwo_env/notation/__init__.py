@@ -6,8 +6,8 @@ from itertools import islice
 
 from bigtwo_env.errors import NotationError, quoted
 from bigtwo_env.notation.cards import LONGEST_TEXT, read_ranks, read_suits, read_text
+from bigtwo_env.notation.markup import cards_html
 from bigtwo_env.notation.spelling import RANKS, SUITS
-from bigtwo_env.support.markup import cards_html
 
 __all__ = ["RANKS", "SUITS", "Cards", "Hand", "Play", "as_turn", "read_cards", "read_ranks", "read_suits"]
 

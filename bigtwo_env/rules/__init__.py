@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_env.errors import BigTwoError, RulesError, quoted
+from bigtwo_env.files import PathLike, read_toml
 from bigtwo_env.notation import Cards
+from bigtwo_env.notation.markup import sections_html
 from bigtwo_env.rules.explain import explain
 from bigtwo_env.rules.options import RuleOptions, usual_hand_size
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_env.support.files import PathLike, read_toml
-from bigtwo_env.support.markup import sections_html
 from bigtwo_env.support.validation import find_name, match_keys, match_name, suggestion, without_format
 
 FORMAT = 1

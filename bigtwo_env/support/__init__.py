@@ -1,1 +1,1 @@
-"""Tools that know nothing of the rules: files, validation, seeds, threads and progress."""
+"""What the engine needs besides the rules: ragged lists, seeds, threads and checked values."""

@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 
 from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
-from bigtwo_env.support.progress import watched
+from bigtwo_agents.jobs.progress import watched
 
 
 def watched_blocks(pairings: Sequence[Pairing], workers: int) -> Generator[tuple[int, Block], None, None]:

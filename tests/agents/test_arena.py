@@ -8,9 +8,9 @@ import pytest
 from bigtwo_agents import Agent, AgentError, compare, evaluate, evaluate_lineup, load
 from bigtwo_agents.arena.duplicates import Block, Pairing
 from bigtwo_agents.arena.evaluation import evaluate_on, play_pairing
-from bigtwo_agents.arena.ratings import ratings
-from bigtwo_agents.arena.styles import Style
-from bigtwo_agents.intervals import half_width, t95
+from bigtwo_agents.statistics.intervals import half_width, t95
+from bigtwo_agents.tournaments.ratings import ratings
+from bigtwo_agents.tournaments.styles import Style
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules, replay
 from bigtwo_env.support.seeds import Purpose
 

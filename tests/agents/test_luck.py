@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import evaluate, tournament
-from bigtwo_agents.intervals import half_width
-from bigtwo_agents.luck import luck_of, shipped_judge, without_luck
+from bigtwo_agents.neural.luck import luck_of, shipped_judge
+from bigtwo_agents.statistics.adjustment import without_luck
+from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_env import Game, Rules
 
 

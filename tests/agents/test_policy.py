@@ -9,8 +9,8 @@ import safetensors.numpy
 
 import bigtwo_agents
 from bigtwo_agents import advise, evaluate, load
-from bigtwo_agents.advice import rank_plays
 from bigtwo_agents.beliefs.v1 import belief_inputs
+from bigtwo_agents.coaching.advice import rank_plays
 from bigtwo_agents.features.policy_v1 import describe
 from bigtwo_env import Batch, BigTwoError, Game, Rules
 from bigtwo_env.rules.presets import PRESETS

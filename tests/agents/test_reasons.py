@@ -5,7 +5,7 @@ import random
 import pytest
 
 from bigtwo_agents import advise, load
-from bigtwo_agents.advice import rank_plays
+from bigtwo_agents.coaching.advice import rank_plays
 from bigtwo_env import Game
 from random_tables import play_on, random_game
 

@@ -79,7 +79,7 @@ def test_grades_follow_the_intervals():
 
 
 def test_a_loss_within_the_noise_is_unclear(monkeypatch):
-    monkeypatch.setattr("bigtwo_agents.reviews.judge._ROUNDS", (4,))
+    monkeypatch.setattr("bigtwo_agents.coaching.judge._ROUNDS", (4,))
     choices = review([played(rules="standard")]).choices
     assert any(choice.grade == "unclear" and choice.loss < choice.ci95 for choice in choices)
 

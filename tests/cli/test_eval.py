@@ -11,7 +11,7 @@ import pytest
 
 from bigtwo_agents import evaluate, load
 from bigtwo_cli.main import main
-from bigtwo_cli.printing import print_results
+from bigtwo_cli.text.results import print_results
 from bigtwo_env import read_records, replay
 from unruly_bot import spec, survivors
 

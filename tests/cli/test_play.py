@@ -42,7 +42,7 @@ def test_a_line_in_another_encoding_is_asked_for_again(play):
 @pytest.fixture
 def deal(monkeypatch):
     hands = ["3D 3C 4H 5S 6D 7C 9D 9C 9H QS", "2D", "2C", "2H"]
-    monkeypatch.setattr("bigtwo_cli.table.match.Game", lambda *_, leader: Game({"opening": "free"}, hands=hands))
+    monkeypatch.setattr("bigtwo_cli.terminal.match.Game", lambda *_, leader: Game({"opening": "free"}, hands=hands))
 
 
 @pytest.mark.usefixtures("deal")
@@ -118,7 +118,7 @@ def test_advise_names_the_turn_of_an_impossible_history(capsys):
 @pytest.fixture
 def match(play, monkeypatch):
     """Plays a match in which the person always makes the last of the legal plays."""
-    monkeypatch.setattr("bigtwo_cli.table.match.meant_play", lambda view, typed: str(view.legal[-1]))
+    monkeypatch.setattr("bigtwo_cli.terminal.match.meant_play", lambda view, typed: str(view.legal[-1]))
     return lambda *flags: play(*["y"] * 2000, flags=flags)
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from bigtwo_env import BigTwoError, Rules
-from bigtwo_env.support.files import read_toml, write_whole
+from bigtwo_env.files import read_toml, write_whole
 
 
 @pytest.mark.parametrize("encoding", ["gbk", "big5"])

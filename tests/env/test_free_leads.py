@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules, env, read_records, replay, write_records
-from bigtwo_env.reconstruct import reconstruct
+from bigtwo_env.reading.reconstruct import reconstruct
 from oracle import DECK
 from random_tables import play_on, random_options
 

@@ -7,7 +7,7 @@ import pytest
 
 from bigtwo_agents import advise
 from bigtwo_env import BigTwoError, Game, NotationError
-from bigtwo_env.history import read_position, written
+from bigtwo_env.reading.history import read_position, written
 from random_tables import play_on, random_options
 
 HAND = "4H 5D 5S 7C 8H 9D TS JC QD KH AS 2C 2S"

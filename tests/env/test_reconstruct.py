@@ -3,7 +3,7 @@ import random
 import pytest
 
 from bigtwo_env import BigTwoError, Game, Rules
-from bigtwo_env.reconstruct import reconstruct
+from bigtwo_env.reading.reconstruct import reconstruct
 from bigtwo_env.rules.presets import PRESETS
 
 RULE_SETS = [

@@ -35,8 +35,8 @@ def readers(path):
     from bigtwo_agents.external.protocol import chosen_action, read_reply
     from bigtwo_agents.external.server import serve
     from bigtwo_env import Game, Rules, read_records, replay
-    from bigtwo_env.history import read_position
     from bigtwo_env.notation import read_ranks
+    from bigtwo_env.reading.history import read_position
 
     rules, game, agent = Rules(), Game({"players": 2}, hands=["3D 3C", "4D"]), load("greedy")
 

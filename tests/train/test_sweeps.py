@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from bigtwo_agents import evaluate
-from bigtwo_agents.intervals import crossed_half_width
+from bigtwo_agents.statistics.intervals import crossed_half_width
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError
 from bigtwo_train import PPO, Run, Sweep, sweep, train

@@ -143,7 +143,7 @@ def test_a_review_finds_the_blunder_and_does_not_hold_up_a_table(api, monkeypatc
     assert found["choices"][0]["best"]["facts"][0]["name"] == "unbeatable"
 
     begun, released = threading.Event(), threading.Event()
-    monkeypatch.setattr("bigtwo_agents.reviews.reviewing._choices_in", lambda _: [begun.set(), released.wait(60)][:0])
+    monkeypatch.setattr("bigtwo_agents.coaching.reviewing._choices_in", lambda _: [begun.set(), released.wait(60)][:0])
     with ThreadPoolExecutor(1) as pool:
         waiting = pool.submit(api, "review", {"record": record, "seat": 0})
         assert begun.wait(60)

@@ -10,7 +10,7 @@ from bigtwo_agents.neural.policy import check_code
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import checked_logits, set_weights
 from bigtwo_env import Batch, BigTwoError
-from bigtwo_env.support.files import located
+from bigtwo_env.files import located
 from bigtwo_train.config import Config
 from bigtwo_train.custom import LEARNERS, Code, Method
 from bigtwo_train.learners.compiled_ppo import CompiledPPO

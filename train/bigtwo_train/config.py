@@ -10,9 +10,9 @@ from pydantic import ConfigDict, Field, PrivateAttr, field_serializer, model_val
 from bigtwo_agents.spec_text import runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
+from bigtwo_env.files import PathLike, located, read_toml
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_env.support.files import PathLike, located, read_toml
 from bigtwo_env.support.validation import Settings, match_keys, without_format
 from bigtwo_train.config_files import (
     LEAGUE,

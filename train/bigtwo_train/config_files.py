@@ -10,7 +10,7 @@ from bigtwo_agents.loading import AGENTS
 from bigtwo_agents.spec_text import PROGRAMS, split_head, split_options
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.files import PathLike
+from bigtwo_env.files import PathLike
 from bigtwo_env.support.validation import find_name, suggestion
 
 SELF, LEAGUE = "self", "league"

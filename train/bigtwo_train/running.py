@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.features.encoders import CUSTOM, EncoderLike
+from bigtwo_agents.features.transitions import placed_records
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.loading import loaded
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.shipped import SHIPPED_PATHS
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
 from bigtwo_agents.neural.torch_networks import torch_threads
-from bigtwo_agents.offline import placed_records
 from bigtwo_env import BigTwoError, replay
 from bigtwo_env.compiling.cache import compiled_aside
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.files import PathLike, located
-from bigtwo_env.support.notices import notice
+from bigtwo_env.files import PathLike, located
 from bigtwo_env.support.threads import cores
 from bigtwo_env.support.validation import find_name, match_keys
 from bigtwo_train.config import Config

@@ -14,9 +14,9 @@ from bigtwo_agents.arena.entrants import Entry, entered
 from bigtwo_agents.arena.tally import Tally
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.client import TIMEOUT
-from bigtwo_agents.intervals import half_width
 from bigtwo_agents.loading import Opponents, Spec, loaded
-from bigtwo_agents.results import Result
+from bigtwo_agents.statistics.intervals import half_width
+from bigtwo_agents.statistics.results import Result
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.seeds import Purpose

@@ -3,10 +3,11 @@
 import numpy as np
 
 from bigtwo_agents.arena.duplicates import Block, Pairing
-from bigtwo_agents.intervals import half_width
-from bigtwo_agents.luck import luck_of, shipped_judge, without_luck
-from bigtwo_agents.results import Fault, Result
+from bigtwo_agents.neural.luck import luck_of, shipped_judge
 from bigtwo_agents.sealed.contestant import Contestant
+from bigtwo_agents.statistics.adjustment import without_luck
+from bigtwo_agents.statistics.intervals import half_width
+from bigtwo_agents.statistics.results import Fault, Result
 
 _LAST = 99  # The standing of a seat that forfeits.
 

@@ -40,17 +40,17 @@ def hand_weights(seen: Seen, weights: np.ndarray, holders: np.ndarray, hands: np
 
 
 def with_stock(deals: np.ndarray) -> np.ndarray:
-    """With a last column for the stock, which `stir` fills in."""
+    """With a last column for the stock, which `swap_cards` fills in."""
     return np.concatenate([deals, np.zeros_like(deals[..., :1])], axis=-1)
 
 
-def stir(seen: Seen, weights: np.ndarray, deals: np.ndarray, swaps: int, stream: int) -> np.ndarray:
+def swap_cards(seen: Seen, weights: np.ndarray, deals: np.ndarray, swaps: int, stream: int) -> np.ndarray:
     """In each of each view's deals, tries to swap cards between two holders, and keeps each swap by the weights.
 
-    These are steps of Metropolis's method, so deals that are stirred for long follow the belief. Returns the holders.
+    These are steps of Metropolis's method, so deals that take many of them follow the belief. Returns the holders.
     """
     pairs, room = np.empty((*deals.shape[:2], 2), np.int64), np.empty(v2.TRAITS, np.int64)
-    _stir(seen.book.boxed, seen.positions, seen.held, weights, deals, swaps, stream, room, pairs)
+    _swap_cards(seen.book.boxed, seen.positions, seen.held, weights, deals, swaps, stream, room, pairs)
     return pairs
 
 
@@ -82,7 +82,7 @@ def _weight(tables: Struct, seat: int, weights: np.ndarray, holder: int, hand: i
 
 
 @kernel
-def _stir(
+def _swap_cards(
     boxed: np.ndarray,
     positions: np.ndarray,
     held: np.ndarray,

@@ -7,7 +7,7 @@ belief alone, and then keeps the outcome or not by how far the plays' likelihood
 import numpy as np
 
 from bigtwo_agents.agent import Agent
-from bigtwo_agents.beliefs.weighing import hand_weights, stir, trait_weights, with_stock
+from bigtwo_agents.beliefs.weighing import hand_weights, swap_cards, trait_weights, with_stock
 from bigtwo_agents.champion.evidence import Evidence
 from bigtwo_agents.neural.dense import Layers
 from bigtwo_env import Views
@@ -28,7 +28,7 @@ class Guesser:
         """(n, seats)."""
         deals = with_stock(self._even_deals(n))
         for _ in range(_SETTLING):
-            self._stir(deals, _SWAPS_TO_SETTLE)
+            self._swap_cards(deals, _SWAPS_TO_SETTLE)
         if self._steps:
             self._fit(deals)
         return deals[:, :SEATS].copy()
@@ -37,7 +37,7 @@ class Guesser:
         opponents, misfits = self._opponents, np.zeros(deals.shape)
         misfits[:, opponents] = self._misfits(np.tile(opponents, (len(deals), 1)), deals[:, opponents])
         for _ in range(self._steps):
-            pairs = self._stir(proposed := deals.copy(), _SWAPS_A_STEP)
+            pairs = self._swap_cards(proposed := deals.copy(), _SWAPS_A_STEP)
             (moved,) = (proposed != deals).any(axis=1).nonzero()
             changed = moved[:, None], pairs[moved]
             before, after = misfits[changed], self._misfits(pairs[moved], proposed[changed])
@@ -52,5 +52,5 @@ class Guesser:
     def _even_deals(self, n: int) -> np.ndarray:
         return self._seen.sample_hands(n, self._rng.integers(1 << 63, size=1))[0]
 
-    def _stir(self, deals: np.ndarray, swaps: int) -> np.ndarray:
-        return stir(self._seen, self._weights, deals[None], swaps, int(self._rng.integers(1 << 63)))[0]
+    def _swap_cards(self, deals: np.ndarray, swaps: int) -> np.ndarray:
+        return swap_cards(self._seen, self._weights, deals[None], swaps, int(self._rng.integers(1 << 63)))[0]

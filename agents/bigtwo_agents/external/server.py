@@ -13,7 +13,7 @@ from bigtwo_agents.agent import Agent, ask, check_choice
 from bigtwo_agents.external.protocol import PROTOCOL, reply_line
 from bigtwo_env import BigTwoError, Play, Rules, View, Views
 from bigtwo_env.errors import quoted
-from bigtwo_env.reconstruct import reconstruct
+from bigtwo_env.reading.reconstruct import reconstruct
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.seeds import Purpose, move_seeds, stream_key
 from bigtwo_env.support.validation import check_format

@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.files import file_errors, write_whole
+from bigtwo_env.files import file_errors, write_whole
 
 Arrays = dict[str, np.ndarray]
 

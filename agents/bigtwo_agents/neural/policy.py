@@ -12,6 +12,7 @@ from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.imports import custom_parts
 from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, Encoding, encoding_by
 from bigtwo_agents.features.rows import Choices
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.dense import Layers, linears_of
 from bigtwo_agents.neural.files import within
 from bigtwo_agents.neural.network import NetworkMaker, PolicyLayers, values_by_seat
@@ -19,9 +20,8 @@ from bigtwo_agents.neural.scales import score_scale
 from bigtwo_agents.neural.stored import StoredPolicy, damage_named, read_policy
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.errors import quoted
+from bigtwo_env.files import PathLike
 from bigtwo_env.rules import RulesLike, differences
-from bigtwo_env.support.files import PathLike
-from bigtwo_env.support.notices import notice
 from bigtwo_env.support.ragged import best_places, drawn_places, log_softmax
 
 _COLDEST, _HOTTEST = 1e-6, 1e6

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import Rules
 from bigtwo_env.rules import differences
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_env.support.notices import notice
 
 _FOLDER = Path(__file__).with_name("weights")
 _TRAINED_FOR = PRESETS | {"three-players": {"players": 3}, "two-players": {"players": 2}}

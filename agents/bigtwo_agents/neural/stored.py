@@ -11,8 +11,8 @@ from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, within, write_arrays
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import printable, quoted
+from bigtwo_env.files import PathLike
 from bigtwo_env.rules import untrusted_rules
-from bigtwo_env.support.files import PathLike
 
 FORMAT, CHECKPOINT_FORMAT = 2, 2
 POLICY_FILE = "policy.safetensors"

@@ -10,8 +10,8 @@ import psutil
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import FORFEIT
 from bigtwo_agents.errors import AgentError, position_fields
-from bigtwo_agents.results import Fault
 from bigtwo_agents.sealed.players import FailedStart, Player
+from bigtwo_agents.statistics.results import Fault
 from bigtwo_env import BigTwoError, View, Views
 from bigtwo_env.support.threads import side_by_side
 

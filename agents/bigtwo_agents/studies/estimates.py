@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bigtwo_agents.intervals import half_width
+from bigtwo_agents.statistics.intervals import half_width
 
 Figures = Mapping[Any, np.ndarray]  # For each figure, a sample from each deal. Their mean is the estimate.
 

@@ -9,15 +9,15 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_agents.advice import advise_on
-from bigtwo_agents.questions import Question
-from bigtwo_cli.advice_text import ADVICE_KEY, advice_notes
-from bigtwo_cli.numbers import OptionalWhole
+from bigtwo_agents.coaching.advice import advise_on
+from bigtwo_agents.coaching.questions import Question
+from bigtwo_cli.flags.numbers import OptionalWhole
+from bigtwo_cli.text.advice import ADVICE_KEY, advice_notes
 from bigtwo_env import BigTwoError, View
 from bigtwo_env.errors import printable
 from bigtwo_env.game import Record
-from bigtwo_env.history import written
-from bigtwo_env.records import records_on_line
+from bigtwo_env.reading.history import written
+from bigtwo_env.reading.records import records_on_line
 
 
 @dataclass
@@ -61,7 +61,7 @@ def run(args: list[str]) -> None:
     told = {field.name: getattr(options, field.name) for field in fields(Question)}
     told["record"] = _record(options.record, options.line)
     view = (question := Question(**told)).view()
-    print(*_position(view, question.is_bare), sep="\n", file=sys.stderr)
+    print(*_position(view, question.is_mid_deal), sep="\n", file=sys.stderr)
     ranked = advise_on(view, options.agent)
     if options.json:
         print(json.dumps([vars(advice) | {"play": str(advice.play)} for advice in ranked], indent=2))
@@ -84,13 +84,13 @@ def _record(file: str | None, line: int | None) -> Record | None:
     return found[0]
 
 
-def _position(view: View, is_bare: bool) -> Iterator[str]:
+def _position(view: View, is_mid_deal: bool) -> Iterator[str]:
     """As it was read, so that a person can see a slip in what they typed."""
     yield f"Rules:      {view.rules}"
-    if view.leader is not None and not is_bare:
+    if view.leader is not None and not is_mid_deal:
         yield f"Free lead:  seat {view.leader}"
     history = "unknown. With --history the advice is better, because plays and passes give clues to the other hands."
-    yield f"History:    {history if is_bare else written(view) or 'none'}"
+    yield f"History:    {history if is_mid_deal else written(view) or 'none'}"
     if view.shown:
         yield f"Spare card: {view.shown}"
     seats = (f"seat {seat}{' (you)' * (seat == view.seat)}: {count}" for seat, count in enumerate(view.counts))

@@ -11,7 +11,7 @@ import tyro
 
 from bigtwo_agents import load
 from bigtwo_agents.external.server import serve
-from bigtwo_cli.numbers import Whole
+from bigtwo_cli.flags.numbers import Whole
 from bigtwo_env import Rules
 
 

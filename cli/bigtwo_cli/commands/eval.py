@@ -14,12 +14,12 @@ from bigtwo_agents.arena.contest import Contest
 from bigtwo_agents.arena.duplicates import Block
 from bigtwo_agents.arena.entrants import entered, read_entry
 from bigtwo_agents.arena.tally import Tally
-from bigtwo_agents.results import Result
-from bigtwo_cli.contest_flags import ContestFlags
-from bigtwo_cli.printing import print_results
+from bigtwo_agents.statistics.results import Result
+from bigtwo_cli.flags.contest import ContestFlags
 from bigtwo_cli.progress import watched_blocks
+from bigtwo_cli.text.results import print_results
 from bigtwo_env.game import Record
-from bigtwo_env.records import write_records
+from bigtwo_env.reading.records import write_records
 from bigtwo_env.support.threads import read_workers
 
 BASELINES = ["random", "greedy", "smart"]

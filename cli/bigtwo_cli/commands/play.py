@@ -10,9 +10,9 @@ from pathlib import Path
 import tyro
 
 from bigtwo_agents.loading import loaded
-from bigtwo_cli.match_terms import Terms
-from bigtwo_cli.numbers import OptionalWhole
-from bigtwo_cli.table.match import Match
+from bigtwo_cli.flags.match import Terms
+from bigtwo_cli.flags.numbers import OptionalWhole
+from bigtwo_cli.terminal.match import Match
 from bigtwo_env import BigTwoError, Rules, write_records
 from bigtwo_env.errors import printable
 

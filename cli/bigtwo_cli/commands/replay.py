@@ -6,11 +6,11 @@ from typing import Annotated
 
 import tyro
 
-from bigtwo_cli.numbers import OptionalWhole
+from bigtwo_cli.flags.numbers import OptionalWhole
 from bigtwo_env.errors import printable
-from bigtwo_env.logs import Convention, Reading, conventions_found
-from bigtwo_env.records import reading_of, records_on_line
-from bigtwo_env.support.files import located
+from bigtwo_env.files import located
+from bigtwo_env.reading.logs import Convention, Reading, conventions_found
+from bigtwo_env.reading.records import reading_of, records_on_line
 
 
 def run(args: list[str]) -> None:

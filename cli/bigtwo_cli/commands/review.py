@@ -7,9 +7,9 @@ from typing import Annotated
 import tyro
 
 from bigtwo_agents import review
-from bigtwo_cli.numbers import OptionalWhole, Whole
-from bigtwo_cli.review_text import print_review
-from bigtwo_env.support.notices import notice
+from bigtwo_agents.jobs.notices import notice
+from bigtwo_cli.flags.numbers import OptionalWhole, Whole
+from bigtwo_cli.text.review import print_review
 from bigtwo_env.support.validation import whole_number
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import tyro
 
-from bigtwo_cli.numbers import OptionalWhole
+from bigtwo_cli.flags.numbers import OptionalWhole
 from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.server import HOST, Server
 from bigtwo_env import Rules

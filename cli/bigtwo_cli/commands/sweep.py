@@ -9,12 +9,12 @@ from typing import Annotated, Any, get_origin
 import tyro
 
 from bigtwo_agents.external.imports import custom_parts
-from bigtwo_cli.numbers import Whole
-from bigtwo_cli.printing import print_sweep
-from bigtwo_cli.settings import new_config, option, read_flags
+from bigtwo_agents.jobs.notices import notice
+from bigtwo_cli.flags.numbers import Whole
+from bigtwo_cli.flags.training import new_config, option, read_flags
+from bigtwo_cli.text.results import print_sweep
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import find_name
 from bigtwo_train import Config, sweep
 from bigtwo_train.sweeps.summary import PLOT_FILE, settings_label

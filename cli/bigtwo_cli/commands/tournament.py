@@ -10,11 +10,11 @@ from typing import Annotated, Any
 
 import tyro
 
-from bigtwo_agents.arena.tournaments import Tournament, opened
-from bigtwo_cli.contest_flags import ContestFlags
-from bigtwo_cli.tournament_text import print_tournament
+from bigtwo_agents.jobs.notices import notice
+from bigtwo_agents.tournaments.round_robin import Tournament, opened
+from bigtwo_cli.flags.contest import ContestFlags
+from bigtwo_cli.text.tournament import print_tournament
 from bigtwo_env.errors import printable
-from bigtwo_env.support.notices import notice
 from bigtwo_env.support.threads import read_workers
 
 

@@ -1,9 +1,9 @@
 """`bigtwo train`."""
 
 from bigtwo_agents.external.imports import custom_parts
-from bigtwo_agents.intervals import interval
-from bigtwo_cli.printing import print_results
-from bigtwo_cli.settings import new_config, option, read_flags
+from bigtwo_agents.statistics.intervals import interval
+from bigtwo_cli.flags.training import new_config, option, read_flags
+from bigtwo_cli.text.results import print_results
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import printable
 from bigtwo_train import extend, resume, train

@@ -7,7 +7,7 @@ from bigtwo_env import Game, Play, View
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
-from bigtwo_env.records import reading_of
+from bigtwo_env.reading.records import reading_of
 
 Frame = dict[str, Any]
 

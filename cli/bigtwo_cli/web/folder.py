@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from bigtwo_agents.jobs.folders import acquired_lock
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web.sitting import FORMAT, Sitting
 from bigtwo_env import BigTwoError
+from bigtwo_env.files import file_errors, located, write_whole
 from bigtwo_env.game import Record
-from bigtwo_env.records import LONGEST_RECORD, checked_record
-from bigtwo_env.support.files import file_errors, located, write_whole
-from bigtwo_env.support.json_stream import read_values
-from bigtwo_env.support.locks import acquired_lock
-from bigtwo_env.support.notices import notice
+from bigtwo_env.reading.json_stream import read_values
+from bigtwo_env.reading.records import LONGEST_RECORD, checked_record
 from bigtwo_env.support.validation import without_format
 
 _TABLE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bigtwo_agents import Agent
-from bigtwo_agents.advice import outscoring, rank_plays
-from bigtwo_agents.reasons import Fact, Reasons
+from bigtwo_agents.coaching.advice import outscoring, rank_plays
+from bigtwo_agents.coaching.reasons import Fact, Reasons
 from bigtwo_cli.web.deal import shown_play
 from bigtwo_env import Play, View
 

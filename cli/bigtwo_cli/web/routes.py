@@ -15,12 +15,12 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from bigtwo_agents import AgentError
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web import uploads
 from bigtwo_cli.web.api import Api, Reply
 from bigtwo_cli.web.refusals import Refused
 from bigtwo_cli.web.requests import Moment, Move, NewTable, OneDeal, OneSeat, Seen, UnderRules, Watch
 from bigtwo_env import BigTwoError, IllegalPlay
-from bigtwo_env.support.notices import notice
 from bigtwo_env.support.validation import Settings
 
 MOST_JSON_BYTES = 64_000

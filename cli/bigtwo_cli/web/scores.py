@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from bigtwo_agents.intervals import half_width
-from bigtwo_agents.luck import without_luck
-from bigtwo_agents.results import finite
+from bigtwo_agents.statistics.adjustment import without_luck
+from bigtwo_agents.statistics.intervals import half_width
+from bigtwo_agents.statistics.results import finite
 from bigtwo_cli.web.folder import Saved
 from bigtwo_cli.web.rule_facts import preset_of
 from bigtwo_env.rules import untrusted_rules

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from bigtwo_cli.match_terms import Terms
+from bigtwo_cli.flags.match import Terms
 from bigtwo_env.support.validation import Settings
 
 FORMAT = 1

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bigtwo_agents.agent import legal_choice
-from bigtwo_agents.luck import luck_of, shipped_judge
+from bigtwo_agents.neural.luck import luck_of, shipped_judge
 from bigtwo_cli.web.deal import Deal, Frame, must_pass, shown_play
 from bigtwo_cli.web.folder import DealFolder, Saved
 from bigtwo_cli.web.opinions import hints
@@ -18,7 +18,7 @@ from bigtwo_cli.web.sitting import Sitting
 from bigtwo_env import Game, Play, Rules, View, Views
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
-from bigtwo_env.records import reading_of
+from bigtwo_env.reading.records import reading_of
 from bigtwo_env.rules import untrusted_rules
 
 State = dict[str, Any]

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from bigtwo_cli.web.refusals import Refused
 from bigtwo_env import BigTwoError, Rules
+from bigtwo_env.files import GZIP_START, located, read_toml
 from bigtwo_env.game import Record
-from bigtwo_env.records import reading_of, records_on_line
+from bigtwo_env.reading.records import reading_of, records_on_line
 from bigtwo_env.rules import untrusted_rules
-from bigtwo_env.support.files import GZIP_START, located, read_toml
 
 MOST_BYTES, MOST_DEALS = 2_000_000, 1000
 

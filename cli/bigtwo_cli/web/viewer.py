@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from bigtwo_agents import Choice, Review
-from bigtwo_agents.reasons import Reasons
-from bigtwo_agents.reviews.reviewing import Logged, Reviewer
+from bigtwo_agents.coaching.reasons import Reasons
+from bigtwo_agents.coaching.reviewing import Logged, Reviewer
 from bigtwo_cli.web.deal import Deal, played_open
 from bigtwo_cli.web.opinions import explained, opinion
 from bigtwo_cli.web.opponents import Opponents
@@ -15,8 +15,8 @@ from bigtwo_cli.web.refusals import Refused
 from bigtwo_cli.web.rule_facts import preset_of
 from bigtwo_env import Game, View, replay
 from bigtwo_env.game import Record
-from bigtwo_env.logs import Reading
-from bigtwo_env.records import reading_of
+from bigtwo_env.reading.logs import Reading
+from bigtwo_env.reading.records import reading_of
 from bigtwo_env.support.validation import whole_number
 
 MOST_WAITING = 8

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from bigtwo_agents.beliefs import v1, v2
-from bigtwo_agents.beliefs.weighing import stir, with_stock
+from bigtwo_agents.beliefs.weighing import swap_cards, with_stock
 from bigtwo_agents.features import policy_v1, policy_v2
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_env import Batch, Rules, Views
@@ -24,7 +24,7 @@ from bigtwo_train.optimiser import Optimiser
 
 _DEALS, _GUESSES = 1024, 15
 _REST = 8  # Each lesson takes one in so many deals, since a deal's next position teaches much the same.
-_STIRRED, _STIRS, _SWAPS = 3, 2, 8
+_CHAINS, _ROUNDS, _SWAPS = 3, 2, 8
 _TABLES, _LESSONS_A_TABLE, _STEPS_TO_MIX = 6, 40, 30  # In a mix of rules.
 _SHRINKING = 1e-4  # Keeps the weights of impossible traits from drifting.
 _FEWEST_UPDATES, _MOST_SOURCES = 1000, 6  # In a long run, each update takes a lesson from several sources of deals.
@@ -51,7 +51,7 @@ def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, 
 def _gradients(belief: Belief, sources: Sequence[Iterator[Lesson]]) -> list[Tensor]:
     """For the next lesson of each source."""
     torch.init_num_threads()  # A new thread would multiply on every core, and round differently.
-    loss_of = _picking_loss if _is_first_version(belief) else _stirring_loss
+    loss_of = _picking_loss if _is_first_version(belief) else _contrastive_loss
     gradients = (torch.autograd.grad(loss_of(belief, *next(source)), [*belief.parameters()]) for source in sources)
     return [torch.cat([part.reshape(-1) for part in gradient]) for gradient in gradients]
 
@@ -70,16 +70,16 @@ def _picking_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
     return -deal_weights(belief.weights(torch.from_numpy(clues)), traits).log_softmax(dim=1)[:, 0].mean()
 
 
-def _stirring_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
+def _contrastive_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
     """Contrastive divergence: the real deal should outweigh what the belief's own swaps make of it.
 
     Even guesses soon become so easy to tell from the real deal that they teach nothing more.
     """
     seen, weights = views.raw, belief.weights(torch.from_numpy(policy_v2.describe(views).seats))
-    stirred, fixed = with_stock(real).repeat(_STIRRED, axis=1), weights.detach().double().numpy()
-    for stream in views.seeds[:_STIRS].tolist():
-        stir(seen, fixed, stirred, _SWAPS, stream)
-    totals = deal_weights(weights, v2.traits_of(seen, np.hstack([real, stirred[..., :SEATS]])))
+    swapped, fixed = with_stock(real).repeat(_CHAINS, axis=1), weights.detach().double().numpy()
+    for stream in views.seeds[:_ROUNDS].tolist():
+        swap_cards(seen, fixed, swapped, _SWAPS, stream)
+    totals = deal_weights(weights, v2.traits_of(seen, np.hstack([real, swapped[..., :SEATS]])))
     return totals[:, 1:].mean() - totals[:, 0].mean() + _SHRINKING * weights.square().sum(dim=1).mean()
 
 

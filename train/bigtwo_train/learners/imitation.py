@@ -7,7 +7,7 @@ import numpy as np
 from torch import Tensor, nn
 
 from bigtwo_agents.features.encoders import Encoding
-from bigtwo_agents.offline import transitions
+from bigtwo_agents.features.transitions import transitions
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules import differences
 from bigtwo_env.support.ragged import best_places

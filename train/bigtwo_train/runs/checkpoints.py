@@ -10,7 +10,7 @@ from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, 
 from bigtwo_agents.neural.stored import CHECKPOINT_FORMAT
 from bigtwo_env import BigTwoError
 from bigtwo_env.deals.arrays import as_plays
-from bigtwo_env.support.files import file_errors
+from bigtwo_env.files import file_errors
 
 State = tuple[Arrays, dict[str, Any]]
 

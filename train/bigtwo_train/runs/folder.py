@@ -6,13 +6,13 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
+from bigtwo_agents.jobs.folders import acquired_lock, new_run_folder
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.files import DamagedFile
 from bigtwo_agents.neural.stored import POLICY_FILE, StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
+from bigtwo_env.files import file_errors, write_whole
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_env.support.files import file_errors, new_run_folder, write_whole
-from bigtwo_env.support.locks import acquired_lock
-from bigtwo_env.support.notices import notice
 from bigtwo_train.config import Config
 from bigtwo_train.runs.checkpoints import State, latest_checkpoint, newest_first, save_checkpoint
 from bigtwo_train.runs.metrics import MetricsLog

@@ -12,9 +12,9 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_env import BigTwoError
-from bigtwo_env.support.files import file_errors
-from bigtwo_env.support.notices import notice
+from bigtwo_env.files import file_errors
 
 FORMAT = 1
 METRICS_FILE, EVENTS_FILE = "metrics.jsonl", "events.out.tfevents.bigtwo"

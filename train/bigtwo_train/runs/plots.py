@@ -1,8 +1,8 @@
-"""A run's learning curve as a figure. Like `bigtwo_agents.charts`, this is imported only to draw."""
+"""A run's learning curve as a figure. Like `bigtwo_agents.statistics.charts`, this is imported only to draw."""
 
 from matplotlib.figure import Figure
 
-from bigtwo_agents.charts import Chart
+from bigtwo_agents.statistics.charts import Chart
 from bigtwo_train.runs.curves import SCORE_TITLE, STEPS_LABEL, Series, score_curves
 
 

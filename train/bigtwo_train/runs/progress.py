@@ -1,7 +1,7 @@
 """Shows how training goes."""
 
+from bigtwo_agents.jobs.progress import ProgressBar, time_left
 from bigtwo_env.errors import printable
-from bigtwo_env.support.progress import ProgressBar, time_left
 from bigtwo_train.runs.metrics import Row
 
 _SECONDS_A_LINE = 10

@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader
 
 from bigtwo_agents import Result
 from bigtwo_env.errors import printable
-from bigtwo_env.support.files import write_whole
+from bigtwo_env.files import write_whole
 from bigtwo_train.config import Config
 from bigtwo_train.runs.curves import SCORE_TITLE, STEPS_LABEL, Curve, diagnostics, is_measured, score_curves, series_of
 from bigtwo_train.runs.metrics import read_metrics

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents import Result
-from bigtwo_agents.results import restored_result, stored_result
+from bigtwo_agents.statistics.results import restored_result, stored_result
 from bigtwo_env import BigTwoError
-from bigtwo_env.support.files import file_errors, write_whole
+from bigtwo_env.files import file_errors, write_whole
 from bigtwo_env.support.validation import check_format
 
 FORMAT = 1

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bigtwo_agents import Result
-from bigtwo_agents.intervals import crossed_half_width
-from bigtwo_agents.results import finite
+from bigtwo_agents.statistics.intervals import crossed_half_width
+from bigtwo_agents.statistics.results import finite
 from bigtwo_env import BigTwoError
-from bigtwo_env.support.files import PathLike, file_errors, write_whole
+from bigtwo_env.files import PathLike, file_errors, write_whole
 from bigtwo_env.support.validation import check_format
 from bigtwo_train.config_files import as_list
 
@@ -49,7 +49,7 @@ class Sweep:
 
     def plot(self) -> "Figure":
         """A panel for each opponent, with each mean and its interval, and a grey dot for each seed."""
-        from bigtwo_agents.charts import Chart
+        from bigtwo_agents.statistics.charts import Chart
 
         opponents = list(dict.fromkeys(row["against"] for row in self.results))
         labels = list(dict.fromkeys(settings_label(row["settings"]) for row in self.results))

@@ -13,13 +13,13 @@ from typing import Any
 
 from bigtwo_agents import Result, evaluate
 from bigtwo_agents.features.encoders import EncoderLike
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.loading import loaded
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.files import PathLike, file_errors
-from bigtwo_env.support.notices import notice
+from bigtwo_env.files import PathLike, file_errors
 from bigtwo_env.support.validation import match_name, whole_number
 from bigtwo_train.config import Config
 from bigtwo_train.custom import Code, Method

@@ -1,0 +1,1 @@
+"""Helps a player: advice in a position, and reviews of recorded deals."""

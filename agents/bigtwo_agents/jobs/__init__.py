@@ -1,0 +1,1 @@
+"""What long jobs share: a folder of their own, progress and notices."""

@@ -1,1 +1,0 @@
-"""Tells the players of recorded deals what each choice cost them."""

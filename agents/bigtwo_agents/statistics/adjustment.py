@@ -1,0 +1,25 @@
+"""Scores without the luck of their deals."""
+
+import numpy as np
+
+# What is assumed of the slope of scores on luck before any game is seen, and as how many games that counts.
+_USUAL_SLOPE, _GAMES_ASSUMED = 0.9, 20
+
+
+def without_luck(scores: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """Each game's score, less what its luck explains. The expected mean stays the same.
+
+    A weak player makes less of good cards, so the slope is fitted. Odd games take it from the even ones, and even games
+    from the odd ones, since a slope that was fitted on the same games would bias the mean.
+    """
+    adjusted = scores.astype(np.float64)
+    for own, other in ((0, 1), (1, 0)):
+        adjusted[own::2] -= _slope(scores[other::2], luck[other::2]) * luck[own::2]
+    return adjusted
+
+
+def _slope(scores: np.ndarray, luck: np.ndarray) -> float:
+    if len(luck) < 2 or not luck.var():
+        return _USUAL_SLOPE
+    fitted = float(np.cov(scores, luck)[0, 1] / luck.var(ddof=1))
+    return (len(luck) * fitted + _GAMES_ASSUMED * _USUAL_SLOPE) / (len(luck) + _GAMES_ASSUMED)

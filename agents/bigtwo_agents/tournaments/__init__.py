@@ -1,0 +1,1 @@
+"""Tournaments: every agent against every other, their stored matches and their report."""

@@ -1,0 +1,143 @@
+"""A tournament's folder, which keeps its terms and each finished match, so that it can be resumed."""
+
+import hashlib
+import json
+import math
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from bigtwo_agents.arena.contest import Contest, Entrant
+from bigtwo_agents.jobs.folders import acquired_lock, new_run_folder
+from bigtwo_agents.jobs.notices import notice
+from bigtwo_agents.statistics.results import restored_result, stored_result
+from bigtwo_agents.tournaments.matches import Match
+from bigtwo_agents.tournaments.report import FILES
+from bigtwo_agents.tournaments.styles import Style
+from bigtwo_env import BigTwoError, Rules, replay
+from bigtwo_env.files import PathLike, file_errors, located, write_whole
+from bigtwo_env.rules import untrusted_rules
+from bigtwo_env.support.validation import check_format
+
+FORMAT = 1
+_TERMS, _MATCHES, _LOCK = "contest.json", "matches", ".lock"
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class TournamentFolder:
+    """One process at a time may hold it."""
+
+    def __init__(self, path: Path, contest: Contest) -> None:
+        self.path, self._contest = path, contest
+        with file_errors(path, "write to"):
+            self._lock = acquired_lock(path / _LOCK, f"another process is playing the tournament in {path}")
+
+    @classmethod
+    def new(cls, path: PathLike | None, contest: Contest) -> "TournamentFolder":
+        """Makes sure, before any deal is played, that the files can be written and will replace nothing."""
+        folder = cls(_claimed(path), contest)
+        _write(folder.path / _TERMS, _terms_of(contest))
+        return folder
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def keep(self, match: Match) -> None:
+        with file_errors(self.path, "write to"):
+            (self.path / _MATCHES).mkdir(exist_ok=True)
+        stored = {"result": stored_result(match.result), "style": match.style, "samples": match.samples}
+        _write(self._file_of(match.result.agent, match.result.against), stored)
+
+    def kept(self, agent: Entrant, against: Entrant) -> Match | None:
+        """Unless either entrant has changed. One without a spec may have changed at any time."""
+        file, origins = self._file_of(agent.agent.name, against.agent.name), [agent.origin, against.origin]
+        if not (file.exists() and all(origin["spec"] for origin in origins)):
+            return None
+        try:
+            with _stored(file) as stored:
+                match = Match(restored_result(stored["result"]), stored["style"], stored["samples"])
+                self._check(match)
+                return match if stored["result"]["setup"]["lineup"][:2] == origins else None
+        except _Damaged as damage:
+            notice(f"{damage}, so that match is played again")
+            return None
+
+    def _check(self, match: Match) -> None:
+        Style().add_counts(match.style)
+        for record in match.samples:
+            replay(record)
+        if (match.result.deals, match.result.rules) != (self._contest.deals, self._contest.rules):
+            raise ValueError
+
+    def _file_of(self, agent: str, against: str) -> Path:
+        """Names can hold anything, so they never become part of a path."""
+        return self.path / _MATCHES / f"{hashlib.sha256(ascii((agent, against)).encode()).hexdigest()[:16]}.json"
+
+
+def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
+    """The terms that the folder holds. Those that are given again must agree with them."""
+    if not os.path.exists(path / _TERMS):  # noqa: PTH110
+        raise BigTwoError(f"{path} holds no tournament to resume: it has no {_TERMS}")
+    with _stored(path / _TERMS) as stored:
+        terms: dict[str, Any] = {
+            name: math.inf if value is None else value for name, value in stored.items() if name != "format"
+        }
+        terms["rules"] = untrusted_rules(terms["rules"])
+        Contest.of(**terms)
+    asked = {**given, "rules": Rules.load(given.get("rules", terms["rules"]))}
+    if terms["sealed"] and asked.pop("seed", None) is not None:
+        notice("the seed is ignored: a sealed tournament draws a new secret one when it is resumed")
+    for name in terms:
+        if asked.get(name, terms[name]) != terms[name]:
+            raise BigTwoError(f"a resumed tournament keeps its terms, and this one has {name} = {terms[name]}")
+    return Contest.of(**asked | terms)
+
+
+def _terms_of(contest: Contest) -> dict[str, Any]:
+    """A sealed contest's seed is written nowhere until it ends."""
+    terms = {"rules": contest.rules.options(), "deals": contest.deals, "fresh": contest.fresh, "sealed": contest.sealed}
+    return terms | (contest.time_limits() if contest.sealed else {"seed": contest.seed})
+
+
+def _claimed(path: PathLike | None) -> Path:
+    with file_errors(path or "runs", "write to"):
+        if path is None:
+            return new_run_folder(f"tournament-{number}" for number in count(1))
+        folder = Path(path).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    if any(folder.glob(f"{_MATCHES}/*.json")) and (folder / _TERMS).exists():
+        raise BigTwoError(f"a tournament already exists in {folder}: use --resume, or choose another --out")
+    for name in FILES:
+        if os.path.lexists(folder / name):
+            raise BigTwoError(f"{folder / name} already exists: remove it, or choose another --out")
+    return folder
+
+
+def _write(path: Path, stored: Mapping[str, Any]) -> None:
+    write_whole(path, json.dumps({"format": FORMAT, **stored}).encode() + b"\n")
+
+
+class _Damaged(BigTwoError):
+    pass
+
+
+@contextmanager
+def _stored(path: Path) -> Iterator[dict[str, Any]]:
+    """Whatever goes wrong while it is used is laid to the file."""
+    with file_errors(path, "read"):
+        text = path.read_bytes()
+    try:
+        version = (stored := json.loads(text))["format"]
+    except _DAMAGE:
+        raise _Damaged(f"{path} is damaged") from None
+    with located(path):
+        check_format(version, FORMAT, "tournament")
+    try:
+        yield stored
+    except _DAMAGE:
+        raise _Damaged(f"{path} is damaged") from None

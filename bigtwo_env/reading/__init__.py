@@ -1,0 +1,1 @@
+"""Reads positions and records as people type them and as sites log them."""

@@ -1,0 +1,146 @@
+"""Recorded deals: written as JSON Lines, and streamed both ways."""
+
+import gzip
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any, cast
+
+from bigtwo_env.errors import BigTwoError, quoted
+from bigtwo_env.files import PathLike, append_whole, file_errors, located
+from bigtwo_env.game import RECORD_FORMAT, Game, Record, record_format
+from bigtwo_env.reading.json_stream import Place, read_values
+from bigtwo_env.reading.logs import Reading, read_log
+from bigtwo_env.rules import Rules, untrusted_rules
+from bigtwo_env.support.validation import check_format, plain, read_whole_number, whole_number
+
+LONGEST_RECORD = 1_000_000
+_KEYS = tuple(Record.__annotations__)
+
+
+def write_records(path: PathLike, records: Iterable[Record]) -> int:
+    """Writes each record as it comes, and returns how many. A file that already holds something is refused."""
+    with file_errors(path, "write"):
+        file = Path(path).open("ab", buffering=0)  # noqa: SIM115
+    count, packed = 0, Path(path).suffix.lower() == ".gz"
+    try:
+        if os.fstat(file.fileno()).st_size:
+            raise BigTwoError(f"{path} already exists: remove it, or choose another name")
+        for count, record in enumerate(records, 1):
+            with located(f"record {count}"):
+                line = _line(record)
+            with file_errors(path, "write"):
+                append_whole(file, gzip.compress(line, mtime=0) if packed else line)
+    finally:
+        with file_errors(path, "write"):
+            file.close()
+    return count
+
+
+def read_records(path: PathLike) -> Iterator[Record]:
+    """The file's records, one at a time. Their form is checked here, and their cards and plays by `replay`."""
+    return (record for _, record in numbered_records(path))
+
+
+def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
+    for place, value in read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD):
+        with located(f"{path}, {place}"):
+            record = checked_record(value)
+        yield place, record
+
+
+def replay(record: Record) -> Game:
+    """The game after the record's plays. Refuses an illegal play, naming its turn, and wrong scores.
+
+    The plays may also hold a pass for each seat that is out of the trick, or leave all forced passes out.
+    """
+    return reading_of(record).game
+
+
+def reading_of(record: Record) -> Reading:
+    record = checked_record(record)
+    rules = untrusted_rules(record["rules"])
+    dealt = Game(rules, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader"))
+    game = (reading := read_log(dealt, record["plays"])).game
+    if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
+        truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
+        raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")
+    return reading
+
+
+def _line(record: Record) -> bytes:
+    known = checked_record(record)
+    extra = {key: value for key, value in record.items() if _known_key(key) is None}
+    version = max(int(known.pop("format", 1)), record_format(known.get("leader")))
+    try:
+        text = json.dumps({"format": version, **known, **extra})
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BigTwoError(f"it cannot be written as JSON: {error}") from None
+    if len(text) > LONGEST_RECORD:
+        raise BigTwoError(f"it is longer than the limit of {LONGEST_RECORD:,} characters")
+    return text.encode() + b"\n"
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Plain JSON lets the later of two values win in silence."""
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in values and (key in _KEYS or key in Rules.model_fields):
+            raise BigTwoError(f"the record gives {key!r} twice")
+        values[key] = value
+    return values
+
+
+def checked_record(source: object) -> Record:
+    """The keys that this release knows, each in its proper form."""
+    if not isinstance(source, Mapping):
+        raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")
+    record = _known_keys(source)
+    check_format(record.get("format", RECORD_FORMAT), RECORD_FORMAT, "record")
+    for key in ("rules", "hands", "plays"):
+        if record.get(key) is None:
+            raise BigTwoError(f"the record has no {key!r}")
+    rules = untrusted_rules(record["rules"])
+    if record.get("leader") is not None:
+        record["leader"] = whole_number(read_whole_number(record["leader"], "leader"), "leader", 0, rules.players - 1)
+    _check_list(record, "hands", (str, list, tuple), "hands")
+    _check_list(record, "plays", (str, list, tuple), "plays")
+    _check_list(record, "scores", (Real,), "numbers")
+    _check_list(record, "agents", (str,), "names")
+    return cast(Record, record)
+
+
+def _known_key(spelling: object) -> str | None:
+    return key if isinstance(spelling, str) and (key := plain(spelling)) in _KEYS else None
+
+
+def _known_keys(source: Mapping[Any, Any]) -> dict[str, Any]:
+    record = {}
+    for spelling, value in source.items():
+        if key := _known_key(spelling):
+            if key in record:
+                raise BigTwoError(f"the record gives {key!r} twice")
+            record[key] = value
+    return record
+
+
+def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what: str) -> None:
+    items = record.get(key)
+    if items is not None and not (isinstance(items, list | tuple) and all(isinstance(item, types) for item in items)):
+        raise BigTwoError(f"{key} must be a list of {what}, not {quoted(items)}")
+
+
+def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, Record]]:
+    """Those that start on that line, or all. There must be one."""
+    found, line = False, None if line is None else whole_number(line, "the line", 1)
+    for place, record in numbered_records(path):
+        if line in (None, place.line):
+            found = True
+            yield place, record
+        # Only an array has several deals on a line. Reading no further lets a later line be damaged.
+        if line is not None and (place.line > line or (place.line == line and place.item is None)):
+            break
+    if not found:
+        raise BigTwoError(f"{path} holds no deal" + ("" if line is None else f" on line {line}"))
