@@ -1,9 +1,12 @@
 """Figures. Importing this imports matplotlib, which is slow, so others do so only when they draw."""
 
+import base64
 import io
-from typing import TYPE_CHECKING
+import warnings
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bigtwo_agents.statistics.intervals import interval
@@ -16,8 +19,15 @@ if TYPE_CHECKING:
 class Chart(Figure):
     """A figure that Jupyter shows without pyplot, and that needs no screen."""
 
-    def __init__(self, width: float, height: float) -> None:
-        super().__init__(figsize=(width, height), layout="constrained")
+    def __init__(self, width: float, height: float, layout: Literal["constrained"] | None = "constrained") -> None:
+        super().__init__(figsize=(width, height), layout=layout)
+
+    def data_url(self) -> str:
+        """For an `<img>`. The text stays text, so the browser's fonts show the letters that matplotlib's lacks."""
+        with io.BytesIO() as file, rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")
+            self.savefig(file, format="svg", metadata=dict.fromkeys(("Date", "Creator")))
+            return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 
     def _repr_png_(self) -> bytes:
         with io.BytesIO() as file:
@@ -32,11 +42,11 @@ def heat_map(frame: "DataFrame", title: str = "") -> Figure:
     chart, reach = Chart(1.8 + 1.15 * max(columns, 4), 1.2 + 0.45 * rows), np.nanmax(np.abs(scores)) or 1
     axes = chart.subplots()
     axes.imshow(scores, cmap="RdBu", vmin=-1.8 * reach, vmax=1.8 * reach, aspect="auto")
-    axes.set_xticks(range(columns), map(_text, means.columns), parse_math=False)
-    axes.set_yticks(range(rows), map(_text, means.index), parse_math=False)
-    axes.set_title(_text(title), parse_math=False)
-    axes.set_xlabel(_text(means.columns.name), parse_math=False)
-    axes.set_ylabel(_text(means.index.name), parse_math=False)
+    axes.set_xticks(range(columns), map(label, means.columns), parse_math=False)
+    axes.set_yticks(range(rows), map(label, means.index), parse_math=False)
+    axes.set_title(label(title), parse_math=False)
+    axes.set_xlabel(label(means.columns.name), parse_math=False)
+    axes.set_ylabel(label(means.index.name), parse_math=False)
     axes.set_frame_on(False)
     for row, column in np.argwhere(~np.isnan(scores)):
         text = interval(scores[row, column], margins.iloc[row, column])
@@ -44,6 +54,6 @@ def heat_map(frame: "DataFrame", title: str = "") -> Figure:
     return chart
 
 
-def _text(label: object) -> str:
+def label(name: object, most: int = 300) -> str:
     """An SVG file cannot hold control characters."""
-    return "" if label is None else "\n".join(map(printable, str(label).split("\n")))
+    return "" if name is None else "\n".join(printable(line, most) for line in str(name).split("\n"))

@@ -1,15 +1,11 @@
 """A run's metrics as curves."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
-
-import numpy as np
 
 from bigtwo_train.runs.metrics import Row
 
 _MOST_POINTS = 400
 Series = dict[str, list[tuple[float, float]]]
-SCORE_TITLE, STEPS_LABEL = "Points per game, with 95% intervals", "million decisions"
 
 
 def series_of(rows: Iterable[Row]) -> Series:
@@ -36,27 +32,3 @@ def _is_score(name: str) -> bool:
 
 def names_under(prefix: str, series: Series) -> list[str]:
     return [name.removeprefix(prefix) for name in series if name.startswith(prefix)]
-
-
-class Curve(NamedTuple):
-    label: str
-    steps: np.ndarray
-    values: np.ndarray
-    margins: np.ndarray | float = 0.0
-
-
-def score_curves(series: Series) -> list[Curve]:
-    return [
-        Curve(f"against {name}", *np.array(series[f"score/{name}"]).T)._replace(
-            margins=np.array(series[f"ci95/{name}"])[:, 1]
-        )
-        for name in names_under("score/", series)
-    ]
-
-
-def diagnostics(series: Series) -> dict[str, list[Curve]]:
-    """The curves of each chart, by its title."""
-    singles = [name for name in series if name.startswith(("losses/", "charts/"))]
-    charts = {name.partition("/")[2].replace("_", " "): [Curve("", *np.array(series[name]).T)] for name in singles}
-    times = [Curve(job, *np.array(series[f"time/{job}"]).T) for job in names_under("time/", series)]
-    return charts | ({"share of the time": times} if times else {})

@@ -51,12 +51,15 @@ class MetricsLog:
             pass
 
     def _new_events(self) -> BinaryIO:
-        """TensorBoard reads a folder's files in the order of their names."""
-        numbers = [int(path.suffix[1:]) for path in self._folder.glob(f"{EVENTS_FILE}.{'[0-9]' * 6}")]
-        first = not numbers and not (self._folder / EVENTS_FILE).exists()
-        events = (self._folder / (EVENTS_FILE if first else f"{EVENTS_FILE}.{max(numbers, default=1) + 1:06}")).open(
-            "xb"
-        )
+        """TensorBoard reads a folder's files in the order of their names.
+
+        Its own writer names them by the clock, which sorts before a stored run's file: the resumed part would vanish.
+        """
+        path = self._folder / EVENTS_FILE
+        numbers = [int(later.suffix[1:]) for later in self._folder.glob(f"{EVENTS_FILE}.{'[0-9]' * 6}")]
+        if numbers or path.exists():
+            path = self._folder / f"{EVENTS_FILE}.{max(numbers, default=1) + 1:06}"
+        events = path.open("xb")
         _write_event(events, file_version="brain.Event:2")
         _write_event(events, step=self._steps + 1, session_log=SessionLog(status=SessionLog.START))
         return events
