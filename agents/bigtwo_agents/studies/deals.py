@@ -25,6 +25,10 @@ class Dealt(Deals):
 
     key: int
 
+    def with_leader(self, seat: int) -> "Dealt":
+        led = self.led_by(np.full(len(self), seat))
+        return Dealt(self.book, led.positions, led.hands, self.key)
+
     def batch(self, skip_forced: bool) -> Batch:
         deals = self.copy()
         if skip_forced:

@@ -30,7 +30,8 @@ def luck_shares(field: Sequence[Spec], rules: RulesLike = "standard", deals: int
     dealt = deal(rules, deals, seed)
     rng = np.random.default_rng(stream_key(seed, Purpose.AGENTS, 1))
     seated, reseated = rng.integers(len(field), size=(2, *dealt.hands.shape))
-    games = [(dealt, seated), (dealt, reseated), (_redealt(dealt, rng), reseated), (_unrelated(dealt, rng), seated)]
+    redealt, unrelated = _redealt(dealt, rng), deal(dealt.rules, len(dealt), int(rng.integers(1 << 63)))
+    games = [(dealt, seated), (dealt, reseated), (redealt, reseated), (unrelated, seated)]
     with loaded(field, dealt.rules, seed) as agents:
         first, same_deal, same_hand, same_players = (
             play_deals(replace(cards, key=int(rng.integers(1 << 63))), agents, seats).scores for cards, seats in games
@@ -79,7 +80,3 @@ def _redealt(deals: Dealt, rng: np.random.Generator) -> Dealt:
     """Seat 0 keeps what it sees before the first play: its hand, and who opens."""
     views = (View(deals.book, deals.positions, row, 0, hands[0]) for row, hands in enumerate(deals.hands))
     return replace(deals, hands=np.concatenate([view.sample_game(rng).raw.hands for view in views]))
-
-
-def _unrelated(deals: Dealt, rng: np.random.Generator) -> Dealt:
-    return deal(deals.rules, len(deals), int(rng.integers(1 << 63)))

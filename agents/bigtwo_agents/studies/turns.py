@@ -6,8 +6,6 @@ import pandas as pd
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.studies.deals import Dealt, Outcome, play_deals
 from bigtwo_env import Views
-from bigtwo_env.compiling.jit import kernel
-from bigtwo_env.engine.position import shortest_opponent
 from bigtwo_env.engine.tables import PASS
 
 
@@ -25,23 +23,17 @@ def count_by_deal(turns: pd.DataFrame, counted: pd.Series, deals: int) -> np.nda
 def _logged(rows: np.ndarray, views: Views, actions: np.ndarray) -> pd.DataFrame:
     (legal, offsets), positions = views.legal(), views.raw.positions
     may_pass = (legal[offsets[:-1]] == PASS) & (np.diff(offsets) > 1)
-    shortest = np.empty(len(views), np.int8)
-    _find_shortest(positions, shortest)
+    counts = positions["counts"].astype(np.int8)
+    opponents = (counts > 0) & (np.arange(counts.shape[1]) != positions["turn"][:, None])
     return pd.DataFrame(
         {
             "deal": rows.astype(np.int32),
             "seat": positions["turn"].astype(np.int8),
             "hand": views.raw.held,
-            "shortest": shortest,
+            "shortest": counts.min(axis=1, where=opponents, initial=counts.max()),
             "to_beat": positions["to_beat"].astype(np.int16),
             "may_pass": may_pass,  # By choice.
             "lowest": legal[offsets[:-1] + may_pass].astype(np.int16),
             "action": actions.astype(np.int16),
         }
     )
-
-
-@kernel
-def _find_shortest(positions: np.ndarray, shortest: np.ndarray) -> None:
-    for row in range(len(positions)):
-        shortest[row] = shortest_opponent(positions[row])

@@ -1,17 +1,13 @@
 """What a card and the lead are worth, at a table of one agent."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from bigtwo_agents.loading import Spec, loaded
-from bigtwo_agents.studies.deals import Dealt, Outcome, deal, play_deals
+from bigtwo_agents.studies.deals import Outcome, deal, play_deals
 from bigtwo_agents.studies.estimates import Figures, mean_where, table
-from bigtwo_env import Rules
 from bigtwo_env.notation import RANKS
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.rules.playbook import playbook
 
 
 def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
@@ -38,7 +34,7 @@ def lead_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
     with loaded([agent], dealt.rules, seed) as agents:
         outcomes = {
             "as dealt": [play_deals(dealt, agents)],
-            "given": [play_deals(_led_by(dealt, seat), agents) for seat in seats],
+            "given": [play_deals(dealt.with_leader(seat), agents) for seat in seats],
         }
     rows = {(lead, after): _after_leader(games, after) for lead, games in outcomes.items() for after in seats}
     return table(rows, "lead", "seats after the leader")
@@ -56,16 +52,9 @@ def _gain(outcome: Outcome, held: np.ndarray) -> Figures:
     }
 
 
-def _led_by(deals: Dealt, seat: int) -> Dealt:
-    """The opener stays as it is, since agents that guess hands take it to hold the opening card."""
-    positions = deals.positions.copy()
-    positions["turn"] = positions["owner"] = seat
-    return replace(deals, book=playbook(Rules.load(deals.rules.options() | {"opening": "free"})), positions=positions)
-
-
 def _after_leader(games: list[Outcome], after: int) -> Figures:
     deals, players = games[0].scores.shape
-    own = [(np.arange(deals), (game.positions["history"][:, 0, 0] + after) % players) for game in games]
+    own = [(np.arange(deals), (game.positions["opener"] + after) % players) for game in games]
     return {
         figure: np.mean([_results(game)[figure][seats] for game, seats in zip(games, own, strict=True)], axis=0)
         for figure in _results(games[0])
