@@ -1,10 +1,6 @@
 """The errors that a user's input can cause."""
 
-import re
 import reprlib
-
-# Control characters but the tab and the line end, marks that reverse the text, and bytes that could not be decoded.
-_STEERING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class BigTwoError(ValueError):
@@ -12,7 +8,7 @@ class BigTwoError(ValueError):
 
     def __str__(self) -> str:
         """Messages hold users' text, which must never steer a terminal."""
-        return _STEERING.sub(lambda match: printable(match[0]), super().__str__())
+        return printable_lines(super().__str__())
 
 
 class RulesError(BigTwoError):
@@ -47,3 +43,8 @@ def printable(text: str, most: int = 300) -> str:
     """Outside text, cut short and without the characters that would steer a terminal."""
     shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text[:most])
     return shown + "..." * (len(text) > most)
+
+
+def printable_lines(text: str) -> str:
+    """As `printable`, but whole, and with its line ends."""
+    return "\n".join(printable(line, len(line)) for line in text.split("\n"))

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from bigtwo_cli.streams import OutputError, ReaderLeft, as_text, safe_streams
+from bigtwo_cli.streams import OutputError, ReaderLeft, safe_streams
 
 COMMANDS = {
     "train": "train an agent by self-play, then evaluate it",
@@ -80,7 +80,7 @@ def _run(name: str, args: list[str], owns_process: bool) -> int:
 def _complain(message: str) -> None:
     if sys.stderr is not None:
         with suppress(OSError):
-            print(f"bigtwo: {as_text(message)}", file=sys.stderr, flush=True)
+            print(f"bigtwo: {message}", file=sys.stderr, flush=True)
 
 
 def _abandon_compiling() -> None:

@@ -3,14 +3,11 @@
 import errno
 import io
 import os
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class OutputError(Exception):
@@ -19,11 +16,6 @@ class OutputError(Exception):
 
 class ReaderLeft(OutputError):
     """Standard output is a pipe that nobody reads any more, as after `| head`."""
-
-
-def as_text(text: str) -> str:
-    """Spells out the characters that would steer a terminal."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 @contextmanager
@@ -37,7 +29,7 @@ def safe_streams(args: Sequence[str]) -> Iterator[None]:
     usual = sys.stdin, sys.stdout, sys.stderr
     with Path(os.devnull).open("r+", encoding="utf-8") as nothing:
         sys.stdin, sys.stdout, sys.stderr = sys.stdin or nothing, _Output(sys.stdout), sys.stderr or nothing
-        if any(map(_CONTROLS.search, args)):  # The parser's complaints repeat arguments as they are.
+        if not all(map(str.isprintable, args)):  # The parser's complaints repeat arguments as they are.
             sys.stderr = _PlainText(sys.stderr)
         try:
             yield
@@ -80,7 +72,9 @@ class _Output(_Wrapped):
 
 class _PlainText(_Wrapped):
     def write(self, text: str) -> int:
-        return self._stream.write(as_text(text))
+        from bigtwo_env.errors import printable_lines  # Not at the top, since `--help` must not wait for the engine.
+
+        return self._stream.write(printable_lines(text))
 
     def isatty(self) -> bool:
         return False
