@@ -1,4 +1,4 @@
-"""Text files, read as editors save them."""
+"""Reads text files as editors save them, and writes files whole or not at all."""
 
 import codecs
 import gzip
@@ -8,7 +8,7 @@ import re
 import time
 import tomllib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TextIO
@@ -21,8 +21,7 @@ LONGEST_TOML = 64_000
 _DEEP_KEY = re.compile(r"(?m)^(?![ \t]*#)(?:[^.\n]*+\.){200}")
 _UNREADABLE = "\ufffd"
 GZIP_START = b"\x1f\x8b"
-# In seconds. Windows refuses to replace a file that a virus scanner or a reader holds open.
-_RENAME_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # In seconds.
 
 
 def _encoding(start: bytes) -> str:
@@ -128,20 +127,24 @@ def write_whole(path: Path, data: bytes) -> None:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            _rename(draft, path)
+            _when_released(lambda: draft.replace(path))
         finally:
             draft.unlink(missing_ok=True)
 
 
-def _rename(draft: Path, path: Path) -> None:
-    for pause in _RENAME_PAUSES:
-        try:
-            draft.replace(path)
-        except PermissionError:
-            time.sleep(pause)
-        else:
+def delete(path: Path) -> None:
+    with file_errors(path, "delete"):
+        _when_released(lambda: path.unlink(missing_ok=True))
+
+
+def _when_released(change: Callable[[], object]) -> None:
+    """Windows refuses to replace or delete a file while a virus scanner or a reader holds it open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            change()
             return
-    draft.replace(path)
+        time.sleep(pause)
+    change()
 
 
 def append_whole(file: io.RawIOBase, data: bytes) -> None:

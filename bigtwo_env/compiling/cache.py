@@ -1,7 +1,7 @@
 """Keeps compiled kernels between runs. It is only a cache: whatever goes wrong with it, the kernel is compiled.
 
 An entry is a `.nbc` file of code and a `.nbi` file with its checksum. Nothing is unpickled until the two agree,
-since a damaged pickle can ask for any amount of memory.
+since processes may write one entry at once, and a damaged pickle can ask for any amount of memory.
 """
 
 import hashlib
@@ -9,7 +9,6 @@ import pickle
 import subprocess
 import sys
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -24,6 +23,7 @@ from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
 from bigtwo_env.compiling.fingerprint import fingerprint
+from bigtwo_env.files import write_whole
 
 
 def _find_folder() -> Path | None:
@@ -65,8 +65,8 @@ class KernelCache(NullCache):
         with suppress(Exception):
             (index, data), payload = self._files(signature, compiled.codegen), dumps(compiled._reduce())
             data.parent.mkdir(parents=True, exist_ok=True)
-            _replace(data, payload)
-            _replace(index, _checksum(data, payload))
+            write_whole(data, payload)
+            write_whole(index, _checksum(data, payload))
 
     def _files(self, signature: Any, codegen: Any) -> tuple[Path, Path]:
         if _FOLDER is None:
@@ -80,15 +80,6 @@ class KernelCache(NullCache):
 
 def _checksum(file: Path, payload: bytes) -> bytes:
     return hashlib.sha256(file.name.encode() + payload).digest()
-
-
-def _replace(file: Path, content: bytes) -> None:
-    draft = file.with_name(f"{uuid.uuid4().hex}.part")  # Other processes may be writing the same entry.
-    try:
-        draft.write_bytes(content)
-        draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class _Progress:
