@@ -1,8 +1,8 @@
 """Reads text files as editors save them, and writes files whole or not at all."""
 
-import codecs
 import gzip
 import io
+import json
 import os
 import re
 import time
@@ -19,19 +19,9 @@ PathLike = str | os.PathLike[str]
 LONGEST_TOML = 64_000
 # tomllib takes time and memory in the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"(?m)^(?![ \t]*#)(?:[^.\n]*+\.){200}")
-_UNREADABLE = "\ufffd"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 GZIP_START = b"\x1f\x8b"
 _PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # In seconds.
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if b"\0" in start:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    return "utf-8-sig"
 
 
 def _is_file_name(path: PathLike) -> bool:
@@ -63,13 +53,18 @@ def file_errors(path: PathLike, doing: str) -> Iterator[None]:
 
 @contextmanager
 def open_text(path: PathLike) -> Iterator[TextIO]:
-    """A plain or gzip file. Bytes of a legacy encoding become U+FFFD, which is harmless in a comment."""
+    """A plain or gzip file, in UTF-8 or UTF-16. Pass the parts that matter to `check_decoded`."""
     with file_errors(path, "read"), Path(path).open("rb") as raw:
         data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_START) else raw
         try:
-            yield io.TextIOWrapper(data, encoding=_encoding(data.peek(64)[:64]), errors="replace")
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise BigTwoError(f"cannot read {path}: its gzip data is damaged or cut short") from None
+            yield io.TextIOWrapper(data, json.detect_encoding(data.peek(4)), errors="surrogateescape")
+        except (EOFError, zlib.error, gzip.BadGzipFile, UnicodeError):
+            raise BigTwoError(f"cannot read {path}: it is damaged or cut short, so copy or save it again") from None
+
+
+def check_decoded(text: str) -> None:
+    if _UNDECODED.search(text):
+        raise BigTwoError("the text is in another encoding, such as GBK, Big5 or cp1252: save the file as UTF-8")
 
 
 def read_toml(path: PathLike) -> dict[str, Any]:
@@ -81,13 +76,13 @@ def read_toml(path: PathLike) -> dict[str, Any]:
         raise BigTwoError(f"{path} is empty")
     if deep := _DEEP_KEY.search(text):
         raise BigTwoError(f"{path} has a line with more than 199 dots, which is the limit: {quoted(deep[0])}")
-    try:
-        stored = _parse_toml(text)
-        garbled = _UNREADABLE in text and _UNREADABLE in repr(stored)
-    except (ValueError, RecursionError) as error:
-        raise _toml_error(path, text, error) from None
-    if garbled:
-        raise _encoding_error(path)
+    with located(path):
+        try:
+            stored = _parse_toml(text)
+            without_comments = json.dumps(stored, ensure_ascii=False, default=str)
+        except (ValueError, RecursionError) as error:
+            raise BigTwoError(_toml_fault(text, error)) from None
+        check_decoded(without_comments)
     return stored
 
 
@@ -105,17 +100,14 @@ def _parse_toml(text: str) -> dict[str, Any]:
         raise
 
 
-def _toml_error(path: PathLike, text: str, error: Exception) -> BigTwoError:
-    number = re.search(r"\(at line (\d+), column \d+\)$", str(error))
-    line = text.split("\n")[int(number[1]) - 1 if number else -1].strip()
-    if _UNREADABLE in line.partition("#")[0]:
-        return _encoding_error(path)
-    shown = f": {printable(line, 80)}" if number else ""
-    return BigTwoError(f"{path} is not valid TOML: {printable(str(error), 120)}{shown}")
-
-
-def _encoding_error(path: PathLike) -> BigTwoError:
-    return BigTwoError(f"{path} has text in another encoding, such as GBK or Big5: save the file as UTF-8")
+def _toml_fault(text: str, error: Exception) -> str:
+    fault = f"not valid TOML: {printable(str(error), 120)}"
+    if not (place := re.search(r"\(at line (\d+), column (\d+)\)$", str(error))):
+        check_decoded(text.rpartition("\n")[2])
+        return fault
+    line = text.split("\n")[int(place[1]) - 1]
+    check_decoded(line[: int(place[2])])
+    return f"{fault}: {printable(line.strip(), 80)}"
 
 
 def write_whole(path: Path, data: bytes) -> None:

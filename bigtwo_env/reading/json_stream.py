@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple, TextIO
 
 from bigtwo_env.errors import BigTwoError, quoted
-from bigtwo_env.files import PathLike, located, open_text
+from bigtwo_env.files import PathLike, check_decoded, located, open_text
 
 _BLOCK = 1 << 16
 _BLANK = re.compile("[\\s\ufeff\x1a]*")  # Joined files have byte-order marks in the middle.
@@ -75,6 +75,8 @@ class _Stream:
                     value, end = self._decode()
             except json.JSONDecodeError as error:
                 if not self._read_more():
+                    with located(f"{self._path}, {place}"):
+                        check_decoded(self._text[self._start : error.pos + 1])
                     raise self.error(self._cause(error)) from None
             else:
                 self._advance(end)
@@ -89,6 +91,7 @@ class _Stream:
             raise BigTwoError("not valid JSON (a number is too long, or the nesting too deep)") from None
         if end - self._start > self._longest:
             raise BigTwoError(self._past_limit())
+        check_decoded(self._text[self._start : end])
         return value, end
 
     def _cause(self, error: json.JSONDecodeError) -> str:

@@ -85,6 +85,17 @@ def test_files_are_read_as_editors_save_them(path, encoding):
     assert [replay(record).scores for record in read_records(path)] == [(2, -2), (3, -3)]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [("gbk", ["张三", "李四"]), ("big5", ["張三", "李四"]), ("big5", ["成功", "許"]), ("cp1252", ["José", "Josè"])],
+    ids=["gbk", "big5", "big5 with the byte of a backslash", "cp1252"],
+)
+def test_a_legacy_encoding_is_refused_and_garbles_no_name(path, encoding, names):
+    path.write_bytes(f"{LINE}\n{json.dumps(SHORT | {'agents': names}, ensure_ascii=False)}\n".encode(encoding))
+    with pytest.raises(BigTwoError, match=r"line 2: .*save the file as UTF-8"):
+        list(read_records(path))
+
+
 OTHER = SHORT | {"plays": ["3D"], "scores": None}
 
 
