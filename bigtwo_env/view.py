@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, overload
+from typing import Any, ClassVar, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,10 +30,6 @@ from bigtwo_env.support.ragged import owners_of
 from bigtwo_env.support.seeds import Purpose, move_seeds, stream_key
 from bigtwo_env.support.validation import whole_number, whole_numbers
 
-if TYPE_CHECKING:
-    from bigtwo_env.batch import Batch
-    from bigtwo_env.game import Game
-
 _LARGEST_SEED = (1 << 63) - 1
 
 
@@ -41,8 +37,8 @@ class View:
     """An immutable snapshot of the public position and one seat's hand. It holds no other card."""
 
     # Games and batches make views, so they stand above this module. Each enters here how it is made of sampled deals.
-    _game_from_raw: ClassVar[Callable[[Deals], "Game"]]
-    _batch_from_raw: ClassVar[Callable[[Deals, int], "Batch"]]
+    _game_from_raw: ClassVar[Callable[[Deals], Any]]
+    _batch_from_raw: ClassVar[Callable[[Deals, int], Any]]
 
     _book: Playbook[Rules]
     _positions: np.ndarray
@@ -185,7 +181,7 @@ class View:
             raise IllegalPlay(f"seat {self.seat} holds no dragon")
         return self._book.play(action, self._hand)
 
-    def sample_game(self, rng: np.random.Generator | int | None = None) -> "Game":
+    def sample_game(self, rng: np.random.Generator | int | None = None) -> Any:
         """A `Game` in this position. Its hidden cards are dealt at random, among the deals that fit this view."""
         try:
             seen, stream = self.raw, np.random.default_rng(rng).integers(1 << 63)
@@ -193,7 +189,7 @@ class View:
             raise BigTwoError(f"rng must be a numpy Generator or a seed of 0 or more, not {quoted(rng)}") from None
         return View._game_from_raw(seen.with_hands(seen.sample_hands(1, np.array([stream]))))
 
-    def sample_batch(self, size: int, seed: int | None = None) -> "Batch":
+    def sample_batch(self, size: int, seed: int | None = None) -> Any:
         """A `Batch` in this position, in which each row has its own guess at the hidden cards."""
         size, key, seen = whole_number(size, "size", 1, MOST_ROWS), stream_key(seed, Purpose.SAMPLES), self.raw
         if self.turn is None:
