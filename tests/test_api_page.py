@@ -20,8 +20,7 @@ def test_the_pages_are_current():
 
 @pytest.mark.parametrize("package", WRITER["PUBLIC"])
 def test_they_list_each_public_name(package):
-    listed = [name.lstrip("+") for name in WRITER["PUBLIC"][package]]
-    assert sorted(listed) == sorted(importlib.import_module(package).__all__)
+    assert sorted(WRITER["PUBLIC"][package]) == sorted(importlib.import_module(package).__all__)
 
 
 def rows_of(package, name):
@@ -33,7 +32,7 @@ def rows_of(package, name):
 @pytest.mark.parametrize("package", WRITER["PUBLIC"])
 def test_every_array_has_its_shape(package):
     for name in WRITER["PUBLIC"][package]:
-        for member, (kind, meaning) in rows_of(package, name.lstrip("+")).items():
+        for member, (kind, meaning) in rows_of(package, name).items():
             if re.match(r"(tuple\[)?(ndarray|ArrayLike|Tensor)", kind) and member != "loss":
                 assert "shape" in meaning.lower(), f"{name}.{member}"
 

@@ -13,7 +13,6 @@ import griffe
 FOLDER = Path(__file__).parent
 ROOT = FOLDER.parents[1]
 PUBLIC: dict[str, dict[str, str]] = tomllib.loads((FOLDER / "public.toml").read_text(encoding="utf-8"))
-NEW = " *New in 0.2.0.*"
 WIDTH = 110
 STARS = {griffe.ParameterKind.var_positional: "*", griffe.ParameterKind.var_keyword: "**"}
 
@@ -30,13 +29,13 @@ def page(package: griffe.Module) -> Iterator[str]:
     yield f"{description(package)} [The API](../api.md) explains the types that recur."
     yield "<!-- write_pages.py writes this page. Change the docstrings, and not this file. -->"
     for name, members in names.items():
-        thing = defined(package, name.lstrip("+"))
+        thing = defined(package, name)
         yield f"## `{thing.name}`"
         if call := signature(thing):
             yield f"```text\n{call}\n```"
-        yield description(thing) + NEW * name.startswith("+")
+        yield description(thing)
         if members:
-            rows = (row(thing.all_members[member.lstrip("+")], member.startswith("+")) for member in members.split())
+            rows = (row(thing.all_members[member]) for member in members.split())
             yield "\n".join(["| member | type or result | meaning |", "|---|---|---|", *rows])
 
 
@@ -77,14 +76,14 @@ def value_of(default: object, function: griffe.Function) -> object:
     return function.module.members[default.name].value if is_constant else default
 
 
-def row(member: griffe.Object, is_new: bool) -> str:
+def row(member: griffe.Object) -> str:
     if member.is_function:
         name, kind = f"{member.name}({', '.join(parameters(member))})", member.returns
     else:
         name, kind = member.name, member.annotation
     if kind is None:
         raise ValueError(f"{member.path} has no type")
-    cells = f"`{name}`", f"`{plain(kind)}`", " ".join(description(member).split()) + NEW * is_new
+    cells = f"`{name}`", f"`{plain(kind)}`", " ".join(description(member).split())
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
