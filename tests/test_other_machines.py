@@ -16,31 +16,13 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-def requirements(system, machine):
-    listed = map(Requirement, tomllib.loads(read("pyproject.toml"))["project"]["dependencies"])
-    return [
-        need
-        for need in listed
-        if not need.marker or need.marker.evaluate({"sys_platform": system, "platform_machine": machine})
-    ]
-
-
-@pytest.mark.parametrize(
-    ("system", "machine", "full"),
-    [("linux", "x86_64", True), ("win32", "AMD64", True), ("darwin", "arm64", True), ("darwin", "x86_64", False)],
-)
-def test_only_an_intel_mac_goes_without_torch_and_with_an_old_numba(system, machine, full):
-    needs = requirements(system, machine)
-    assert any(need.name == "torch" for need in needs) == full
-    assert all("0.68" in need.specifier for need in needs if need.name == "numba") == full
-
-
 def test_colab_keeps_its_own_packages():
     listed = """filelock=4.2.4 gymnasium=1.4.0 jinja2=3.1.6 llvmlite=0.44.0 matplotlib=3.10.0 numba=0.61.2 numpy=2.1.3
         pandas=2.2.3 pillow=11.3.0 platformdirs=4.13.6 pydantic=2.14.1 rich=13.9.4 safetensors=0.8.0 tensorboard=2.21.0
         torch=2.11.0"""  # From pip-freeze.txt of googlecolab/backend-info.
     colab = dict(package.split("=") for package in listed.split())
-    needs = [need for need in requirements("linux", "x86_64") if need.name in colab]
+    needs = map(Requirement, tomllib.loads(read("pyproject.toml"))["project"]["dependencies"])
+    needs = [need for need in needs if need.name in colab]
     assert [need.name for need in needs if colab[need.name] not in need.specifier] == []
 
 

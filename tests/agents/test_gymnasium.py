@@ -12,7 +12,7 @@ import bigtwo_env
 import oracle
 from bigtwo_agents import Agent, MaskedAgent, evaluate, load
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay
-from bigtwo_env.rules.presets import PRESETS
+from random_tables import PRESETS
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore:an illegal action has forfeited")
 

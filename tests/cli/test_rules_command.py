@@ -6,7 +6,6 @@ import tomli_w
 
 from bigtwo_cli.main import main
 from bigtwo_env import Rules
-from bigtwo_env.rules.explain import explain
 from random_tables import CHOICES, PRESETS, random_options
 
 
@@ -29,7 +28,7 @@ def test_every_option_changes_the_explanation():
     others = {"players": [2], "hand_size": [9], "suits": ["SHCD"], "opening_card": ["3C"], "straights": ["v2", []]}
     for name, values in (CHOICES | others | {"five_card_plays": [[], ["flush"]]}).items():
         rule_sets = {Rules(players=3), *(Rules(**{"players": 3, name: value}) for value in values)}
-        assert len({str(explain(rules)) for rules in rule_sets}) == len(rule_sets) > 1, name
+        assert len({rules._repr_html_() for rules in rule_sets}) == len(rule_sets) > 1, name
 
 
 @pytest.mark.parametrize("seed", range(5))

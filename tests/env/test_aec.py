@@ -11,7 +11,7 @@ import pytest
 import bigtwo_env
 import oracle
 from bigtwo_env import Batch, BigTwoError, Game, IllegalPlay, Rules
-from bigtwo_env.rules.presets import PRESETS
+from random_tables import PRESETS
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", DeprecationWarning)  # A bundled game gives one when pygame is installed.

@@ -7,11 +7,21 @@ import pytest
 
 from bigtwo_agents import advise
 from bigtwo_env import BigTwoError, Game, NotationError
-from bigtwo_env.reading.history import read_position, written
 from random_tables import play_on, random_options
 
 HAND = "4H 5D 5S 7C 8H 9D TS JC QD KH AS 2C 2S"
 HISTORIES = int(os.environ.get("BIGTWO_HISTORIES", 400))
+
+
+def read_position(rules, hand, history, shown=None):
+    """The view that an adviser is given."""
+    asked = []
+    advise(hand, history, shown=shown, rules=rules, agent=lambda view: asked.append(view) or view.legal[0])
+    return asked[0]
+
+
+def written(view):
+    return "; ".join(str(play) for _, play in view.history)
 
 
 def read(history, hand=HAND, rules="standard"):

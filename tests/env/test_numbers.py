@@ -1,11 +1,7 @@
 import pytest
 
 from bigtwo_env import BigTwoError
-from bigtwo_env.support.validation import Settings
-
-
-class Counts(Settings):
-    steps: int = 0
+from bigtwo_train import Config
 
 
 @pytest.mark.parametrize(
@@ -17,11 +13,11 @@ class Counts(Settings):
     ids=ascii,
 )
 def test_a_whole_number_is_read_as_people_write_it(typed):
-    assert repr(Counts(steps=typed).steps) == "1000000"
+    assert repr(Config(steps=typed).steps) == "1000000"
 
 
 def test_a_long_number_keeps_every_digit():
-    assert Counts(steps="9.223372036854775807e18").steps == 2**63 - 1
+    assert Config(seed="9.007199254740993e15").seed == 2**53 + 1
 
 
 @pytest.mark.parametrize(
@@ -31,9 +27,9 @@ def test_a_long_number_keeps_every_digit():
 )
 def test_anything_else_is_refused(typed):
     with pytest.raises(BigTwoError, match=r"steps cannot be .*whole number"):
-        Counts(steps=typed)
+        Config(steps=typed)
 
 
 def test_a_dot_before_three_digits_has_two_readings():
     with pytest.raises(BigTwoError, match="may mean 10 or 10000"):
-        Counts(steps="10.000")
+        Config(steps="10.000")

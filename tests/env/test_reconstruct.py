@@ -4,7 +4,7 @@ import pytest
 
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.reading.reconstruct import reconstruct
-from bigtwo_env.rules.presets import PRESETS
+from random_tables import PRESETS
 
 RULE_SETS = [
     *PRESETS,
