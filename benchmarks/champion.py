@@ -1,4 +1,4 @@
-"""What each part of `champion-v2`'s search is worth, for the last section of docs/agents.md.
+"""What each part of `champion-v2`'s search is worth, for docs/agents.md.
 
 Real games are too noisy to tell such searches apart. So they all choose in the same positions, and a slower search
 that knows the opponents, and plays every deal to its end, says what each choice gains over the policy's own.
@@ -13,9 +13,9 @@ import tyro
 
 from bigtwo_agents import Agent, load
 from bigtwo_agents.champion.guesses import Guesser
-from bigtwo_agents.champion.searcher import Candidates
+from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
-from bigtwo_agents.champion.v2 import DEFAULTS, Reader
+from bigtwo_agents.champion.v2 import DEFAULTS, ChampionV2
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.shipped import ppo_v2
 from bigtwo_agents.statistics.intervals import half_width, interval
@@ -68,12 +68,12 @@ def judged(view: Views, policy: Policy, opponents: Agent) -> Search[dict[int, fl
     return dict(zip(actions.tolist(), means - means[0], strict=True))
 
 
-def searches(policy: Policy, seed: int) -> dict[str, Reader]:
-    readers = {change: Reader(seed, policy, policy, settings) for change, settings in CHANGES.items()}
+def searches(policy: Policy, seed: int) -> dict[str, ChampionV2]:
+    changed = {change: ChampionV2(seed, policy, policy, settings) for change, settings in CHANGES.items()}
     without_belief = ppo_v2(RULES)
     without_belief.belief = None
-    uniform = Reader(seed, without_belief, without_belief, DEFAULTS._replace(steps=0))
-    return readers | {"no steps and no belief: uniform guesses": uniform}
+    uniform = ChampionV2(seed, without_belief, without_belief, DEFAULTS._replace(steps=0))
+    return changed | {"no steps and no belief: uniform guesses": uniform}
 
 
 def main(games: int = 800, seed: int = 2026, against: str = "ppo-v1") -> None:
@@ -82,8 +82,8 @@ def main(games: int = 800, seed: int = 2026, against: str = "ppo-v1") -> None:
     views, game_of = positions_met(policy, opponents, games, seed)
 
     def judge(part: Views) -> list[dict[int, float]]:
-        each = (judged(part.take([row]), policy, opponents) for row in range(len(part)))
-        return [run_together([search], policy, opponents)[0] for search in each]
+        each = [judged(part.take([row]), policy, opponents) for row in range(len(part))]
+        return run_together(each, policy, opponents)
 
     worth, gains = on_every_core(judge, views), {}
     for change, search in searches(policy, seed).items():

@@ -16,7 +16,7 @@ import tyro
 
 from bigtwo_agents import evaluate
 from bigtwo_agents.statistics.intervals import interval
-from bigtwo_cli.web.opponents import LEVELS
+from bigtwo_cli.web.tables.opponents import LEVELS
 
 Part = Literal["speed", "levels"]
 

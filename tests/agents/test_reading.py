@@ -2,7 +2,6 @@
 
 import json
 import random
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -99,15 +98,13 @@ def test_exploit_refuses_too_few_samples(capsys):
     assert "samples must be" in capsys.readouterr().err
 
 
-def test_a_budget_in_time_sets_the_number_of_rounds(monkeypatch):
-    view, asked = views_of(played_by("smart", "standard", until=48)), []
-    deals = Guesser.deals
-    monkeypatch.setattr(Guesser, "deals", lambda self, n: asked.append(n) or deals(self, n))
-    monkeypatch.setattr("bigtwo_agents.champion.race._DOUBT", 1e9)
-    monkeypatch.setattr("bigtwo_agents.champion.v2.time", SimpleNamespace(perf_counter=lambda: 0.01 * len(asked)))
-    for seconds, rounds in ((0.001, 1), (0.045, 4)):
-        asked.clear()
-        load(f"champion:seconds={seconds}").weigh_plays(view[0])
-        assert len(asked) == rounds
+def test_a_budget_in_time_plays_one_round_at_least_and_all_at_most():
+    views = Batch(size=4, seed=0).views()
+
+    def scores(options):
+        return [np.nan_to_num(load(f"champion:{options}").weigh_plays(view).scores).tolist() for view in views]
+
+    assert scores("seconds=1e-9,samples=96") == scores("seconds=1e-9,samples=960") != scores("samples=96")
+    assert scores("seconds=3600,samples=96") == scores("samples=96")
     with pytest.raises(BigTwoError, match="seconds must be"):
         load("champion:seconds=0")

@@ -5,7 +5,6 @@ import random
 import pytest
 
 from bigtwo_agents import advise, load
-from bigtwo_agents.coaching.advice import rank_plays
 from bigtwo_env import Game
 from random_tables import play_on, random_game
 
@@ -61,9 +60,9 @@ def test_it_warns_of_a_last_card_and_sees_the_end():
 def test_hints_repeat_and_a_first_play_that_expects_less_says_why():
     champion, explained = load("champion:samples=6"), 0
     for seed in range(100):
-        view = (game := play_on(Game(seed=seed), random.Random(seed), 6)).view(game.turn)
-        first, *rest = ranked = rank_plays(champion, view)
-        assert rank_plays(champion, view) == ranked
+        record = play_on(Game(seed=seed), random.Random(seed), 6).record()
+        first, *rest = ranked = advise(record=record, agent=champion)
+        assert advise(record=record, agent=champion) == ranked
         expects_less = any(one.score is not None and one.score > first.score for one in rest)
         assert expects_less == any("first although" in reason for reason in first.reasons)
         explained += expects_less

@@ -78,10 +78,9 @@ def test_grades_follow_the_intervals():
     assert all(choice.loss > choice.ci95 for choice in choices if choice.grade in least)
 
 
-def test_a_loss_within_the_noise_is_unclear(monkeypatch):
-    monkeypatch.setattr("bigtwo_agents.coaching.judge._ROUNDS", (4,))
-    choices = review([played(rules="standard")]).choices
-    assert any(choice.grade == "unclear" and choice.loss < choice.ci95 for choice in choices)
+def test_a_loss_whose_interval_includes_the_limit_is_unclear():
+    choices = review(played(rules="standard", seed=3)).choices
+    assert {choice.grade for choice in choices if abs(choice.loss - 0.5) < choice.ci95} == {"unclear"}
 
 
 def test_players_are_summed_up_by_name_and_ranked():

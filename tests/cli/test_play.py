@@ -40,34 +40,33 @@ def test_a_line_in_another_encoding_is_asked_for_again(play):
 
 
 @pytest.fixture
-def deal(monkeypatch):
-    hands = ["3D 3C 4H 5S 6D 7C 9D 9C 9H QS", "2D", "2C", "2H"]
-    monkeypatch.setattr("bigtwo_cli.terminal.match.Game", lambda *_, leader: Game({"opening": "free"}, hands=hands))
+def lead(play):
+    """Leads from the hand 3D 3S 4D 5D 6H 7D 9D 9C 9H TD TC QD KS."""
+    Path("free.toml").write_text('opening = "free"', encoding="utf-8")
+    return lambda *lines: play(*lines, rules="free.toml", seed=3316)
 
 
-@pytest.mark.usefixtures("deal")
 @pytest.mark.parametrize(
-    ("typed", "meant"), [("33", "3D 3C"), ("9 9 9", "9D 9C 9H"), ("99933", "3D 3C 9D 9C 9H"), ("Q", "QS")]
+    ("typed", "meant"), [("33", "3D 3S"), ("9 9 9", "9D 9C 9H"), ("99933", "3D 3S 9D 9C 9H"), ("Q", "QD")]
 )
-def test_ranks_alone_make_the_one_play_that_they_allow(play, typed, meant):
-    assert play(typed)[1][0]["plays"][0] == meant
+def test_ranks_alone_make_the_one_play_that_they_allow(lead, typed, meant):
+    assert lead(typed)[1][0]["plays"][0] == meant
 
 
-@pytest.mark.usefixtures("deal")
 @pytest.mark.parametrize(
     ("typed", "answer"),
     [
-        ("34567", "may be 3D 4H 5S 6D 7C or 3C 4H 5S 6D 7C"),
-        ("3-7", "may be 3D 4H 5S 6D 7C or 3C 4H 5S 6D 7C"),
+        ("34567", "may be 3D 4D 5D 6H 7D or 3S 4D 5D 6H 7D"),
+        ("3-7", "may be 3D 4D 5D 6H 7D or 3S 4D 5D 6H 7D"),
         ("99", "may be 9D 9C or 9D 9H or 9C 9H"),
         ("KK", "none of your legal plays has the ranks K K"),
         ("q", "Type quit to leave, or Q to play a queen"),
     ],
 )
-def test_ranks_with_no_single_reading_are_asked_for_again(play, typed, answer):
-    shown, (record,) = play(typed, "QS")
+def test_ranks_with_no_single_reading_are_asked_for_again(lead, typed, answer):
+    shown, (record,) = lead(typed, "QD")
     assert answer in shown
-    assert record["plays"][0] == "QS"
+    assert record["plays"][0] == "QD"
 
 
 def test_undo_goes_back_to_the_last_choice(play):
@@ -116,10 +115,10 @@ def test_advise_names_the_turn_of_an_impossible_history(capsys):
 
 
 @pytest.fixture
-def match(play, monkeypatch):
-    """Plays a match in which the person always makes the last of the legal plays."""
-    monkeypatch.setattr("bigtwo_cli.terminal.match.meant_play", lambda view, typed: str(view.legal[-1]))
-    return lambda *flags: play(*["y"] * 2000, flags=flags)
+def match(play):
+    """Plays a match in which the person tries to pass, and then each card, until one is accepted."""
+    tries = ["pass", *(rank + suit for rank in "3456789TJQKA2" for suit in "DCHS")]
+    return lambda *flags: play(*tries * 200, flags=flags)
 
 
 def test_each_winner_leads_the_next_deal_of_a_match(match):
@@ -151,8 +150,9 @@ def test_advice_takes_a_free_lead(capsys):
     assert "Free lead:  seat 0" in capsys.readouterr().err
 
 
-@pytest.mark.usefixtures("deal")
 def test_the_table_marks_the_next_seat_and_last_cards_and_labels_its_hints(play):
-    shown, _ = play("hint", "quit")
+    Path("short.toml").write_text("hand_size = 1", encoding="utf-8")
+    seed = next(seed for seed in range(99) if Game("short.toml", seed=seed).turn == 0)
+    shown, _ = play("hint", "quit", rules="short.toml", seed=seed)
     assert "1 greedy: 1 (next, one card!); 2 greedy: 1 (one card!)" in shown
     assert "Hints of planner: each percentage is how much it prefers the play" in shown

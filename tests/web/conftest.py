@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.server import Server
+from bigtwo_cli.web.tables.opponents import Opponents
 from bigtwo_env import Rules
 
 

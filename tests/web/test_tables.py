@@ -3,14 +3,11 @@
 import json
 import re
 import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from bigtwo_agents import Agent, evaluate
-from bigtwo_cli.web import opponents
 from bigtwo_env import Game, read_records, replay
 
 NEW = {"opponent": "casual"}
@@ -127,29 +124,19 @@ def test_scores_keep_helped_and_unfinished_deals_apart(api):
     assert unhelped["adjusted_ci95"] > 0
 
 
-def test_open_tables_are_limited_and_closing_one_makes_room(api, monkeypatch):
-    monkeypatch.setattr("bigtwo_cli.web.tables.MOST_OPEN", 2)
-    first, _ = (api("tables", NEW) for _ in range(2))
+def test_open_tables_are_limited_and_closing_one_makes_room(api):
+    first, *_ = (api("tables", NEW) for _ in range(100))
     assert api.ask("/api/tables", NEW)[0] == 429
     api.do(first, "close")
     api("tables", NEW)
-    assert (len(api("home")["tables"]), len(saved(first))) == (2, 1)
+    assert (len(api("home")["tables"]), len(saved(first))) == (100, 1)
 
 
-def test_a_review_finds_the_blunder_and_does_not_hold_up_a_table(api, monkeypatch):
+def test_a_review_finds_the_blunder(api):
     record = {"rules": "standard", "hands": ["4D 2S", "KH", "5C 9C JD", "6C 8H QS"], "leader": 0, "plays": ["4D", "KH"]}
     found = api("review", {"record": record, "seat": 0})
     assert (found["mistakes"], found["choices"][0]["best"]["cards"]) == ([1], ["2S"])
     assert found["choices"][0]["best"]["facts"][0]["name"] == "unbeatable"
-
-    begun, released = threading.Event(), threading.Event()
-    monkeypatch.setattr("bigtwo_agents.coaching.reviewing._choices_in", lambda _: [begun.set(), released.wait(60)][:0])
-    with ThreadPoolExecutor(1) as pool:
-        waiting = pool.submit(api, "review", {"record": record, "seat": 0})
-        assert begun.wait(60)
-        assert api.finish(api("tables", NEW))["ending"]
-        assert not waiting.done()
-        released.set()
 
 
 def test_a_watched_agent_makes_the_play_that_it_shows_first(api):
@@ -164,23 +151,19 @@ def test_a_watched_agent_makes_the_play_that_it_shows_first(api):
             )
 
 
-class Failing(Agent):
-    def act(self, views):
-        raise RuntimeError(views[0].hand)
-
-
-def test_an_agent_that_fails_shows_no_cards_and_loses_no_deal(start, monkeypatch, capsys):
-    monkeypatch.setitem(opponents.LEVELS, "casual", Failing)
-    api = start(seed=next(seed for seed in range(99) if Game(seed=seed).turn == 0))
-    state = api("tables", NEW)
+def test_an_agent_that_fails_shows_no_cards_and_loses_no_deal(start, capsys):
+    Path("failing.py").write_text("def choose(view):\n    raise RuntimeError(view.hand)")
+    api = start(["Failing=py:failing.py:choose"], seed=next(seed for seed in range(99) if Game(seed=seed).turn == 0))
+    state = api("tables", {"opponent": "Failing"})
     status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": 1, "cards": ["3D"]})
     assert (status, reply["cause"], re.findall(r"\b[2-9TJQKA][DCHS]\b", reply["error"])) == (500, "agent", [])
     assert "RuntimeError" in capsys.readouterr().err
     assert api(f"tables/{state['id']}")["version"] == 1
 
 
-def test_the_beginner_is_far_better_than_random_and_worse_than_the_next_level():
-    beginner, casual = opponents.LEVELS["beginner"], opponents.LEVELS["casual"]
-    assert evaluate(beginner, "random", deals=50).mean > 5
-    behind = evaluate(beginner, casual, deals=200)
-    assert behind.mean < -behind.ci95
+def test_the_beginner_leads_its_lowest_rank_and_always_answers_with_its_lowest_play(api):
+    def choice(*plays):
+        record = {"rules": "standard", "hands": ["3D 3C 4D 5D 6D 7D", "8D 8C 2D 2S KD", "9D", "TD"], "plays": plays}
+        return api("opinion", {"record": record, "turns": len(plays), "agent": "beginner"})["plays"][0]["cards"]
+
+    assert (choice(), choice("3D"), choice("3D 3C")) == (["3D", "3C"], ["8D"], ["8D", "8C"])

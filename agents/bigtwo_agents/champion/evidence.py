@@ -85,9 +85,8 @@ def _chance_for(kind: int, chances: np.ndarray, made: int) -> float:
     total = 0.0
     for chance in chances:
         total += _sharpened(chance, _SHARPNESS[kind])
-    return (1 - _AT_RANDOM[kind]) * _sharpened(chances[made], _SHARPNESS[kind]) / total + _AT_RANDOM[kind] / len(
-        chances
-    )
+    by_model = (1 - _AT_RANDOM[kind]) * _sharpened(chances[made], _SHARPNESS[kind]) / total
+    return by_model + _AT_RANDOM[kind] / len(chances)
 
 
 @inline

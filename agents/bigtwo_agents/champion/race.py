@@ -1,31 +1,46 @@
 """Finds the best of some plays, and spends few deals on those that clearly trail."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 import numpy as np
 
 from bigtwo_agents.champion.trials import Search, Trial
 
-_DOUBT = 1.5  # After each round, plays that trail by so many standard errors drop out.
+
+class Standings(NamedTuple):
+    values: np.ndarray  # Of each action. One that dropped out keeps its gap to the leader of that time.
+    running: np.ndarray  # The places of the actions that never dropped out.
+    scores: np.ndarray  # Theirs in every deal: (running, deals).
 
 
-def race(rounds: Iterable[Trial], bonus: np.ndarray, unit: float) -> Search[np.ndarray]:
-    """Each action's value, in `unit` points. One that drops out keeps its gap to the leader of that time."""
-    running, seen = np.arange(len(bonus)), np.zeros((len(bonus), 0))
+def race(
+    rounds: Iterable[Trial],
+    bonus: np.ndarray,
+    margins: Callable[[np.ndarray], np.ndarray],
+    is_settled: Callable[[np.ndarray], bool],
+    unit: float = 1.0,
+    keep_first: bool = False,
+) -> Search[Standings]:
+    """Scores are in `unit` points, and `bonus` adds to each action's mean.
+
+    After each round, an action drops out if it trails the leader by more than its margin, which `margins` finds from
+    its gap in each deal. The race ends early if the scores of the rest are settled.
+    """
+    running, scores = np.arange(len(bonus)), np.zeros((len(bonus), 0))
     rival, gap = np.arange(len(bonus)), np.zeros(len(bonus))
     for trial in rounds:
-        scores = yield trial._replace(actions=trial.actions[running])
-        seen = np.hstack([seen, scores / unit])
-        leader = (seen.mean(axis=1) + bonus[running]).argmax()
-        behind = seen[leader] - seen
-        lead = behind.mean(axis=1) + bonus[running[leader]] - bonus[running]
-        stays = lead <= _DOUBT * behind.std(axis=1, ddof=1) / np.sqrt(seen.shape[1])
+        scores = np.hstack([scores, (yield trial._replace(actions=trial.actions[running])) / unit])
+        leader = (scores.mean(axis=1) + bonus[running]).argmax()
+        behind = scores[leader] - scores
+        stays = behind.mean(axis=1) + bonus[running[leader]] - bonus[running] <= margins(behind)
+        stays[0] |= keep_first
         rival[running[~stays]], gap[running[~stays]] = running[leader], behind[~stays].mean(axis=1)
-        running, seen = running[stays], seen[stays]
-        if len(running) == 1:
+        running, scores = running[stays], scores[stays]
+        if is_settled(scores):
             break
-    means = np.zeros(len(bonus))
-    means[running] = seen.mean(axis=1)
+    values = np.zeros(len(bonus))
+    values[running] = scores.mean(axis=1)
     for _ in rival:
-        means = means[rival] - gap
-    return means
+        values = values[rival] - gap
+    return Standings(values, running, scores)

@@ -32,8 +32,13 @@ class Trial(NamedTuple):
 Search = Generator[Trial, np.ndarray, Found]
 
 
-def run_together(searches: Sequence[Search[Found]], policy: Policy, opponents: Agent) -> list[Found]:
+def run_together(searches: Sequence[Search[Found]], policy: Policy, opponents: Agent, at_once: int = 1) -> list[Found]:
     """What each search finds, which does not depend on the others. `policy` holds its seat, and is the critic."""
+    groups = (searches[first : first + at_once] for first in range(0, len(searches), at_once))
+    return [found for group in groups for found in _run_group(group, policy, opponents)]
+
+
+def _run_group(searches: Sequence[Search[Found]], policy: Policy, opponents: Agent) -> list[Found]:
     found: dict[int, Found] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(searches)))
     while answers:
@@ -54,10 +59,8 @@ def _scores_of(trials: Sequence[Trial], policy: Policy, opponents: Agent) -> lis
     sizes = [len(trial.actions) * len(trial.deals) for trial in trials]
     positions = joined_positions(trial.view.raw.positions for trial in trials).repeat(sizes)
     hands = np.concatenate([np.tile(trial.deals, (len(trial.actions), 1)) for trial in trials])
-    seats, actions = (
-        positions["turn"].copy(),
-        np.concatenate([trial.actions.repeat(len(trial.deals)) for trial in trials]),
-    )
+    actions = np.concatenate([trial.actions.repeat(len(trial.deals)) for trial in trials])
+    seats = positions["turn"].copy()
     scores = _played_on(Deals(trials[0].view.raw.book, positions, hands), actions, trials[0].depth, policy, opponents)
     own = np.split(scores[np.arange(len(seats)), seats].astype(np.float64), np.cumsum(sizes[:-1]))
     return [part.reshape(len(trial.actions), -1) for part, trial in zip(own, trials, strict=True)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bigtwo_agents.beliefs.weighing import hand_weights, trait_weights
-from bigtwo_agents.champion.searcher import MOST_SAMPLES, Candidates, Searcher, own_policy
+from bigtwo_agents.champion.rollouts import MOST_SAMPLES, Candidates, RolloutSearch, own_policy
 from bigtwo_agents.neural.shipped import ppo_v1
 from bigtwo_env import Rules, Views
 from bigtwo_env.support.ragged import log_softmax
@@ -15,7 +15,7 @@ _ROUNDS, _GUESSES_A_SAMPLE = 3, 24
 _DEALS_AT_ONCE = 1500  # In the searches that run together.
 
 
-class Champion(Searcher):
+class Champion(RolloutSearch):
     _candidates, _endgame_candidates, _trust = Candidates(4, 5.0), Candidates(6, 10.0), 0.025
 
     def __init__(
@@ -35,9 +35,8 @@ class Champion(Searcher):
         deals = view.raw.sample_hands(_GUESSES_A_SAMPLE * self._samples, streams)
         seen, players = view.raw, view.rules.players
         others = np.tile((seen.seats + np.arange(1, players)) % players, (deals.shape[1], 1))
-        weights = hand_weights(seen, trait_weights(self._policy.belief, view), others, deals[0][:, others[0]]).sum(
-            axis=1
-        )
+        traits = trait_weights(self._policy.belief, view)
+        weights = hand_weights(seen, traits, others, deals[0][:, others[0]]).sum(axis=1)
         shares = np.exp(log_softmax(weights, np.array([0, len(weights)])))
         # Evenly spaced picks follow the weights more closely than independent ones.
         picks = np.searchsorted(shares.cumsum(), (np.arange(self._samples) + 0.5) / self._samples)

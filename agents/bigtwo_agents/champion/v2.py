@@ -8,7 +8,7 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.champion.guesses import Guesser
-from bigtwo_agents.champion.searcher import MOST_SAMPLES, Candidates, Searcher, own_policy
+from bigtwo_agents.champion.rollouts import MOST_SAMPLES, Candidates, RolloutSearch, own_policy
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.shipped import ppo_v2
 from bigtwo_env import BigTwoError, Rules, Views
@@ -36,7 +36,7 @@ class Settings(NamedTuple):
 DEFAULTS = Settings()
 
 
-class Reader(Searcher):
+class ChampionV2(RolloutSearch):
     """Takes the other seats to play much as `opponents` does."""
 
     def __init__(self, seed: int, policy: Policy, opponents: Agent, settings: Settings) -> None:
@@ -65,18 +65,18 @@ def champion_v2(
     depth: int = DEFAULTS.depth,
     code: str = "",
     seconds: float | None = None,
-) -> Reader:
+) -> ChampionV2:
     """With `seconds`, it starts no round of guesses that would end later, but it always plays the first round."""
     if seconds is not None and not 0 < seconds <= _LONGEST:
         raise BigTwoError(f"seconds must be a number above 0 and up to {_LONGEST:,}, not {quoted(seconds)}")
     samples = (MOST_SAMPLES if seconds else DEFAULTS.samples) if samples is None else samples
     searched = own_policy(policy, rules, code) or ppo_v2(rules)
-    return Reader(seed, searched, searched, Settings(samples, depth=depth, seconds=seconds or 0.0))
+    return ChampionV2(seed, searched, searched, Settings(samples, depth=depth, seconds=seconds or 0.0))
 
 
-def exploiter(model: Agent, rules: Rules, seed: int, samples: int) -> Reader:
+def exploiter(model: Agent, rules: Rules, seed: int, samples: int) -> ChampionV2:
     """The search against a known opponent. The critic foresees only how policies play, so others are played out."""
     depth = DEFAULTS.depth if isinstance(model, Policy) else MOST_TURNS
-    reader = Reader(seed, ppo_v2(rules), model, Settings(samples, _STEPS_IF_KNOWN, depth))
-    reader.name = "exploiter"
-    return reader
+    search = ChampionV2(seed, ppo_v2(rules), model, Settings(samples, _STEPS_IF_KNOWN, depth))
+    search.name = "exploiter"
+    return search

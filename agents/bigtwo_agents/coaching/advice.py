@@ -63,14 +63,12 @@ def rank_plays(agent: Agent, view: View) -> list[Advice]:
         Advice(play, chance, None if math.isnan(score) else score, reasons.of(play)) for play, chance, score in rows
     ]
     first, *rest = sorted(advice, key=lambda one: -one.probability)
-    return [replace(first, reasons=(*first.reasons, *_why_first(first, rest))), *rest]
+    if better := outscoring(first, rest):
+        why = "the agent preferred it before the search, and the gap is too small to change that"
+        first = replace(first, reasons=(*first.reasons, f"first although {better[0].play} expects more: {why}"))
+    return [first, *rest]
 
 
 def outscoring(first: Advice, rest: Sequence[Advice]) -> list[Advice]:
     """Those that expect more than the first. Every search of ours adds a bonus for the plays that it liked before."""
     return [one for one in rest if None not in (one.score, first.score) and (one.score or 0) > (first.score or 0)]
-
-
-def _why_first(first: Advice, rest: Sequence[Advice]) -> list[str]:
-    why = "the agent preferred it before the search, and the gap is too small to change that"
-    return [f"first although {better.play} expects more: {why}" for better in outscoring(first, rest)[:1]]

@@ -1,13 +1,13 @@
 """Judges a choice from what its seat knew: the play made and its rivals are tried on the same guessed deals."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from bigtwo_agents.champion.guesses import Guesser
-from bigtwo_agents.champion.searcher import Candidates
+from bigtwo_agents.champion.race import race
+from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.scales import score_scale
@@ -36,60 +36,45 @@ class Finding(NamedTuple):
     grade: Grade
 
 
-class Judge:
-    def __init__(self, policy: Policy, workers: int) -> None:
-        self._policy, self._workers = policy, workers if policy.thread_safe else 1
-        self._depth = _DEPTH if policy.stored.predicts_scores else MOST_TURNS
+def judge(policy: Policy, views: Views, made: Sequence[int], workers: int) -> list[Finding]:
+    """For the action made in each view. A finding depends only on its own view, seed and action."""
+    searches = [_search(policy, views.take([row]), action) for row, action in enumerate(made)]
+    threads = min(workers, len(made)) if policy.thread_safe else 1
+    teams = [searches[first::threads] for first in range(threads)]
+    found = side_by_side(lambda team: run_together(team, policy, policy, _TOGETHER), teams)
+    return [found[row % threads][row // threads] for row in range(len(made))]
 
-    def findings(self, views: Views, made: Sequence[int]) -> list[Finding]:
-        """For the action made in each view. A finding depends only on its own view, seed and action."""
-        searches = [self._search(views.take([row]), action) for row, action in enumerate(made)]
-        teams = [range(first, len(made), self._workers) for first in range(min(self._workers, len(made)))]
-        found = side_by_side(lambda team: self._run([searches[row] for row in team]), teams)
-        by_row = dict(zip(chain(*teams), chain(*found), strict=True))
-        return [by_row[row] for row in range(len(made))]
 
-    def _run(self, searches: Sequence[Search[Finding]]) -> list[Finding]:
-        groups = (searches[first : first + _TOGETHER] for first in range(0, len(searches), _TOGETHER))
-        return [finding for group in groups for finding in run_together(group, self._policy, self._policy)]
+def _search(policy: Policy, view: Views, made: int) -> Search[Finding]:
+    liked = view.legal()[0][_CANDIDATES.among(policy.log_probabilities(view))].tolist()
+    tried = np.array([made, *(action for action in liked if action != made)])
+    depth, unit = _DEPTH if policy.stored.predicts_scores else MOST_TURNS, score_scale(view.rules)
+    guesser = Guesser(view, policy, policy.belief, steps=0, stream=int(view.seeds[0]))
+    rounds = (Trial(view, guesser.deals(deals), tried, depth) for deals in _ROUNDS)
+    _, running, scores = yield from race(
+        rounds, np.zeros(len(tried)), _half_widths, lambda rest: _is_settled(rest / unit), keep_first=True
+    )
+    gains = scores - scores[0]
+    best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
+    loss, ci95 = float(gains[best].mean()), half_width(gains[best])
+    return Finding(int(tried[running[best]]), liked[0], float(scores[0].mean()), loss, ci95, grade)
 
-    def _search(self, view: Views, made: int) -> Search[Finding]:
-        liked, unit = self._likeliest(view), score_scale(view.rules)
-        tried = np.array([made, *(action for action in liked if action != made)])
-        guesser = Guesser(view, self._policy, self._policy.belief, steps=0, stream=int(view.seeds[0]))
-        scores = np.zeros((len(tried), 0))
-        for deals in _ROUNDS:
-            scores = np.hstack([scores, (yield Trial(view, guesser.deals(deals), tried, self._depth))])
-            kept = _in_the_running(scores)
-            tried, scores = tried[kept], scores[kept]
-            if scores.shape[1] >= _FEWEST_DEALS and _is_settled(scores / unit):
-                break
-        gains = scores - scores[0]
-        best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
-        loss, ci95 = float(gains[best].mean()), half_width(gains[best])
-        return Finding(int(tried[best]), liked[0], float(scores[0].mean()), loss, ci95, grade)
 
-    def _likeliest(self, view: Views) -> list[int]:
-        priors = self._policy.log_probabilities(view)
-        return view.legal()[0][_CANDIDATES.among(priors)].tolist()
+def _half_widths(gains: np.ndarray) -> np.ndarray:
+    return np.array(list(map(half_width, gains)))
 
 
 def _bounds(gains: np.ndarray, widths: float) -> tuple[np.ndarray, np.ndarray]:
     """Of each row's mean, so many half-widths below it and above it."""
-    means, margins = gains.mean(axis=1), widths * np.array(list(map(half_width, gains)))
+    means, margins = gains.mean(axis=1), widths * _half_widths(gains)
     return means - margins, means + margins
-
-
-def _in_the_running(scores: np.ndarray) -> np.ndarray:
-    """The play made, which is the first, and those that do not clearly trail the best."""
-    _, most = _bounds(scores - scores[scores.mean(axis=1).argmax()], 1)
-    return (most >= 0) | (np.arange(len(scores)) == 0)
 
 
 def _is_settled(scores: np.ndarray) -> bool:
     """Whether more deals would hardly change the grade."""
     least, most = _bounds(scores - scores[0], _SURE)
-    return not any(least.max() < limit <= most.max() for limit in (_MISTAKE, _BLUNDER))
+    is_open = any(least.max() < limit <= most.max() for limit in (_MISTAKE, _BLUNDER))
+    return scores.shape[1] >= _FEWEST_DEALS and not is_open
 
 
 def _grade(gains: np.ndarray) -> Grade:

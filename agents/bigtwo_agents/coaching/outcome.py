@@ -42,7 +42,7 @@ class Choice:
         return vars(self) | {"play": str(self.play), "best": str(self.best)} | reasons
 
 
-class Seated(NamedTuple):
+class ReviewedSeat(NamedTuple):
     """One seat of one deal. An unfinished deal has no score."""
 
     player: str
@@ -53,7 +53,7 @@ class Seated(NamedTuple):
 
 class ReviewedDeal(NamedTuple):
     convention: Convention
-    seats: list[Seated]
+    seats: list[ReviewedSeat]
 
 
 class Review:
@@ -61,9 +61,9 @@ class Review:
 
     def __init__(self, deals: Sequence[ReviewedDeal]) -> None:
         by_player = defaultdict(list)
-        for seated in (seated for deal in deals for seated in deal.seats):
-            by_player[seated.player].append(seated)
-        choices = (choice for deal in deals for seated in deal.seats for choice in seated.choices)
+        for seat in (seat for deal in deals for seat in deal.seats):
+            by_player[seat.player].append(seat)
+        choices = (choice for deal in deals for seat in deal.seats for choice in seat.choices)
         in_order = sorted(choices, key=lambda choice: (choice.deal, choice.turn))
         ranked = sorted(map(_summed_up, by_player.values()), key=lambda player: player["loss"])
         self.choices: list[Choice] = in_order  # In the order of play.
@@ -86,10 +86,10 @@ class Review:
         return DataFrame([choice.summary() for choice in self.choices], columns=list(Choice.__annotations__))
 
 
-def _summed_up(seats: Sequence[Seated]) -> dict[str, Any]:
-    choices = [choice for seated in seats for choice in seated.choices]
-    losses = np.array([sum(choice.loss for choice in seated.choices) for seated in seats])
-    finished, grades = [seated for seated in seats if seated.score is not None], [choice.grade for choice in choices]
+def _summed_up(seats: Sequence[ReviewedSeat]) -> dict[str, Any]:
+    choices = [choice for seat in seats for choice in seat.choices]
+    losses = np.array([sum(choice.loss for choice in seat.choices) for seat in seats])
+    finished, grades = [seat for seat in seats if seat.score is not None], [choice.grade for choice in choices]
     return {
         "player": seats[0].player,
         "deals": len(seats),
@@ -98,8 +98,8 @@ def _summed_up(seats: Sequence[Seated]) -> dict[str, Any]:
         "ci95": finite(half_width(losses)),
         "agreement": _mean([choice.agrees for choice in choices]),
         "grades": {grade: grades.count(grade) for grade in get_args(Grade)},
-        "score": _mean([seated.score for seated in finished]),
-        "luck": _mean([seated.luck for seated in finished]),
+        "score": _mean([seat.score for seat in finished]),
+        "luck": _mean([seat.luck for seat in finished]),
     }
 
 

@@ -6,8 +6,8 @@ from contextlib import closing
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from bigtwo_agents.coaching.judge import Finding, Judge
-from bigtwo_agents.coaching.outcome import Choice, Review, ReviewedDeal, Seated
+from bigtwo_agents.coaching.judge import Finding, judge
+from bigtwo_agents.coaching.outcome import Choice, Review, ReviewedDeal, ReviewedSeat
 from bigtwo_agents.coaching.reasons import Reasons
 from bigtwo_agents.jobs.progress import watched
 from bigtwo_agents.loading import Spec, load
@@ -27,7 +27,7 @@ MOST_DEALS = 10_000
 Records = PathLike | Record | Iterable[Record]
 
 
-class Logged(NamedTuple):
+class LoggedDeal(NamedTuple):
     """A deal, with the line on which it starts, its number among those given, and its players' names."""
 
     reading: Reading
@@ -71,7 +71,7 @@ class Reviewer:
         self._agent, self._seed, self._workers = agent, whole_number(seed, "seed"), read_workers(workers)
         self._policy_for = lru_cache(maxsize=8)(self._load)
 
-    def review(self, deal: Logged, seat: int | None = None) -> ReviewedDeal:
+    def review(self, deal: LoggedDeal, seat: int | None = None) -> ReviewedDeal:
         game = deal.reading.game
         seats = range(game.rules.players) if seat is None else [seat]
         turns = [turn for turn in _choices_in(deal.reading) if turn.view.seat in seats]
@@ -79,13 +79,9 @@ class Reviewer:
         choices = [_choice(deal, turn, found) for turn, found in zip(turns, self._judge(policy, turns), strict=True)]
         (luck,) = luck_of(game.raw, policy if policy.stored.predicts_scores else shipped_judge(game.rules))
         scores = game.scores or [None] * game.rules.players
-        by_seat = (
-            Seated(
-                deal.player(one), [choice for choice in choices if choice.seat == one], scores[one], float(luck[one])
-            )
-            for one in seats
-        )
-        return ReviewedDeal(deal.reading.convention, list(by_seat))
+        own = {one: [choice for choice in choices if choice.seat == one] for one in seats}
+        reviewed = [ReviewedSeat(deal.player(one), own[one], scores[one], float(luck[one])) for one in seats]
+        return ReviewedDeal(deal.reading.convention, reviewed)
 
     def _judge(self, policy: Policy, turns: list[_Turn]) -> list[Finding]:
         """A position gets the same guesses wherever it stands in a file, and however its passes were written."""
@@ -93,7 +89,7 @@ class Reviewer:
             return []
         seeds = [stream_key(self._seed, Purpose.SAMPLES, len(turn.view.history)) for turn in turns]
         views, made = Views.of([turn.view for turn in turns], seeds), [t.view.action_of(t.play) for t in turns]
-        return Judge(policy, self._workers).findings(views, made)
+        return judge(policy, views, made, self._workers)
 
     def _load(self, rules: Rules) -> Policy:
         if not isinstance(policy := load(self._agent, rules, self._seed), Policy):
@@ -107,7 +103,7 @@ def _choices_in(reading: Reading) -> Iterator[_Turn]:
             yield _Turn(number, view, play)
 
 
-def _choice(deal: Logged, turn: _Turn, found: Finding) -> Choice:
+def _choice(deal: LoggedDeal, turn: _Turn, found: Finding) -> Choice:
     view, reasons = turn.view, Reasons(turn.view)
     best = view.play_of(found.best)
     return Choice(
@@ -128,14 +124,14 @@ def _choice(deal: Logged, turn: _Turn, found: Finding) -> Choice:
     )
 
 
-def _read(records: Records, line: int | None) -> list[Logged]:
+def _read(records: Records, line: int | None) -> list[LoggedDeal]:
     """All are checked first, so that a wrong record does not end a long review."""
-    deals: list[Logged] = []
+    deals: list[LoggedDeal] = []
     for start, place, record in _placed(records, line):
         if len(deals) == MOST_DEALS:
             raise BigTwoError(f"a review takes at most {MOST_DEALS:,} deals")
         with located(place):
-            deals.append(Logged(reading_of(record), start, len(deals) + 1, tuple(record.get("agents") or ())))
+            deals.append(LoggedDeal(reading_of(record), start, len(deals) + 1, tuple(record.get("agents") or ())))
     return deals
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import tyro
 
 from bigtwo_cli.flags.numbers import OptionalWhole
-from bigtwo_cli.web.opponents import Opponents
 from bigtwo_cli.web.server import HOST, Server
+from bigtwo_cli.web.tables.opponents import Opponents
 from bigtwo_env import Rules
 from bigtwo_env.errors import printable
 from bigtwo_env.support.validation import whole_number

@@ -6,18 +6,12 @@ from tyro.constructors import PrimitiveConstructorSpec
 
 from bigtwo_env.support.validation import read_whole_number
 
-
-def _spec(may_be_none: bool) -> PrimitiveConstructorSpec:
-    return PrimitiveConstructorSpec(
-        nargs=1,
-        metavar="N",
-        instance_from_str=lambda words: (
-            None if may_be_none and words == ["None"] else read_whole_number(words[0], "it")
-        ),
-        is_instance=lambda value: isinstance(value, int) or (may_be_none and value is None),
-        str_from_instance=lambda number: [str(number)],
-    )
-
-
-Whole = Annotated[int, _spec(may_be_none=False)]
-OptionalWhole = Annotated[int | None, _spec(may_be_none=True)]  # For `Whole | None`, errors would be unreadable.
+_SPEC = PrimitiveConstructorSpec(
+    nargs=1,
+    metavar="N",
+    instance_from_str=lambda words: read_whole_number(words[0], "it"),
+    is_instance=lambda value: isinstance(value, int | None),
+    str_from_instance=lambda number: [str(number)],
+)
+Whole = Annotated[int, _SPEC]
+OptionalWhole = Annotated[int | None, _SPEC]  # For `Whole | None`, errors would be unreadable.

@@ -1,1 +1,1 @@
-"""The table in the browser. All rules and judgement are here; `static/` only shows them."""
+"""The server of the table in the browser. All rules and judgement are in `tables/`; `static/` only shows them."""

@@ -1,24 +1,28 @@
-"""The bodies of the requests that a page may send."""
+"""The bodies of the requests that a page may send. Their fields are the arguments of the work that they ask for."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, PlainValidator
 
+from bigtwo_env import Rules
+from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.validation import Settings
 
 
-class Seen(Settings):
+class AtVersion(Settings):
+    """The version of the table that the page saw."""
+
     version: int
 
 
-class Move(Seen):
+class Move(AtVersion):
     cards: list[str] = Field(max_length=13)
 
 
 class UnderRules(Settings):
     """`rules` is a preset's name or an object of options, and never a path."""
 
-    rules: str | dict[str, Any] = "standard"
+    rules: Annotated[Rules, PlainValidator(untrusted_rules)] = Rules()
 
 
 class NewTable(UnderRules):
@@ -42,9 +46,12 @@ class OneSeat(OneDeal):
     seat: int
 
 
-class Moment(OneDeal):
+class Position(OneDeal):
     """`turns` counts those that have been taken. `agent` is asked for its opinion, or holds the other seats."""
 
     turns: int = Field(ge=0)
     agent: str = "expert"
+
+
+class SecondTry(Position):
     player: str = ""

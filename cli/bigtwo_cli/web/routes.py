@@ -17,66 +17,90 @@ from starlette.staticfiles import StaticFiles
 from bigtwo_agents import AgentError
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web import uploads
-from bigtwo_cli.web.api import Api, Reply
-from bigtwo_cli.web.refusals import Refused
-from bigtwo_cli.web.requests import Moment, Move, NewTable, OneDeal, OneSeat, Seen, UnderRules, Watch
-from bigtwo_env import BigTwoError, IllegalPlay
+from bigtwo_cli.web.requests import AtVersion, Move, NewTable, OneDeal, OneSeat, Position, SecondTry, UnderRules, Watch
+from bigtwo_cli.web.tables.info import LONGEST_NAME, MOST_DEALS
+from bigtwo_cli.web.tables.lobby import Lobby
+from bigtwo_cli.web.tables.opponents import LEVELS, Opponents
+from bigtwo_cli.web.tables.refusals import Refused
+from bigtwo_cli.web.tables.rule_facts import rule_facts
+from bigtwo_cli.web.tables.table import Table
+from bigtwo_cli.web.tables.viewer import Viewer
+from bigtwo_env import BigTwoError, IllegalPlay, Rules, __version__
+from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.validation import Settings
 
 MOST_JSON_BYTES = 64_000
 _MOVES_AT_ONCE = 4  # More threads would only fight over the GIL, and then every move is answered later.
+Reply = dict[str, Any]
 Body = type[Settings] | type[bytes] | None
 
 
-def application(api: Api) -> Starlette:
+def application(lobby: Lobby, opponents: Opponents, rules: Rules) -> Starlette:
+    """`rules` are those that the page offers first."""
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another type on record, which browsers refuse.
-    table, moves = "/tables/{table}", CapacityLimiter(_MOVES_AT_ONCE)
+    viewer, moves = Viewer(opponents, lobby.dealt), CapacityLimiter(_MOVES_AT_ONCE)
+
+    def at_table(
+        path: str, work: Callable[..., Reply], body: Body = None, threads: CapacityLimiter | None = None
+    ) -> Route:
+        return _route("/tables/{table}" + path, lambda table, **asked: work(lobby.find(table), **asked), body, threads)
+
     routes = [
-        _route("/home", api.home),
-        _route("/scores", api.scores),
-        _route("/tables", api.begin, NewTable),
-        _route("/try-again", api.try_again, Moment),
-        _route(table, api.table),
-        _route(f"{table}/rules", api.table_rules),
-        _route(f"{table}/play", api.play, Move, moves),
-        _route(f"{table}/undo", api.undo, Seen),
-        _route(f"{table}/hint", api.hint, Seen),
-        _route(f"{table}/next", api.next_deal, Seen, moves),
-        _route(f"{table}/close", api.close, Seen),
-        _route(table + "/deals/{number:int}", api.finished_deal),
-        _route("/rule-facts", api.rule_facts, UnderRules),
-        _route("/rules", api.read_rules, bytes),
-        _route("/records", api.read_records, bytes),
-        _route("/frames", api.frames, OneDeal),
-        _route("/review", api.review, OneSeat),
-        _route("/opinion", api.opinion, Moment),
-        _route("/watch", api.watch, Watch),
+        _route("/home", partial(_home, lobby, opponents, rules)),
+        _route("/scores", lobby.scores),
+        _route("/tables", lobby.begin, NewTable),
+        _route("/try-again", lobby.try_again, SecondTry),
+        at_table("", Table.state),
+        at_table("/rules", Table.rule_facts),
+        at_table("/play", Table.play, Move, moves),
+        at_table("/undo", Table.undo, AtVersion),
+        at_table("/hint", Table.hint, AtVersion),
+        at_table("/next", Table.next_deal, AtVersion, moves),
+        at_table("/close", lambda table, **_: table.close(), AtVersion),
+        at_table("/deals/{number:int}", Table.finished_deal),
+        _route("/rule-facts", rule_facts, UnderRules),
+        _route("/rules", uploads.rules_in, bytes),
+        _route("/records", uploads.records_in, bytes),
+        _route("/frames", viewer.frames, OneDeal),
+        _route("/review", viewer.review, OneSeat),
+        _route("/opinion", viewer.opinion, Position),
+        _route("/watch", viewer.watch, Watch),
     ]
     pages = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
     return Starlette(routes=[Mount("/api", routes=routes), Mount("/", pages)])
 
 
-def json_response(reply: Reply, status: int = 200) -> Response:
+def _home(lobby: Lobby, opponents: Opponents, rules: Rules) -> Reply:
+    return {
+        "version": __version__,
+        "presets": list(PRESETS),
+        "rules": rule_facts(rules),
+        "levels": list(LEVELS),
+        "guests": opponents.guests,
+        "limits": {"name": LONGEST_NAME, "deals": MOST_DEALS, "upload": uploads.MOST_BYTES},
+        "tables": lobby.listings(),
+    }
+
+
+def _json(reply: Reply, status: int = 200) -> Response:
     """As ASCII, which holds any name."""
     return Response(json.dumps(reply, separators=(",", ":")), status, media_type="application/json")
 
 
 def _route(path: str, work: Callable[..., Reply], body: Body = None, threads: CapacityLimiter | None = None) -> Route:
-    """A POST if it takes a body, and otherwise a GET."""
+    """A POST if it takes a body, and otherwise a GET. The work runs on a thread of its own."""
 
     async def endpoint(request: Request) -> Response:
         try:
-            asked = [await _read_body(request, body)] if body else []
-            return json_response(
-                await to_thread.run_sync(partial(work, *asked, **request.path_params), limiter=threads)
-            )
+            asked = request.path_params | (await _read_body(request, body) if body else {})
+            return _json(await to_thread.run_sync(partial(work, **asked), limiter=threads))
         except BigTwoError as error:
             return _refusal(error)
 
     return Route(path, endpoint, methods=["POST" if body else "GET"])
 
 
-async def _read_body(request: Request, kind: type[Settings] | type[bytes]) -> Any:
+async def _read_body(request: Request, kind: type[Settings] | type[bytes]) -> dict[str, Any]:
     data, most = bytearray(), uploads.MOST_BYTES if kind is bytes else MOST_JSON_BYTES
     try:
         async for part in request.stream():
@@ -85,7 +109,7 @@ async def _read_body(request: Request, kind: type[Settings] | type[bytes]) -> An
             data += part
     except ClientDisconnect:
         raise Refused("the request was cut short") from None
-    return bytes(data) if kind is bytes else kind(**_fields(data))
+    return {"data": bytes(data)} if kind is bytes else vars(kind(**_fields(data)))
 
 
 def _fields(data: bytearray) -> dict[str, Any]:
@@ -102,8 +126,8 @@ def _refusal(error: BigTwoError) -> Response:
     if isinstance(error, AgentError):  # Its message shows the agent's position, and so its hand.
         for line in str(error).split("\n"):
             notice(line)
-        return json_response({"error": "the agent failed; the server's output says why", "cause": "agent"}, 500)
+        return _json({"error": "the agent failed; the server's output says why", "cause": "agent"}, 500)
     if isinstance(error, IllegalPlay):
-        return json_response({"error": str(error), "cause": error.cause, "card": error.card}, 422)
+        return _json({"error": str(error), "cause": error.cause, "card": error.card}, 422)
     status, cause = (error.status, error.cause) if isinstance(error, Refused) else (400, "")
-    return json_response({"error": str(error), "cause": cause}, status)
+    return _json({"error": str(error), "cause": cause}, status)

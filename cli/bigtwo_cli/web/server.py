@@ -10,12 +10,11 @@ from pathlib import Path
 
 import uvicorn
 
-from bigtwo_cli.web.api import Api
-from bigtwo_cli.web.folder import DealFolder
 from bigtwo_cli.web.guard import Guard
-from bigtwo_cli.web.opponents import ADVISER, Opponents
 from bigtwo_cli.web.routes import application
-from bigtwo_cli.web.tables import Tables
+from bigtwo_cli.web.tables.folder import DealFolder
+from bigtwo_cli.web.tables.lobby import Lobby
+from bigtwo_cli.web.tables.opponents import ADVISER, Opponents
 from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_env.errors import quoted
 
@@ -35,11 +34,11 @@ class Server:
             self._socket = opened.enter_context(_listen(host, port))
             # asyncio sets this only on sockets of its own making. Without it, a reply can wait 40 ms for an ACK.
             self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            tables = Tables(opened.enter_context(closing(DealFolder(folder))), opponents, seed)
+            lobby = Lobby(opened.enter_context(closing(DealFolder(folder))), opponents, seed)
             address, port = self._socket.getsockname()[:2]
             token = None if address in _LOCAL else secrets.token_urlsafe(16)
             self.link = _link(address, port, token)
-            app = Guard(application(Api(tables, opponents, rules)), host, port, token)
+            app = Guard(application(lobby, opponents, rules), host, port, token)
             self._uvicorn = uvicorn.Server(
                 uvicorn.Config(
                     app,

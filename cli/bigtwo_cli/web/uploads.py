@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from bigtwo_cli.web.refusals import Refused
-from bigtwo_env import BigTwoError, Rules
+from bigtwo_cli.web.tables.refusals import Refused
+from bigtwo_cli.web.tables.rule_facts import rule_facts
+from bigtwo_env import BigTwoError
 from bigtwo_env.files import GZIP_START, located, read_toml
 from bigtwo_env.game import Record
 from bigtwo_env.reading.records import reading_of, records_on_line
@@ -19,13 +21,13 @@ from bigtwo_env.rules import untrusted_rules
 MOST_BYTES, MOST_DEALS = 2_000_000, 1000
 
 
-def rules_in(data: bytes) -> Rules:
+def rules_in(data: bytes) -> dict[str, Any]:
     """A config is refused, although the commands take one, because its `rules` may be a path."""
     with _as_file(data) as path:
-        return untrusted_rules(read_toml(path))
+        return rule_facts(untrusted_rules(read_toml(path)))
 
 
-def records_in(data: bytes) -> list[Record]:
+def records_in(data: bytes) -> dict[str, list[Record]]:
     """As we write them, with every turn."""
     records = []
     with _as_file(data) as path:
@@ -34,7 +36,7 @@ def records_in(data: bytes) -> list[Record]:
                 records.append(reading_of(record).game.record() | {"agents": record.get("agents")})
     if len(records) > MOST_DEALS:
         raise Refused(f"the file has more than the limit of {MOST_DEALS:,} deals", 413, "too_large")
-    return records
+    return {"records": records}
 
 
 @contextmanager

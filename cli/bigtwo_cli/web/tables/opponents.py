@@ -11,8 +11,8 @@ from bigtwo_agents import Agent, load
 from bigtwo_agents.arena.entrants import read_entry
 from bigtwo_agents.loading import Spec, frozen_spec, names_a_path
 from bigtwo_agents.spec_text import split_options
-from bigtwo_cli.web.beginner import Beginner
-from bigtwo_cli.web.refusals import Refused
+from bigtwo_cli.web.tables.beginner import Beginner
+from bigtwo_cli.web.tables.refusals import Refused
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 

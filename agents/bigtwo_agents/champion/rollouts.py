@@ -15,6 +15,7 @@ from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.validation import whole_number
 
 MOST_SAMPLES = 10_000
+_DOUBT = 1.5  # After each round, plays that trail by so many standard errors drop out.
 _ENDGAME_CARDS = 4  # The endgame begins when the seats hold so many cards, on average.
 
 
@@ -29,7 +30,7 @@ class Candidates(NamedTuple):
         return np.argsort(-priors, kind="stable")[: min(self.most, (priors > priors.max() - self.log_odds).sum())]
 
 
-class Searcher(SearchingAgent):
+class RolloutSearch(SearchingAgent):
     """Plays each candidate on for `depth` decisions, then asks the critic. Subclasses guess the deals.
 
     Endgames are played to their end, so their scores are exact. So is every deal, if the policy has no critic that
@@ -51,8 +52,7 @@ class Searcher(SearchingAgent):
 
     def act(self, views: Views) -> np.ndarray:
         searches = [self._search(views.take([row]), score_anyway=False) for row in range(len(views))]
-        groups = (searches[first : first + self._together] for first in range(0, len(views), self._together))
-        verdicts = (verdict for group in groups for verdict in run_together(group, self._policy, self._opponents))
+        verdicts = run_together(searches, self._policy, self._opponents, self._together)
         return np.array([verdict.actions[verdict.probabilities.argmax()] for verdict in verdicts], np.int64)
 
     def _weigh(self, view: Views) -> Verdict:
@@ -71,10 +71,15 @@ class Searcher(SearchingAgent):
             return Verdict(actions, np.exp(priors), values)
         depth, unit = MOST_TURNS if endgame else self._depth, self._policy.reward_scale(view.rules)
         rounds = (Trial(view, deals, actions[tried], depth) for deals in self._guesses(view))
-        values[tried] = yield from race(rounds, self._trust * priors[tried], unit)
+        standings = yield from race(rounds, self._trust * priors[tried], _margins, lambda rest: len(rest) == 1, unit)
+        values[tried] = standings.values
         merit = np.nan_to_num(priors + values / self._trust, nan=-np.inf)
         chances = np.exp(merit - merit.max())
         return Verdict(actions, chances / chances.sum(), values * unit)
+
+
+def _margins(gaps: np.ndarray) -> np.ndarray:
+    return _DOUBT * gaps.std(axis=1, ddof=1) / np.sqrt(gaps.shape[1])
 
 
 def own_policy(path: str, rules: Rules, code: str) -> Policy | None:

@@ -1,15 +1,17 @@
 """A deal turn by turn, and what a page is shown of each turn."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
-from bigtwo_env import Game, Play, View
+from bigtwo_env import BigTwoError, Game, Play, Rules, View
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.reading.records import reading_of
 
 Frame = dict[str, Any]
+Dealer = Callable[[Rules, int | None], Game]  # Takes the rules and any leader.
 
 
 @dataclass
@@ -31,17 +33,15 @@ class Deal:
 
     def after(self, cards: Cards) -> "Deal":
         """A copy, in which the seat to move has played these cards."""
-        (game := self.game.copy()).play(cards)
-        return Deal(game, *self._turns_with(game.view(0).history[-1][1]))
+        (game := self.game.copy()).play(cards)  # Checks them, and finds their kind.
+        (deal := replace(self, game=self.game.copy())).take(game.view(0).history[-1][1])
+        return deal
 
     def take(self, play: Play) -> None:
-        self.history, self.trick_start = self._turns_with(play)
+        if self.game.raw.positions[0]["to_beat"] == PASS:
+            self.trick_start = len(self.history)
+        self.history += ({"seat": self.game.turn, **shown_play(play)},)
         self.game.play(play)
-
-    def _turns_with(self, play: Play) -> tuple[tuple[dict[str, Any], ...], int]:
-        leads = self.game.raw.positions[0]["to_beat"] == PASS
-        turn = {"seat": self.game.turn, **shown_play(play)}
-        return (*self.history, turn), len(self.history) if leads else self.trick_start
 
     def frame(self, seat: int) -> Frame:
         """What this seat can see."""
@@ -63,15 +63,12 @@ class Deal:
         return [self.game.view(seat).hand for seat in range(self.game.rules.players)]
 
 
-def played_open(record: Record) -> tuple[Deal, list[Frame]]:
-    """The deal at its end, and a frame with every hand before each turn and after the last."""
-    reading = reading_of(record)
-    deal = Deal(reading.dealt.copy())
-    frames = [deal.frame(0) | {"hands": deal.hands()}]
-    for _, play in reading.game.view(0).history:
-        deal.take(play)
-        frames.append(deal.frame(0) | {"hands": deal.hands()})
-    return deal, frames
+def view_after(record: Record, turns: int) -> View:
+    """Of the seat that is then to move."""
+    game = Deal.of(record, turns).game
+    if game.turn is None:
+        raise BigTwoError("the deal is over by then")
+    return game.view(game.turn)
 
 
 def shown_play(play: Play) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 from bigtwo_agents.jobs.folders import acquired_lock
 from bigtwo_agents.jobs.notices import notice
-from bigtwo_cli.web.sitting import FORMAT, Sitting
+from bigtwo_cli.web.tables.info import FORMAT, TableInfo
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import file_errors, located, write_whole
 from bigtwo_env.game import Record
@@ -23,7 +23,7 @@ _TABLE_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
 
 class Saved(NamedTuple):
     record: Record
-    sitting: Sitting
+    info: TableInfo
 
 
 class DealFolder:
@@ -53,7 +53,7 @@ class DealFolder:
                 notice(f"a table is left out: {error}")
 
     def save(self, table_id: str, deals: Sequence[Saved]) -> None:
-        lines = (json.dumps({**record, "table": {"format": FORMAT, **dict(sitting)}}) for record, sitting in deals)
+        lines = (json.dumps({**record, "table": {"format": FORMAT, **dict(info)}}) for record, info in deals)
         write_whole(self.path / f"{table_id}.jsonl", "".join(f"{line}\n" for line in lines).encode())
 
 
@@ -64,7 +64,7 @@ def _read(file: Path) -> list[Saved]:
             record = checked_record(value)
             if not isinstance(table := cast(dict, value).get("table"), dict):
                 raise BigTwoError("the record has no 'table'")
-            deals.append(Saved(record, Sitting(**without_format(table, FORMAT, "table"))))
+            deals.append(Saved(record, TableInfo(**without_format(table, FORMAT, "table"))))
     if not deals:
         raise BigTwoError(f"{file} is empty")
     return deals

@@ -11,7 +11,7 @@ FORMAT = 1
 LONGEST_NAME, MOST_DEALS = 40, 200
 
 
-class Sitting(Settings):
+class TableInfo(Settings):
     """`version` counts the table's changes. A request names the one that it saw, so none is carried out twice."""
 
     player: str = Field(default="", max_length=LONGEST_NAME)
@@ -29,11 +29,11 @@ class Sitting(Settings):
     second_try: bool = False
     luck: float | None = None  # Of the player's seat, once the deal is over.
 
-    def changed(self, **changes: Any) -> "Sitting":
+    def changed(self, **changes: Any) -> "TableInfo":
         """Without checking every value again, which would take longer than an agent's move."""
         return BaseModel.model_copy(self, update=changes)
 
-    def counting(self, **steps: int) -> "Sitting":
+    def counting(self, **steps: int) -> "TableInfo":
         return self.changed(**{name: getattr(self, name) + step for name, step in steps.items()})
 
     @property

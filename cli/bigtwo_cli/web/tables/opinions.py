@@ -6,7 +6,7 @@ from typing import Any
 from bigtwo_agents import Agent
 from bigtwo_agents.coaching.advice import outscoring, rank_plays
 from bigtwo_agents.coaching.reasons import Fact, Reasons
-from bigtwo_cli.web.deal import shown_play
+from bigtwo_cli.web.tables.deal import shown_play
 from bigtwo_env import Play, View
 
 _MOST_MERGED = 50
