@@ -11,11 +11,12 @@ from typing import Any
 
 from bigtwo_agents.agent import Agent, AgentLike
 from bigtwo_agents.errors import crash
-from bigtwo_agents.external.client import TIMEOUT, Bot
+from bigtwo_agents.external.bots import Bot
 from bigtwo_agents.external.functions import Function
-from bigtwo_agents.external.imports import folder_of, import_errors, import_source
+from bigtwo_agents.external.imports import clashes, import_source, importing
+from bigtwo_agents.external.programs import TIMEOUT, Program, read_command, read_seconds
 from bigtwo_agents.neural.policy import policy_from_spec
-from bigtwo_agents.spec_text import PROGRAMS, build, split_head, split_options
+from bigtwo_agents.spec_text import PROGRAMS, build, split_head, split_options, split_target
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike
@@ -68,8 +69,12 @@ def loaded(specs: Sequence[Spec], rules: Rules, seed: int, timeout: float = TIME
 
 def _from_text(spec: str, rules: Rules, seed: int, timeout: float) -> Agent:
     head, rest = split_head(spec)
-    if head in PROGRAMS and ":" in spec:
-        return Bot(rest, timeout) if head == "cmd" else _from_python(rest, rules, seed)
+    if head == "cmd" and ":" in spec:
+        seconds = read_seconds(timeout, "timeout")
+        return Bot(spec, partial(Program, read_command(rest)), seconds)
+    if head == "py" and ":" in spec:
+        source, attribute = split_target(rest)
+        return Bot.hosting(spec, rules, seed) if clashes(source) else from_python(source, attribute, rules, seed)
     if name := find_name(head, AGENTS):
         module, maker = AGENTS[name]
         return build(getattr(importlib.import_module(f"bigtwo_agents.{module}"), maker), name, rest, rules, seed)
@@ -114,19 +119,13 @@ def _policy(path: Path, options: str, rules: Rules, seed: int) -> Agent:
     return build(partial(policy_from_spec, path), "policy", options, rules, seed)
 
 
-def _from_python(target: str, rules: Rules, seed: int) -> Agent:
-    source, _, name = map(str.strip, target.rpartition(":"))
-    if not source or not name:
-        raise BigTwoError(f"write py:MODULE:NAME, as in py:my_bot:choose, not {quoted('py:' + target)}")
-    with import_errors(source):
-        folder = folder_of(source)
-    with folder.loading():
-        with import_errors(source):
-            module = import_source(source)
+def from_python(source: str, name: str, rules: Rules, seed: int) -> Agent:
+    with importing(source):
+        module = import_source(source)
         if not hasattr(module, name):
             public = [known for known in vars(module) if not known.startswith("_")]
             raise BigTwoError(f"{source} has no {quoted(name)}" + (f"; {suggestion(name, public)}" if public else ""))
-        return folder.bind(_as_agent(getattr(module, name), rules, seed))
+        return _as_agent(getattr(module, name), rules, seed)
 
 
 def name_of_spec(spec: Spec) -> str:

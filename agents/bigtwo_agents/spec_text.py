@@ -4,6 +4,8 @@ import inspect
 import math
 import os
 import re
+import shlex
+import sys
 from collections.abc import Callable
 from typing import Any, get_args
 
@@ -26,6 +28,28 @@ def split_options(spec: str) -> tuple[str, str]:
 def split_head(spec: str) -> tuple[str, str]:
     head, _, rest = spec.partition(":")
     return head.strip().lower(), rest.strip()
+
+
+def command_words(command: str) -> list[str]:
+    reader = shlex.shlex(command, posix=True)
+    reader.whitespace_split, reader.commenters = True, ""
+    if sys.platform == "win32":
+        reader.escape = ""  # Backslashes belong to paths there.
+    try:
+        words = list(reader)
+    except ValueError as error:
+        raise BigTwoError(f"cannot read the command {quoted(command)}: {str(error).lower()}") from None
+    if not words or "\0" in command:
+        raise BigTwoError("cmd: needs a command, as in 'cmd:python bot.py'")
+    return [os.path.expanduser(word) for word in words]  # noqa: PTH111
+
+
+def split_target(target: str) -> tuple[str, str]:
+    """The module or file, and the name in it, that follow `py:`."""
+    source, _, name = map(str.strip, target.rpartition(":"))
+    if not source or not name:
+        raise BigTwoError(f"write py:MODULE:NAME, as in py:my_bot:choose, not {quoted('py:' + target)}")
+    return source, name
 
 
 def runs_code(spec: object) -> bool:

@@ -1,35 +1,37 @@
+import json
 import math
 import tracemalloc
-from threading import Event
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bigtwo_agents import Agent, AgentError, compare, evaluate, evaluate_lineup, load
-from bigtwo_agents.arena.duplicates import Block, Pairing
-from bigtwo_agents.arena.evaluation import evaluate_on, play_pairing
+from bigtwo_agents import Agent, AgentError, compare, evaluate, evaluate_lineup, load, tournament
+from bigtwo_agents.arena.evaluation import evaluate_on
+from bigtwo_agents.arena.origins import behaviour_of
 from bigtwo_agents.statistics.intervals import half_width, t95
 from bigtwo_agents.tournaments.ratings import ratings
-from bigtwo_agents.tournaments.styles import Style
-from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules, replay
+from bigtwo_cli.main import main
+from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules, read_records, replay
 from bigtwo_env.support.seeds import Purpose
+from remembering import played_by
 
 
 def highest(view):
     return view.legal[-1]
 
 
-def records(lineup, rules, deals, purpose=Purpose.EVALUATION_DEALS):
-    blocks = []
-    play_pairing(Pairing([load(spec) for spec in lineup], Rules.load(rules), deals, 0, purpose), 1, blocks.append)
-    return [played.record(row) for played in blocks for row in played.rows]
+def records(agent, against, rules, deals):
+    Path("rules.toml").write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in Rules.load(rules).options().items()))
+    assert main(f"eval {agent} --against {against} --rules rules.toml --deals {deals} --record games".split()) == 0
+    return list(read_records("games"))
 
 
 @pytest.mark.parametrize("rules", ["standard", {"players": 3, "scoring": "places"}, {"players": 2}, {"hand_size": 1}])
 def test_results_are_those_of_playing_each_deal_from_each_seat_by_hand(rules):
     players = Rules.load(rules).players
     lineup = [load(highest), *[load("greedy")] * (players - 1)]
-    deals = records(lineup, rules, 6)[::players]
+    deals = records("greedy", "greedy", rules, 6)[::players]
     for place, result in enumerate(evaluate_lineup(lineup, rules, 6)):
         scores, left = np.zeros((6, players)), np.zeros((6, players))
         for number, seat in np.ndindex(scores.shape):
@@ -44,9 +46,9 @@ def test_results_are_those_of_playing_each_deal_from_each_seat_by_hand(rules):
 
 
 def test_records_replay_and_name_who_sat_where():
-    for game, record in enumerate(records([highest, "greedy", "random", "random"], "standard", 2)):
+    for game, record in enumerate(records("greedy", "random", "standard", 2)):
         assert replay(record).over
-        assert record["agents"] == np.roll(["highest", "greedy", "random", "random"], game).tolist()
+        assert record["agents"] == np.roll(["greedy", "random", "random", "random"], game).tolist()
 
 
 def test_an_agent_without_luck_draws_exactly_with_itself():
@@ -68,11 +70,36 @@ def test_numbers_depend_on_neither_workers_nor_batches_nor_length():
 
 def test_each_purpose_has_its_own_deals():
     purposes = Purpose.EVALUATION_DEALS, Purpose.MONITORING_DEALS, Purpose.TRAINING_DEALS, Purpose.DEALS
-    deals = {tuple(game["hands"]) for purpose in purposes for game in records(["greedy"] * 4, {}, 20, purpose)}
-    assert len(deals) == 80
-    assert tuple(Game(seed=0).record()["hands"]) in deals
-    watched = evaluate_on(Purpose.MONITORING_DEALS, "greedy", "greedy", "standard", 20)
-    assert not np.array_equal(watched.scores, evaluate("greedy", "greedy", deals=20).scores)
+
+    def watcher(view):
+        hands[purpose].add(frozenset([*view.hand, *played_by(view, view.seat)]))
+        return view.legal[-1]
+
+    hands = {purpose: set() for purpose in purposes}
+    for purpose in purposes:
+        evaluate_on(purpose, watcher, "greedy", "standard", 20)
+    assert len(set().union(*hands.values())) == 4 * 20 * 4
+    assert frozenset(Game(seed=0).view(0).hand) in hands[Purpose.DEALS]
+
+
+@pytest.mark.parametrize("rules", ["standard", {"players": 2}, {"hand_size": 3}])
+def test_behaviour_tells_agents_apart_by_their_choices_alone(rules):
+    digests = [behaviour_of(agent, rules) for agent in ("random", "greedy", highest)]
+    assert len(set(digests)) == 3
+    assert digests == [behaviour_of(agent, rules) for agent in ("random", load("greedy"), lambda v: v.legal[-1])]
+
+
+def test_a_slow_agent_is_asked_about_few_positions():
+    class Slow(Agent):
+        batch_size = 4
+
+        def act(self, views):
+            asked.append(len(views))
+            return load("greedy").act(views)
+
+    asked = []
+    behaviour_of(Slow(), {"hand_size": 1})
+    assert asked == [4] * 8
 
 
 def test_every_move_has_its_own_seed_and_an_agent_is_asked_once_for_all_its_seats():
@@ -161,11 +188,9 @@ def test_ratings_are_the_least_squares_fit_with_intervals_over_deals():
 
 
 def test_style_figures_are_those_counted_turn_by_turn():
-    played, style = Block(Pairing([load("random")] * 4, Rules(), 10, 0), range(10)).play(Event()), Style()
-    style.add(played)
     passes, led, twos = [], [], []
-    for row in played.rows:
-        record, seat = played.record(row), row % 4
+    for row, record in enumerate(records("random", "greedy", "standard", 10)):
+        seat = row % 4
         game = Game(hands=record["hands"])
         for play in record["plays"]:
             view = game.view(seat)
@@ -179,7 +204,7 @@ def test_style_figures_are_those_counted_turn_by_turn():
                 )
             game.play(play)
         twos += ["never"] * "".join(game.view(seat).hand).count("2")
-    found = style.summary()
+    found = tournament(["random", "greedy"], deals=10).styles[0]
     assert found["voluntary_passes"] == pytest.approx(np.mean(passes))
     assert found["kinds_led"] == pytest.approx({kind: led.count(kind) / len(led) for kind in found["kinds_led"]})
     assert found["twos_spent"] == pytest.approx({stage: twos.count(stage) / 40 for stage in found["twos_spent"]})

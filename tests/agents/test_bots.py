@@ -32,7 +32,7 @@ def told(view):
     return {
         "protocol": 1,
         "game": view.game_id,
-        "rules": view.rules.options(),
+        "rules": {name: value for name, value in view.rules.options().items() if value != {}},
         "seat": view.seat,
         "hand": " ".join(view.hand),
         "shown": view.shown,

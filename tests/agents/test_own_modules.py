@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from bigtwo_agents import evaluate, load, tournament
+from bigtwo_agents import AgentError, evaluate, load
+from bigtwo_agents.external.imports import custom_parts
 from bigtwo_env import BigTwoError, Game
 
 PLACES = {"a": 0, "b": -1}  # Each bot makes the legal play at this place, which its helper names.
@@ -50,14 +51,43 @@ def view():
     return game.view(game.turn)
 
 
+@pytest.mark.parametrize(
+    "layout", [pytest.param(name, marks=[pytest.mark.slow] * (n > 1)) for n, name in enumerate(LAYOUTS)]
+)
+def test_each_bot_gets_its_own_helper_once(layout, view, capfd):
+    first, second = write_bots(*LAYOUTS[layout])
+    with load(first) as low, load(second) as high:
+        assert [agent.choose(view) for agent in [low, high] * 2] == [view.legal[0], view.legal[-1]] * 2
+        expected = evaluate(lambda view: view.legal[-1], lambda view: view.legal[0], deals=2).mean
+        assert evaluate(high, low, deals=2).mean == expected > 0
+    assert "".join(capfd.readouterr()) == "loaded a\nloaded b\n"
+
+
+def test_a_bot_plays_apart_as_it_would_here_and_its_crash_is_named():
+    bot = "import helper, random\nluck = random.Random(helper.PLACE)\nchoose = lambda view: luck.choice(view.legal)\n"
+    for folder in PLACES:
+        write(f"{folder}/helper.py", "PLACE = 1")
+        write(f"{folder}/bot.py", bot + "fail = lambda view: 1 / 0")
+    here, apart = (evaluate(f"py:{folder}/bot.py:choose", "greedy", deals=150, workers=2) for folder in PLACES)
+    assert here.scores.tolist() == apart.scores.tolist()
+    with pytest.raises(AgentError, match=r"py:b/bot.py:fail raised ZeroDivisionError.*line 4"):
+        evaluate("py:b/bot.py:fail", deals=1)
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_bot_gets_its_own_helper_once(layout, view, capsys):
-    specs = write_bots(*LAYOUTS[layout])
-    agents = list(map(load, specs))
-    assert [agent.choose(view) for agent in agents * 2] == [view.legal[0], view.legal[-1]] * 2
-    expected = evaluate(lambda view: view.legal[-1], lambda view: view.legal[0], deals=2).mean
-    assert tournament(specs, deals=2).to_frame().loc[specs[1], specs[0]] == expected > 0
-    assert capsys.readouterr().out == "loaded a\nloaded b\n"
+def test_training_code_gets_its_own_helper_or_is_refused(layout):
+    file, top, first = LAYOUTS[layout]
+    for folder, place in PLACES.items():
+        write(f"{folder}/{file}", f"PLACE = {place}")
+        write(f"{folder}/idea.py", f"{top}\ndef objective():\n    {first}\n    return helper.PLACE")
+    objectives = [custom_parts("a/idea.py")["objective"]]
+    if first == "pass":
+        objectives += [custom_parts(f"{folder}/idea.py")["objective"] for folder in "bab"]
+        assert [objective() for objective in objectives] == [0, -1, 0, -1]
+    else:
+        with pytest.raises(BigTwoError, match="import it at the top of the file"):
+            custom_parts("b/idea.py")
+        assert objectives[0]() == 0
 
 
 def test_modules_are_found_by_name_in_each_current_folder(view, monkeypatch, tmp_path):
@@ -83,6 +113,7 @@ def test_the_caller_keeps_its_own_helper(view, monkeypatch, tmp_path):
     assert sys.modules["helper"] is mine
 
 
+@pytest.mark.slow
 def test_agents_from_files_with_one_name_can_be_copied_and_played_on_threads(view):
     for folder, place in PLACES.items():
         write(f"{folder}/helper.py", f"PLACE = {place}")

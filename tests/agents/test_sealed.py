@@ -202,7 +202,7 @@ def test_a_misspelt_name_is_the_organisers_mistake():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGUSR1")
 def test_an_endless_loop_is_shown_with_its_line(monkeypatch):
-    monkeypatch.setattr("bigtwo_agents.sealed.players._TIME_TO_TELL", 1)
+    monkeypatch.setattr("bigtwo_agents.external.programs._TIME_TO_TELL", 1)
     (fault,) = evaluate(python_entrant(ONCE.format("while True: pass")), deals=8, sealed=True, timeout=2).faults
     assert "while True: pass" in fault["output"][-1]
     assert fault["match"] == "py:entrant.py:choose against smart"

@@ -1,53 +1,18 @@
-"""What we assume of Windows, checked with stand-ins."""
+"""What Windows needs, as far as any system can show it."""
 
-import shutil
-import subprocess
 import sys
 import threading
 import time
-from pathlib import Path
 
-import pytest
-
-from bigtwo_agents import Agent, AgentError, evaluate, load
-from bigtwo_env import Batch
+from bigtwo_agents import Agent, evaluate
+from bigtwo_agents.spec_text import command_words
 from bigtwo_env.support.threads import side_by_side
 
-NEW_GROUP = 0x200
 
-
-@pytest.fixture
-def started(monkeypatch):
-    """The commands and options with which a bot's programs would be started. A silent one runs in their place."""
-    calls, popen, views = [], subprocess.Popen, Batch(size=1).views()
-    views.legal()
-
-    def start(command, **options):
-        calls.append((command, options))
-        return popen([sys.executable, "-S", "-c", "import sys; sys.stdin.read()"], **options | {"creationflags": 0})
-
-    def ask(spec):
-        with monkeypatch.context() as windows, pytest.raises(AgentError, match="no reply"):
-            windows.setattr(sys, "platform", "win32")
-            windows.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", NEW_GROUP, raising=False)
-            windows.setattr(subprocess, "Popen", start)
-            windows.setattr(subprocess, "run", lambda command, **options: calls.append((command, options)))
-            windows.setattr(shutil, "which", lambda name: str(Path("venv/Scripts", f"{name}.exe").absolute()))
-            load(spec, timeout=0.1).act(views)
-        return calls
-
-    return ask
-
-
-def test_a_bot_is_the_program_that_the_path_names_and_keeps_its_backslashes(started):
-    command, _ = started(r"""cmd:python C:\bots\a.py '\\server\b c' "d e\" #1""")[0]
-    assert command == [str(Path("venv/Scripts/python.exe").absolute()), r"C:\bots\a.py", r"\\server\b c", "d e\\", "#1"]
-
-
-def test_a_bot_has_its_own_process_group_and_is_killed_with_its_children(started):
-    (_, options), (killer, _) = started("cmd:python bot.py")
-    assert options["creationflags"] == NEW_GROUP
-    assert killer[:4] == ["taskkill", "/F", "/T", "/PID"]
+def test_a_command_keeps_its_backslashes(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    words = command_words(r"""python C:\bots\a.py '\\server\b c' "d e\" #1""")
+    assert words == ["python", r"C:\bots\a.py", r"\\server\b c", "d e\\", "#1"]
 
 
 class Slow(Agent):

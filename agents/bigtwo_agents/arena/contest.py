@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.arena.duplicates import Pairing
-from bigtwo_agents.external.client import TIMEOUT, read_seconds
+from bigtwo_agents.external.programs import TIMEOUT, Limits, read_seconds
 from bigtwo_agents.jobs.notices import notice
-from bigtwo_agents.sealed.players import Limits
 from bigtwo_agents.statistics.results import finite
 from bigtwo_env import Rules, __version__
 from bigtwo_env.rules import RulesLike

@@ -13,8 +13,8 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
-from bigtwo_agents.external.client import Bot
-from bigtwo_agents.sealed.contestant import Contestant
+from bigtwo_agents.external.bots import Bot
+from bigtwo_agents.external.contestant import Contestant
 from bigtwo_agents.statistics.results import Fault
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on

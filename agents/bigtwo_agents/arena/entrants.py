@@ -10,11 +10,11 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.arena.contest import Contest, Entrant
+from bigtwo_agents.arena.host import warm_up
 from bigtwo_agents.arena.origins import origin_of
+from bigtwo_agents.arena.sealing import contestant
 from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.loading import Spec, is_unnamed, loaded, name_of_spec
-from bigtwo_agents.sealed.host import warm_up
-from bigtwo_agents.sealed.sealing import contestant
 from bigtwo_agents.spec_text import split_options
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.errors import quoted

@@ -4,16 +4,14 @@
 watching a run or tuning an agent never touches the deals of the final evaluation.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bigtwo_agents.arena.contest import STARTUP_TIMEOUT, Contest
-from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
 from bigtwo_agents.arena.entrants import Entry, entered
-from bigtwo_agents.arena.tally import Tally
+from bigtwo_agents.arena.tally import Tally, play
 from bigtwo_agents.errors import AgentError
-from bigtwo_agents.external.client import TIMEOUT
+from bigtwo_agents.external.programs import TIMEOUT
 from bigtwo_agents.loading import Opponents, Spec, loaded
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import Result
@@ -97,13 +95,6 @@ def compare(
     return Comparison(float(differences.mean()), half_width(differences), one, other)
 
 
-def play_pairing(pairing: Pairing, workers: int, *listeners: Callable[[Block], None]) -> None:
-    with closing(play_blocks(pairing, workers)) as blocks:
-        for played in blocks:
-            for listener in listeners:
-                listener(played)
-
-
 def _against(agent: Spec, against: Opponents, contest: Contest, workers: int | None) -> Result:
     seats = contest.rules.players - 1
     others = list(against) if isinstance(against, list | tuple) else [against] * seats
@@ -115,11 +106,10 @@ def _against(agent: Spec, against: Opponents, contest: Contest, workers: int | N
 def _results(specs: Sequence[Spec], places: int, contest: Contest, workers: int | None) -> list[Result]:
     workers = read_workers(workers)
     with entered(list(map(Entry, specs)), contest) as lineup:
-        pairing = contest.pairing(lineup)
-        tallies = [Tally(pairing, place) for place in range(places)]
+        tally = Tally(contest.pairing(lineup), places)
         try:
-            play_pairing(pairing, workers, *(tally.add for tally in tallies))
+            play([tally], workers)
         except AgentError as error:
-            error.result = tallies[0].result() if tallies[0].deals else None
+            error.result = tally.result() if tally.deals else None
             raise
-    return [tally.result() for tally in tallies]
+    return [tally.result(place) for place in range(places)]

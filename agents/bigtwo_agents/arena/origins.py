@@ -1,6 +1,5 @@
-"""Where an agent came from: its spec, and a checksum of each file behind it. No code is run to find these."""
+"""Where an agent came from, and how it plays: what tells whether it is still the one that made a result."""
 
-import ast
 import hashlib
 import os
 import re
@@ -10,25 +9,52 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.external.client import command_words
-from bigtwo_agents.loading import Spec, frozen_spec, names_a_path
+import numpy as np
+
+from bigtwo_agents.agent import ask
+from bigtwo_agents.external.imports import files_of, if_file, with_imports
+from bigtwo_agents.loading import Spec, frozen_spec, load, loaded, names_a_path
 from bigtwo_agents.neural.stored import POLICY_FILE
-from bigtwo_agents.spec_text import PROGRAMS, split_head, split_options
-from bigtwo_env import BigTwoError
+from bigtwo_agents.spec_text import PROGRAMS, command_words, split_head, split_options
+from bigtwo_env import Batch, BigTwoError, Rules, Views
+from bigtwo_env.rules import RulesLike
 
 _OWN_OUTPUT = ("", ".log", ".txt", ".out", ".err", ".jsonl", ".csv")  # A bot's later arguments may be files it writes.
-_LONGEST_SOURCE = 1 << 21
+_POSITIONS, _FEWEST_POSITIONS = 256, 32
+_SEED = 7_302_114_958_620_417  # Of the positions' deals, which no contest plays.
 
 
 def origin_of(name: str, spec: Spec) -> dict[str, Any]:
-    """An object that was made in Python has no spec."""
+    """Its spec, and a checksum of each file behind it. No code is run. An object made in Python has no spec."""
     if not isinstance(spec, str | os.PathLike):
         return {"name": name, "spec": None, "sha256": {}}
     text, checksums = str(spec) if names_a_path(spec) else frozen_spec(str(spec)), {}
-    for file in _with_imports(list(_named_files(spec))):
+    for file in with_imports(list(_named_files(spec))):
         with suppress(OSError), file.open("rb") as opened:
             checksums[file.as_posix()] = hashlib.file_digest(opened, "sha256").hexdigest()
     return {"name": name, "spec": text, "sha256": checksums}
+
+
+def behaviour_of(agent: Spec, rules: RulesLike) -> str:
+    """A digest of its choices in fixed positions: 256, or fewer for a slow agent with a small `batch_size`.
+
+    Give a spec where there is one. A new copy is then asked, so one that keeps state starts afresh, and the copy that
+    plays is not disturbed. One that draws unseeded random numbers gets a new digest each time, and counts as changed.
+    """
+    rules = Rules.load(rules)
+    with loaded([agent], rules, 0) as (asked,):
+        views, size = fixed_positions(rules)[: max(_FEWEST_POSITIONS, asked.batch_size)], asked.batch_size
+        actions = [ask(asked, views[start : start + size]).tolist() for start in range(0, len(views), size)]
+    return hashlib.sha256(repr([action for part in actions for action in part]).encode()).hexdigest()
+
+
+def fixed_positions(rules: Rules) -> Views:
+    """Choices from all stages of games among `smart` players, each from another deal."""
+    batch, smart, rows = Batch(rules, _POSITIONS, seed=_SEED, skip_forced=True), load("smart"), np.arange(_POSITIONS)
+    for turn in range(_FEWEST_POSITIONS - 1):
+        moving = rows[rows % _FEWEST_POSITIONS > turn]
+        batch.step(smart.act(batch.views(moving, moving)), moving)
+    return batch.views(rows, rows)
 
 
 def _named_files(spec: str | os.PathLike[str]) -> Iterator[Path]:
@@ -48,47 +74,16 @@ def _files_in_command(command: str) -> Iterator[Path]:
     with suppress(BigTwoError):
         for place, word in enumerate(command_words(command)):
             if not place or Path(word).suffix.lower() not in _OWN_OUTPUT:
-                yield from _if_file(word)
+                yield from if_file(word)
 
 
 def _policy_at(path: str) -> list[Path]:
-    return _if_file(path) or _if_file(f"{path}/{POLICY_FILE}")
+    return if_file(path) or if_file(f"{path}/{POLICY_FILE}")
 
 
 def _source_of(source: str) -> list[Path]:
     """Of a file's name or a module's. A module is sought in the current folder first."""
-    if source.endswith(".py"):
-        return _if_file(source)
-    if own := _modules_named(source.partition(".")[0], Path()):
+    if own := files_of(source):
         return own
     found = PathFinder.find_spec(source) if source.isidentifier() else None
-    return _if_file(found.origin) if found and found.origin else []
-
-
-def _if_file(path: str) -> list[Path]:
-    path = os.path.expanduser(path)  # noqa: PTH111
-    return [Path(path)] if os.path.isfile(path) else []  # noqa: PTH113
-
-
-def _modules_named(name: str, folder: Path) -> list[Path]:
-    if not name.isidentifier():
-        return []
-    return _if_file(str(folder / f"{name}.py")) or sorted((folder / name).rglob("*.py"))
-
-
-def _with_imports(files: list[Path]) -> list[Path]:
-    """Adds the modules that Python files import from their own folders."""
-    for file in files:  # The list grows as it is read.
-        beside = (module for name in _imported_by(file) for module in _modules_named(name, file.parent))
-        files += [module for module in dict.fromkeys(beside) if module not in files]
-    return files
-
-
-def _imported_by(file: Path) -> Iterator[str]:
-    with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
-        if file.suffix == ".py" and file.stat().st_size <= _LONGEST_SOURCE:
-            for node in ast.walk(ast.parse(file.read_bytes())):
-                if isinstance(node, ast.Import):
-                    yield from (alias.name.partition(".")[0] for alias in node.names)
-                elif isinstance(node, ast.ImportFrom) and node.module:
-                    yield node.module.partition(".")[0]
+    return if_file(found.origin) if found and found.origin else []

@@ -1,48 +1,56 @@
-"""Adds up the blocks of a pairing into a `Result`."""
+"""Plays pairings, and adds up their blocks into results."""
+
+from collections.abc import Callable, Generator, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from bigtwo_agents.arena.duplicates import Block, Pairing
+from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
+from bigtwo_agents.external.contestant import Contestant
+from bigtwo_agents.jobs.progress import watched
 from bigtwo_agents.neural.luck import luck_of, shipped_judge
-from bigtwo_agents.sealed.contestant import Contestant
 from bigtwo_agents.statistics.adjustment import without_luck
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import Fault, Result
+from bigtwo_env.reading.records import write_records
 
 _LAST = 99  # The standing of a seat that forfeits.
 
 
-class Tally:
-    """Adds up a pairing's blocks for one place of its line-up."""
+class _Share(NamedTuple):
+    """What one place of the line-up did in one block. The arrays are by deal, but for `placings`."""
 
-    def __init__(self, pairing: Pairing, place: int = 0) -> None:
-        self._pairing, self._place, self.deals = pairing, place, 0
-        self._scores: list[np.ndarray] = []
-        self._wins: list[np.ndarray] = []
-        self._luck: list[np.ndarray] = []
+    scores: np.ndarray
+    wins: np.ndarray
+    luck: np.ndarray
+    placings: np.ndarray
+    cards_left: int
+    seconds: float
+    moves: int
+
+
+class Tally:
+    """Adds up a pairing's blocks for the first `places` of its line-up."""
+
+    def __init__(self, pairing: Pairing, places: int = 1) -> None:
+        self.pairing, self.deals = pairing, 0
+        self._shares: list[list[_Share]] = [[] for _ in range(places)]
         self._faults: list[Fault] = []
-        self._placings = np.zeros(pairing.rules.players)
-        self._cards_left, self._seconds, self._moves = 0, 0.0, 0
 
     def add(self, played: Block) -> None:
-        own, players = (played.rows, played.seats(self._place)), played.players
-        counts, places = played.final.positions["counts"][:, :players], played.final.positions["places"][:, :players]
-        seconds, moves = played.thinking(self._place)
-        standing = np.where(places > 0, places, players + counts)
-        self._placings += _placings(np.where(np.arange(players) == played.forfeiter[:, None], _LAST, standing), own)
-        self._cards_left += int(counts[own].sum())
-        self._seconds, self._moves = self._seconds + seconds, self._moves + moves
-        self._wins.append((places[own] == 1).reshape(len(played.deals), -1).sum(axis=1, dtype=np.int8))
-        self._scores.append(np.roll(played.scores[own].reshape(len(played.deals), -1), self._place, axis=1))
-        match = " against ".join(dict.fromkeys(agent.name for agent in self._pairing.lineup))
+        for place, shares in enumerate(self._shares):
+            shares.append(_share(played, place))
+        match = " against ".join(dict.fromkeys(agent.name for agent in self.pairing.lineup))
         self._faults += [fault | {"match": match} for fault in played.faults]
-        if self._pairing.fresh:
-            self._luck.append(luck_of(played.final, shipped_judge(self._pairing.rules))[own])
         self.deals += len(played.deals)
 
-    def result(self) -> Result:
-        pairing, place = self._pairing, self._place
-        scores, wins = np.concatenate(self._scores), np.concatenate(self._wins) / pairing.games_per_deal
+    def result(self, place: int = 0) -> Result:
+        pairing, shares = self.pairing, self._shares[place]
+        scores = np.concatenate([share.scores for share in shares])
+        wins = np.concatenate([share.wins for share in shares]) / pairing.games_per_deal
+        luck = np.concatenate([share.luck for share in shares])
         others = [agent.name for agent in (*pairing.lineup[place + 1 :], *pairing.lineup[:place])]
         out = (agent.name for agent in pairing.lineup if isinstance(agent, Contestant) and agent.disqualified)
         return Result(
@@ -55,15 +63,50 @@ class Tally:
             ci95=half_width(scores.mean(axis=1)),
             win_rate=float(wins.mean()),
             win_ci95=half_width(wins),
-            placings=tuple((self._placings / scores.size).tolist()),
-            cards_left=self._cards_left / scores.size,
-            ms_per_move=1000 * self._seconds / max(1, self._moves),
-            adjusted_scores=without_luck(scores[:, 0], np.concatenate(self._luck)) if self._luck else None,
+            placings=tuple((np.sum([share.placings for share in shares], axis=0) / scores.size).tolist()),
+            cards_left=sum(share.cards_left for share in shares) / scores.size,
+            ms_per_move=1000 * sum(share.seconds for share in shares) / max(1, sum(share.moves for share in shares)),
+            adjusted_scores=without_luck(scores[:, 0], luck) if pairing.fresh else None,
             sealed=pairing.sealed,
             faults=tuple(self._faults),
             disqualified=tuple(dict.fromkeys(out)),
             setup={**pairing.setup, "place": place} if pairing.setup else None,
         )
+
+
+def play(
+    tallies: Iterable[Tally], workers: int, total: Callable[[], int] | None = None, record: Path | None = None
+) -> None:
+    """Plays each tally's pairing into it. It shows progress towards a `total` of deals, and may `record` the games."""
+    with closing(_tallied(tallies, workers)) as blocks:
+        shown = watched(blocks, total, "deals", lambda played: len(played.deals)) if total else blocks
+        with closing(shown):
+            if record:
+                write_records(record, (played.record(row) for played in shown for row in range(len(played.rows))))
+            for _ in shown:
+                pass
+
+
+def _tallied(tallies: Iterable[Tally], workers: int) -> Generator[Block, None, None]:
+    for tally in tallies:
+        with closing(play_blocks(tally.pairing, workers)) as blocks:
+            for played in blocks:
+                tally.add(played)
+                yield played
+
+
+def _share(played: Block, place: int) -> _Share:
+    own, players, deals = (played.rows, played.seats(place)), played.players, len(played.deals)
+    counts, places = played.final.positions["counts"][:, :players], played.final.positions["places"][:, :players]
+    standing = np.where(places > 0, places, players + counts)
+    return _Share(
+        np.roll(played.scores[own].reshape(deals, -1), place, axis=1),
+        (places[own] == 1).reshape(deals, -1).sum(axis=1, dtype=np.int8),
+        luck_of(played.final, shipped_judge(played.pairing.rules))[own] if played.pairing.fresh else np.zeros(0),
+        _placings(np.where(np.arange(players) == played.forfeiter[:, None], _LAST, standing), own),
+        int(counts[own].sum()),
+        *played.thinking(place),
+    )
 
 
 def _placings(standing: np.ndarray, own: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

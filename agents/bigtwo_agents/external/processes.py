@@ -1,7 +1,7 @@
 """A program that is spoken to in lines, and that can neither block its caller nor outlive it."""
 
+import io
 import subprocess
-import sys
 import threading
 import time
 import weakref
@@ -11,7 +11,7 @@ from contextlib import suppress
 from queue import Empty, Full, Queue, SimpleQueue
 from typing import IO, Any
 
-from bigtwo_agents.external.reaper import Reaper, in_own_group, kill_group
+from bigtwo_agents.external.reaper import Reaper, in_own_group, kill_family
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_env.errors import printable
@@ -29,12 +29,10 @@ class NoReply(BigTwoError):
 class Process:
     """Each pipe has a thread, so that none fills up while another is awaited. All that is kept of them is bounded."""
 
-    def __init__(self, command: list[str], reaper: Reaper | None = None) -> None:
-        pipe = subprocess.PIPE
-        try:
-            self._child = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, **in_own_group())
-        except OSError as error:
-            raise BigTwoError(f"could not be started: {error.strerror}") from None
+    def __init__(self, command: list[str], reaper: Reaper | None, keep_errors: bool) -> None:
+        """Without `keep_errors`, its standard error is ours."""
+        pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", *["stderr"] * keep_errors], subprocess.PIPE)
+        self._child = subprocess.Popen(command, bufsize=0, **pipes, **in_own_group())
         if reaper:
             reaper.watch(self._child.pid)
         self._input: SimpleQueue[bytes] = SimpleQueue()
@@ -46,7 +44,7 @@ class Process:
         self.kill = weakref.finalize(self, _kill, self._child, self._input, ended, reaper)
         _start(_feed, self._child.stdin, self._input)
         _start(_collect, self._child.stdout, self._output, ended)
-        self._listener = _start(_keep_tail, self._child.stderr, self._complaints)
+        self._listener = _start(_keep_tail, self._child.stderr or io.BytesIO(), self._complaints)
 
     def send(self, text: str) -> None:
         self._input.put(text.encode())
@@ -131,9 +129,7 @@ def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
 def _kill(
     child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event, reaper: Reaper | None
 ) -> None:
-    """Takes the program's children with it. Windows can find them only while the program lives."""
-    if sys.platform != "win32" or child.poll() is None:
-        kill_group(child.pid)
+    kill_family(child.pid)
     child.kill()
     if reaper:
         reaper.forget(child.pid)

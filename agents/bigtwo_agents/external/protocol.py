@@ -26,7 +26,8 @@ class _Phrases:
     """A rule set's pieces of JSON, each spelled once: joining them is far quicker than encoding every request."""
 
     def __init__(self, book: Playbook) -> None:
-        self.rules = json.dumps(book.rules.options())
+        # Version 1 of the protocol sends `penalty_steps` only if there are any.
+        self.rules = json.dumps({name: value for name, value in book.rules.options().items() if value != {}})
         self.play = cache(lambda action: _DRAGON if action == book.dragon else f'"{book.play(action, 0)}"')
         self.turn = cache(lambda code: f"[{code & 3}, {self.play(code >> 2)}]")
 

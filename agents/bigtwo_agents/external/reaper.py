@@ -1,6 +1,6 @@
 """Kills programs with their children, even after this process was itself killed without warning.
 
-This file is also run as a program, so it imports only the standard library.
+This file is also run as a program, so it imports nothing of bigtwo.
 """
 
 import os
@@ -9,17 +9,21 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import psutil
+
 
 def in_own_group() -> dict:
     """Options of `Popen`. With a process group of its own, a program does not get our Ctrl-C, and we stop it."""
     return {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)}
 
 
-def kill_group(pid: int) -> None:
-    if sys.platform == "win32":
-        with suppress(OSError, subprocess.TimeoutExpired):
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(pid)], capture_output=True, timeout=10)
-    else:
+def kill_family(pid: int) -> None:
+    """A program, its descendants and its process group."""
+    with suppress(psutil.Error):
+        for process in [program := psutil.Process(pid), *program.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
+    if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
 
@@ -28,7 +32,7 @@ class Reaper:
     """A small process that waits for our end of a pipe to close, and then kills the programs that are still listed."""
 
     def __init__(self) -> None:
-        command = [sys.executable, "-I", "-S", __file__]
+        command = [sys.executable, "-P", __file__]
         self._child = subprocess.Popen(
             command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **in_own_group()
         )
@@ -53,7 +57,7 @@ def _reap() -> None:
     for line in sys.stdin:
         (listed.add if line.startswith("+") else listed.discard)(int(line[1:]))
     for pid in listed:
-        kill_group(pid)
+        kill_family(pid)
 
 
 if __name__ == "__main__":

@@ -48,9 +48,16 @@ class ProgressBar:
 
 
 def watched(
-    parts: Iterable[Part], total: int, unit: str, size: Callable[[Part], int] = lambda _: 1, shown: bool = True
+    parts: Iterable[Part],
+    total: int | Callable[[], int],
+    unit: str,
+    size: Callable[[Part], int] = lambda _: 1,
+    shown: bool = True,
 ) -> Generator[Part, None, None]:
-    """Hands on the parts of a job, and shows how many of its `total` units are done. A short job shows nothing."""
+    """Hands on the parts of a job, and shows how many of its `total` units are done. A short job shows nothing.
+
+    A total that may change is given as a function.
+    """
     done, start = 0, time.monotonic()
     with closing(ProgressBar(shown, transient=True)) as bar:
         shown_at = start
@@ -58,7 +65,8 @@ def watched(
             yield part
             done += size(part)
             if done and (now := time.monotonic()) - shown_at >= (0.5 if bar.live else 5):
-                shown_at, share = now, done / total
+                units = total() if callable(total) else total
+                shown_at, share = now, done / units
                 bar.show(
-                    share, f"{done:,} of {total:,} {unit} ({share:.0%}), about {time_left(now - start, share)} left"
+                    share, f"{done:,} of {units:,} {unit} ({share:.0%}), about {time_left(now - start, share)} left"
                 )

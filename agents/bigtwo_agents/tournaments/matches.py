@@ -18,9 +18,10 @@ class Match(NamedTuple):
     samples: list[Record]
 
 
-class MatchTally:
+class MatchTally(Tally):
     def __init__(self, pairing: Pairing) -> None:
-        self._tally, self._style = Tally(pairing), Style()
+        super().__init__(pairing)
+        self._style = Style()
         self._samples: list[Record] = []
 
     def add(self, played: Block) -> None:
@@ -28,8 +29,8 @@ class MatchTally:
         for deal in range(played.deals.start, min(played.deals.stop, SAMPLE_DEALS)):
             if played.forfeiter[row := (deal - played.deals.start) * played.pairing.games_per_deal] == NOBODY:
                 self._samples.append(played.record(row))
-        self._tally.add(played)
+        super().add(played)
 
-    def match(self) -> Match | None:
+    def match(self) -> Match:
         """As far as it has been played."""
-        return Match(self._tally.result(), self._style.counts(), self._samples) if self._tally.deals else None
+        return Match(self.result(), self._style.counts(), self._samples)

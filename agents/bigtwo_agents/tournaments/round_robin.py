@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.arena.contest import Contest, Entrant
-from bigtwo_agents.arena.duplicates import Pairing, play_blocks
+from bigtwo_agents.arena.duplicates import Pairing
 from bigtwo_agents.arena.entrants import entered, read_entries
-from bigtwo_agents.jobs.progress import watched
+from bigtwo_agents.arena.tally import play
+from bigtwo_agents.external.contestant import Contestant
 from bigtwo_agents.loading import Spec
-from bigtwo_agents.sealed.contestant import Contestant
 from bigtwo_agents.statistics.results import RESULT_FORMAT
 from bigtwo_agents.tournaments.cross_table import CrossTable
 from bigtwo_agents.tournaments.folder import TournamentFolder, resumed_contest
@@ -48,9 +48,12 @@ class Tournament:
         missing = [pair for pair in self._pairs if pair not in self._matches and self._are_in(pair)]
         if self._contest.sealed:  # The processes that hold the other seats then serve many matches in a row.
             missing.sort(key=lambda pair: pair[::-1])
-        with closing(self._deals_played(missing, workers)) as counts:
-            for _ in watched(counts, len(missing) * self._contest.deals, "deals", int, progress):
-                pass
+
+        def total() -> int:
+            return self._contest.deals * sum(pair in self._matches or self._are_in(pair) for pair in missing) or 1
+
+        with closing(self._tallies(missing)) as tallies:
+            play(tallies, workers, total if progress else None)
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it. There are no ratings until every match is complete."""
@@ -90,28 +93,20 @@ class Tournament:
         report: Callable[[], str] = partial(page, summary, self.samples())
         return CrossTable(results, summary["ratings"], summary["styles"], faults, out, report)
 
-    def _deals_played(self, pairs: Sequence[Pair], workers: int) -> Generator[int, None, None]:
-        for pair in pairs:
-            if not self._are_in(pair):
-                yield self._contest.deals
-                continue
+    def _tallies(self, pairs: Sequence[Pair]) -> Generator[MatchTally, None, None]:
+        """Each has been played when the next is asked for. If it is closed, it keeps the last as far as it came."""
+        for pair in filter(self._are_in, pairs):
             for name, contestant in self._contestants.items():
                 if name != self._names[pair[1]]:
                     contestant.rest()
-            yield from self._play_match(pair, workers)
-
-    def _play_match(self, pair: Pair, workers: int) -> Generator[int, None, None]:
-        tally = MatchTally(pairing := self._pairing(pair))
-        try:
-            with closing(play_blocks(pairing, workers)) as blocks:
-                for played in blocks:
-                    tally.add(played)
-                    yield len(played.deals)
-        finally:
-            if match := tally.match():
-                self._matches[pair] = match
-        if self.folder:
-            self.folder.keep(self._matches[pair])
+            tally = MatchTally(self._pairing(pair))
+            try:
+                yield tally
+            finally:
+                if tally.deals:
+                    self._matches[pair] = tally.match()
+            if self.folder:
+                self.folder.keep(self._matches[pair])
 
     def _pairing(self, pair: Pair) -> Pairing:
         """Each sealed match has a seed of its own, so that the file of a finished match tells nothing of another."""

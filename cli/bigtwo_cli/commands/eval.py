@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import closing, redirect_stdout
+from contextlib import redirect_stdout
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -11,15 +10,11 @@ from typing import Annotated
 import tyro
 
 from bigtwo_agents.arena.contest import Contest
-from bigtwo_agents.arena.duplicates import Block
 from bigtwo_agents.arena.entrants import entered, read_entry
-from bigtwo_agents.arena.tally import Tally
+from bigtwo_agents.arena.tally import Tally, play
 from bigtwo_agents.statistics.results import Result
 from bigtwo_cli.flags.contest import ContestFlags
-from bigtwo_cli.progress import watched_blocks
 from bigtwo_cli.text.results import print_results
-from bigtwo_env.game import Record
-from bigtwo_env.reading.records import write_records
 from bigtwo_env.support.threads import read_workers
 
 BASELINES = ["random", "greedy", "smart"]
@@ -47,25 +42,10 @@ def run(args: list[str]) -> None:
     tallies: list[Tally] = []
     try:
         with redirect_stdout(sys.stderr), entered(list(map(read_entry, specs)), contest) as (agent, *others):
-            pairings = [contest.table_of(agent, other, number) for number, other in enumerate(others)]
-            tallies += map(Tally, pairings)
-            with closing(watched_blocks(pairings, workers)) as blocks:
-                _follow(blocks, tallies, options.record)
+            tallies += [Tally(contest.table_of(agent, other, number)) for number, other in enumerate(others)]
+            play(tallies, workers, lambda: len(tallies) * contest.deals, options.record and options.record.expanduser())
     finally:
         _print([tally.result() for tally in tallies if tally.deals], options.json)
-
-
-def _follow(blocks: Iterator[tuple[int, Block]], tallies: list[Tally], path: Path | None) -> None:
-    def records() -> Iterator[Record]:
-        for pairing, played in blocks:
-            yield from map(played.record, range(len(played.rows)))
-            tallies[pairing].add(played)
-
-    if path:
-        write_records(path.expanduser(), records())
-    else:
-        for pairing, played in blocks:
-            tallies[pairing].add(played)
 
 
 def _print(results: list[Result], as_json: bool) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bigtwo_agents.arena.contest import STARTUP_TIMEOUT
-from bigtwo_agents.external.client import TIMEOUT
+from bigtwo_agents.external.programs import TIMEOUT
 from bigtwo_cli.flags.numbers import OptionalWhole, Whole
 
 

@@ -1,7 +1,4 @@
-"""The program in which a Python entrant plays. It replies as a bot does, but is sent views as arrays, which is quicker.
-
-Pickles go only from the contest to this program, never back.
-"""
+"""The program in which a Python agent plays apart. Its client is `external.programs.Host`."""
 
 import base64
 import os
@@ -16,31 +13,15 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent, ask, check_choice
 from bigtwo_agents.external.functions import Function
+from bigtwo_agents.external.imports import folder_of
+from bigtwo_agents.external.programs import READY, WHERE_ARE_YOU
 from bigtwo_agents.external.protocol import reply_line
-from bigtwo_agents.loading import load
+from bigtwo_agents.loading import from_python, load
+from bigtwo_agents.spec_text import split_head, split_target
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import POSITION, SEATS
 from bigtwo_env.rules.playbook import Playbook, playbook
-
-READY = 0  # The id of the reply that ends the start-up.
-WHERE_ARE_YOU = getattr(signal, "SIGUSR1", None)  # It prints its stack on this signal. Windows has none.
-_START = "import sys; sys.path[:], sys.argv[1:] = sys.argv[1:], []; from bigtwo_agents.sealed.host import main; main()"
-
-
-def command() -> list[str]:
-    return [sys.executable, "-c", _START, *map(str, sys.path)]
-
-
-def packed(*things: object) -> str:
-    """A line for the program."""
-    return base64.b64encode(pickle.dumps(things)).decode() + "\n"
-
-
-def packed_views(first_id: int, views: Views) -> str:
-    """As bare bytes, since pickling rules and dtypes would take longer than the moves."""
-    seen = views.raw
-    return packed(first_id, *(array.tobytes() for array in (seen.positions, seen.held, views.streams(0), views.games)))
 
 
 def _views(book: Playbook[Rules], positions: bytes, *numbers: bytes) -> Views:
@@ -56,7 +37,7 @@ def warm_up(rules: Rules) -> None:
     views = Batch(rules, 1, seed=0).views(seeds=[0])
     for use in (views.observe, views.action_mask, views.hands, views.legal_cards, views.history, views[0].observation):
         use()
-    list(_actions(Function(lambda view: view.legal[0], "it"), views))
+    list(_actions(Function(lambda view: view.legal[0], "it"), views, timed=True))
 
 
 def main() -> None:
@@ -64,19 +45,19 @@ def main() -> None:
     messages = (pickle.loads(base64.b64decode(line)) for line in source)
     if WHERE_ARE_YOU:
         signal.signal(WHERE_ARE_YOU, lambda _, frame: traceback.print_stack(frame))
-    request_id = READY
+    request_id, (spec, rules, seed, name, sealed) = READY, next(messages)
+    warm_up(rules)
     try:
-        spec, rules = next(messages)
-        with _entrant(spec, rules) as agent:
-            book = playbook(rules)
-            sink.write(reply_line(str(READY), "pass"))
+        with _loaded(spec, rules, seed) as agent:
+            agent.name, book = name, playbook(rules)
+            sink.write(reply_line(str(READY), str(agent.batch_size)))
             for request_id, *arrays in messages:
                 views = _views(book, *arrays)
-                for action, hand in zip(_actions(agent, views), views.raw.held.tolist(), strict=True):
+                for action, hand in zip(_actions(agent, views, sealed), views.raw.held.tolist(), strict=True):
                     sink.write(reply_line(str(request_id), book.play(action, hand)))
                     request_id += 1
     except BigTwoError as error:
-        if error.__cause__:
+        if sealed and error.__cause__:
             traceback.print_exception(error.__cause__)
         sink.write(reply_line(str(request_id), BigTwoError(str(error).partition("\n")[0])))
 
@@ -90,21 +71,25 @@ def _own_pipes() -> tuple[BinaryIO, BinaryIO]:
     return source, sink
 
 
-def _entrant(spec: str | bytes, rules: Rules) -> Agent:
-    warm_up(rules)
-    agent = load(spec if isinstance(spec, str) else pickle.loads(spec), rules)
-    agent.name = "it"
-    return agent
+def _loaded(spec: str | bytes, rules: Rules, seed: int) -> Agent:
+    if isinstance(spec, bytes):
+        return load(pickle.loads(spec), rules, seed)
+    head, target = split_head(spec)
+    if head != "py":
+        return load(spec, rules, seed)
+    source, name = split_target(target)
+    sys.path.insert(0, str(folder_of(source)))  # In this process, every name is its folder's first.
+    return from_python(source, name, rules, seed)
 
 
-def _actions(agent: Agent, views: Views) -> Iterator[int]:
-    """One at a time, since the time limit is for each move."""
+def _actions(agent: Agent, views: Views, timed: bool) -> Iterator[int]:
+    """A `timed` agent gets one view at a time, since the limit is for each move."""
     if isinstance(agent, Function):
         yield from agent.one_by_one(views)
         return
     legal, offsets = (array.tolist() for array in views.legal())
-    for row in range(len(views)):
-        action = int(ask(agent, views.take([row]))[0])
+    parts = (views.take([row]) for row in range(len(views))) if timed else [views]
+    for row, action in enumerate(action for part in parts for action in ask(agent, part).tolist()):
         if action not in legal[offsets[row] : offsets[row + 1]]:
             check_choice(agent.name, views[row], action)
         yield action

@@ -7,16 +7,35 @@ from contextlib import contextmanager
 import numpy as np
 import psutil
 
-from bigtwo_agents.agent import Agent
+from bigtwo_agents.agent import Agent, ask
 from bigtwo_agents.driver import FORFEIT
 from bigtwo_agents.errors import AgentError, position_fields
-from bigtwo_agents.sealed.players import FailedStart, Player
+from bigtwo_agents.external.programs import FailedStart, Program
 from bigtwo_agents.statistics.results import Fault
 from bigtwo_env import BigTwoError, View, Views
 from bigtwo_env.support.threads import side_by_side
 
 MOST_FAULTS = 10  # The one that reaches this number disqualifies.
 _KEPT_BETWEEN_MATCHES, _SPARE_MEMORY = 2, 0.2
+
+
+class Trusted:
+    """Stands in for a program: one of our own agents, which remembers nothing."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+
+    def answers(self, views: Views) -> Iterator[int]:
+        return iter(ask(self._agent, views).tolist())
+
+    def kill(self) -> list[str]:
+        return []
+
+    def finish(self) -> None:
+        pass
+
+
+Player = Program | Trusted
 
 
 class Contestant(Agent):

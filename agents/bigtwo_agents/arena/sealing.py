@@ -9,11 +9,11 @@ import cloudpickle
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.errors import crash
-from bigtwo_agents.external.client import Bot
+from bigtwo_agents.external.bots import Bot
+from bigtwo_agents.external.contestant import Contestant, Player, Trusted
+from bigtwo_agents.external.programs import Host, Limits, Starter, Terms, start_command
 from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.loading import Spec, is_shipped_kind, load, names_a_path
-from bigtwo_agents.sealed.contestant import Contestant
-from bigtwo_agents.sealed.players import BotProgram, Limits, Player, PythonProgram, Trusted
 from bigtwo_agents.spec_text import runs_code, split_head
 from bigtwo_env import BigTwoError, Rules
 
@@ -21,15 +21,19 @@ _GAMES_AT_ONCE = 256
 
 
 def contestant(name: str, spec: Spec, rules: Rules, limits: Limits, reaper: Reaper) -> Contestant:
-    if isinstance(spec, Bot):
-        spec = f"cmd:{spec.command}"
-    if isinstance(spec, str) and runs_code(spec):
-        head, command = split_head(spec)
-        program = partial(BotProgram, command) if head == "cmd" else partial(PythonProgram, spec, rules)
-        return Contestant(name, partial(program, limits, reaper), _GAMES_AT_ONCE)
-    if isinstance(spec, str | os.PathLike) or is_shipped_kind(spec):
+    if not runs_code(spec) and (isinstance(spec, str | os.PathLike) or is_shipped_kind(spec)):
         return _trusted(name, spec, rules)
-    return Contestant(name, partial(PythonProgram, _pickled(name, spec), rules, limits, reaper), _GAMES_AT_ONCE)
+    return Contestant(name, partial(starter(name, spec, rules), Terms("it", limits, reaper)), _GAMES_AT_ONCE)
+
+
+def starter(name: str, spec: Spec, rules: Rules) -> Starter:
+    """What starts a process for an outside entrant."""
+    if isinstance(spec, Bot):
+        return spec.start
+    if not isinstance(spec, str):
+        return partial(Host, _pickled(name, spec), rules, 0)
+    head, command = split_head(spec)
+    return partial(start_command, command) if head == "cmd" else partial(Host, spec, rules, 0)
 
 
 def _trusted(name: str, spec: Spec, rules: Rules) -> Contestant:
