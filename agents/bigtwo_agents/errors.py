@@ -15,17 +15,9 @@ class AgentError(BigTwoError):
 
     result: Result | None = None  # In an evaluation: the result of the deals that were finished before.
 
-    def __str__(self) -> str:
-        return printable_lines(super().__str__())
-
 
 class IllegalChoice(AgentError, IllegalPlay):
     """An agent chose a play that it may not make."""
-
-
-def printable_lines(text: str) -> str:
-    """Text that holds names or other outside words, without the characters that would steer a terminal."""
-    return "\n".join(printable(line, len(line)) for line in text.split("\n"))
 
 
 def crash(error: BaseException) -> str:
