@@ -16,7 +16,7 @@ from bigtwo_agents import Result, compare, evaluate
 from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_train.mixes import random_rules
+from bigtwo_train.settings.mixes import random_rules
 
 SEED = 2026
 TABLES = {name: name for name in PRESETS} | {"three players": {"players": 3}, "two players": {"players": 2}}

@@ -16,7 +16,7 @@ import tyro
 from bigtwo_agents import Result, evaluate
 from bigtwo_agents.statistics.intervals import interval
 from bigtwo_train import Config, train
-from bigtwo_train.learners.learner import Lesson
+from bigtwo_train.learners.learner import Experience
 from bigtwo_train.trainer import Trainer
 
 DEALS, SEED, SIDE = 2000, 2028, 1024
@@ -36,12 +36,12 @@ def matrix_rate(threads: int) -> float:
     return max(rates)
 
 
-def operations(trainer: Trainer, lessons: Sequence[Lesson]) -> int:
+def operations(trainer: Trainer, experiences: Sequence[Experience]) -> int:
     """Of one update's networks, as dense products would need them. The optimiser's are left out."""
     network: Any = trainer.learner.network
     critic: Any = trainer.learner.critic
     total = 0
-    for minibatch in (minibatch for lesson in lessons for minibatch in lesson.minibatches):
+    for minibatch in (minibatch for experience in experiences for minibatch in experience.minibatches):
         played, kept, parts = minibatch.step.decisions, minibatch.decisions, trainer.config.minibatches_per_step
         for layers, forward, backward in (
             ([*network.seat], len(played), len(kept)),
@@ -64,9 +64,9 @@ def trained(**settings: Any) -> tuple[dict[str, Any], Result]:
 def default_run() -> Result:
     counts, learn, threads = [], Trainer.learn, Config().threads
 
-    def counted(trainer: Trainer, lessons: Sequence[Lesson], progress: float) -> Any:
-        counts.append(operations(trainer, lessons))
-        return learn(trainer, lessons, progress)
+    def counted(trainer: Trainer, experiences: Sequence[Experience], progress: float) -> Any:
+        counts.append(operations(trainer, experiences))
+        return learn(trainer, experiences, progress)
 
     before = matrix_rate(threads)
     with mock.patch.object(Trainer, "learn", counted):

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from bigtwo_train import PPO, Config
-from bigtwo_train.custom import Code
-from bigtwo_train.distributed import Ranks
+from bigtwo_train.own_code.parts import Code
+from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.optimiser import Optimiser, orthogonalised
 from bigtwo_train.optimiser.muon import Orthogonaliser
 from bigtwo_train.trainer import Trainer

@@ -19,9 +19,9 @@ from bigtwo_train import Config, Decisions, Run, resume, train
 from bigtwo_train.learners.dmc import final_rewards
 from bigtwo_train.learners.ppo import PPO, advantages, clipped_loss, from_mover
 from bigtwo_train.networks import PolicyNetwork, log_softmax
-from bigtwo_train.objectives import OBJECTIVES
-from bigtwo_train.opponents import League
-from bigtwo_train.rollouts import Shard
+from bigtwo_train.rollouts.objectives import OBJECTIVES
+from bigtwo_train.rollouts.opponents import League
+from bigtwo_train.rollouts.shards import Shard
 from tiny import tiny, weights
 
 

@@ -10,9 +10,9 @@ import torch.distributed as dist
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, train
-from bigtwo_train.custom import Code
-from bigtwo_train.devices import device_words
-from bigtwo_train.distributed import Ranks
+from bigtwo_train.own_code.parts import Code
+from bigtwo_train.hardware.devices import device_words
+from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
 

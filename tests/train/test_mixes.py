@@ -12,15 +12,15 @@ from bigtwo_cli.main import main
 from bigtwo_env import Batch, BigTwoError, Rules
 from bigtwo_train import PPO, Config, Run, resume, train
 from bigtwo_train.learners.belief import learn_belief
-from bigtwo_train.mixes import random_rules
+from bigtwo_train.settings.mixes import random_rules
 from tiny import flags, tiny, weights
 
 TWO, THREE = {"players": 2}, {"players": 3, "scoring": "places"}
 
 
 @pytest.fixture(autouse=True)
-def short_sittings(monkeypatch):
-    monkeypatch.setattr("bigtwo_train.rollouts._STEPS_A_SITTING", 8)
+def quick_changes_of_rules(monkeypatch):
+    monkeypatch.setattr("bigtwo_train.rollouts.shards._STEPS_PER_RULE_SET", 8)
 
 
 def test_the_tables_follow_the_weights():

@@ -92,7 +92,7 @@ def number(request):
 
 @pytest.mark.parametrize("stage", ["Display.show_row", "learn_belief", "evaluate"])
 def test_a_signal_at_any_stage_leaves_a_policy_a_report_and_a_hint(number, stage, monkeypatch, capsys):
-    monkeypatch.setattr(f"bigtwo_train.loop.{stage}", lambda *_, **__: signal.raise_signal(number))
+    monkeypatch.setattr(f"bigtwo_train.supervisor.{stage}", lambda *_, **__: signal.raise_signal(number))
     with pytest.raises(KeyboardInterrupt):
         train(tiny(out="my run", steps=1, evaluations=0, belief_steps=1, final_deals=2))
     assert f"--resume {command_line('my run')}" in capsys.readouterr().err
@@ -111,7 +111,7 @@ def test_a_run_under_nohup_outlives_its_terminal(number, monkeypatch):
 
 def test_a_stop_while_a_new_belief_is_learnt_keeps_the_old_one(monkeypatch):
     before = weights(train(tiny(out="run", belief_steps=1)).folder)
-    monkeypatch.setattr("bigtwo_train.loop.learn_belief", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr("bigtwo_train.supervisor.learn_belief", lambda *_: signal.raise_signal(signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         resume("run", belief_steps=2000)
     assert weights("run") == before

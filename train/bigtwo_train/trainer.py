@@ -18,18 +18,18 @@ from bigtwo_agents.neural.policy import Policy, check_encoder_version
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import set_weights, weights_of
 from bigtwo_env.support.threads import side_by_side
-from bigtwo_train.assembly import is_stateless, new_learner
-from bigtwo_train.config import Config
-from bigtwo_train.custom import Code
-from bigtwo_train.devices import find_device
-from bigtwo_train.distributed import Ranks
-from bigtwo_train.learners.learner import Figures, Learner, Lesson
+from bigtwo_train.own_code.assembly import is_stateless, new_learner
+from bigtwo_train.settings.config import Config
+from bigtwo_train.own_code.parts import Code
+from bigtwo_train.hardware.devices import find_device
+from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.learners.learner import Figures, Learner, Experience
 from bigtwo_train.learners.state import pack, unpack
 from bigtwo_train.networks import Critic, PolicyNetwork, seeded
-from bigtwo_train.objectives import OBJECTIVES, reward_scale
-from bigtwo_train.opponents import League
+from bigtwo_train.rollouts.objectives import OBJECTIVES, reward_scale
+from bigtwo_train.rollouts.opponents import League
 from bigtwo_train.optimiser import Optimiser
-from bigtwo_train.rollouts import Shard, Stopwatch
+from bigtwo_train.rollouts.shards import Shard, Stopwatch
 from bigtwo_train.runs.checkpoints import State
 
 _JOBS = ("networks", "features", "engine", "opponents")
@@ -82,8 +82,8 @@ class Trainer:
 
     def update(self) -> dict[str, float]:
         """Plays a rollout and learns from it. Returns the figures to log."""
-        progress, lessons = self.progress, self.gather()
-        figures = [lesson.figures for lesson in lessons] + self.learn(lessons, progress)
+        progress, experiences = self.progress, self.gather()
+        figures = [experience.figures for experience in experiences] + self.learn(experiences, progress)
         with torch.no_grad():
             figures.append(self.learner.checked_figures(self.learner.after_update(progress) or {}))
         losses = {f"losses/{name}": mean for name, mean in _means(figures).items()}
@@ -91,33 +91,33 @@ class Trainer:
         if not self.counters.updates:
             self._packed_state()  # State that cannot be saved is found now, and not at the first checkpoint.
         self.counters.updates += 1
-        self.counters.steps += int(self.ranks.sum(torch.tensor(sum(lesson.decisions for lesson in lessons))))
+        self.counters.steps += int(self.ranks.sum(torch.tensor(sum(experience.decisions for experience in experiences))))
         self._grow_league()
         return {"charts/learning_rate": self._optimiser.rate(progress)} | losses
 
-    def gather(self) -> list[Lesson]:
-        """A lesson for each shard, in the order of the teams."""
+    def gather(self) -> list[Experience]:
+        """A experience for each shard, in the order of the teams."""
         return list(chain(*self._each(self._gather_from, self._teams)))
 
     @torch.no_grad()
-    def _gather_from(self, team: list[Shard]) -> list[Lesson]:
+    def _gather_from(self, team: list[Shard]) -> list[Experience]:
         return [
-            Lesson(decisions, minibatches, _means([self.learner.checked_figures(figures)]))
+            Experience(decisions, minibatches, _means([self.learner.checked_figures(figures)]))
             for decisions, minibatches, figures in map(self.learner.gather, team)
         ]
 
-    def learn(self, lessons: Sequence[Lesson], progress: float) -> list[Figures]:
+    def learn(self, experiences: Sequence[Experience], progress: float) -> list[Figures]:
         """Each step of the optimiser learns from one minibatch of every shard. Nothing here waits for the device."""
-        count, lesson_of = self._count_minibatches(lessons), dict(zip(chain(*self._teams), lessons, strict=True))
+        count, experience_of = self._count_minibatches(experiences), dict(zip(chain(*self._teams), experiences, strict=True))
         figures: list[Figures] = []
         self.learner.train()
         for _ in range(self.config.update_epochs):
             for place in self._teams[0][0].rng.permutation(count):
-                parts = [[(shard, lesson_of[shard].minibatches[place]) for shard in team] for team in self._teams]
+                parts = [[(shard, experience_of[shard].minibatches[place]) for shard in team] for team in self._teams]
                 gradients, losses = zip(*self._each(lambda part: self._gradient(part, progress), parts), strict=True)
                 figures += chain(*losses)
                 total = self.ranks.sum(sum(gradients[1:], gradients[0]))
-                self._step(total / (len(lessons) * self.ranks.size), progress)
+                self._step(total / (len(experiences) * self.ranks.size), progress)
         self.learner.eval()
         return figures
 
@@ -143,8 +143,8 @@ class Trainer:
 
         return side_by_side(on_its_thread, parts) if self.side_by_side else list(map(work, parts))
 
-    def _count_minibatches(self, lessons: Sequence[Lesson]) -> int:
-        counts = [len(lesson.minibatches) for lesson in lessons]
+    def _count_minibatches(self, experiences: Sequence[Experience]) -> int:
+        counts = [len(experience.minibatches) for experience in experiences]
         if self.config.learner == CUSTOM:
             counts = [count for on_rank in self.ranks.gather(counts) for count in on_rank]
         if len(set(counts)) > 1:

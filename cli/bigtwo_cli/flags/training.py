@@ -7,7 +7,7 @@ import tyro
 from pydantic.fields import FieldInfo
 
 from bigtwo_train import Config
-from bigtwo_train.config_files import shipped_configs
+from bigtwo_train.settings.files import shipped_configs
 
 _SET_BY_THE_RUN = ("custom_network", "custom_encoder", "extended_at")
 

@@ -17,19 +17,19 @@ from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_env.support.threads import shares, side_by_side
-from bigtwo_train.config import Config
-from bigtwo_train.mixes import drawn_rules
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.mixes import drawn_rules
 from bigtwo_train.networks import Belief, deal_weights, seeded
 from bigtwo_train.optimiser import Optimiser
 
 _DEALS, _GUESSES = 1024, 15
-_REST = 8  # Each lesson takes one in so many deals, since a deal's next position teaches much the same.
+_REST = 8  # Each minibatch takes one in so many deals, since a deal's next position teaches much the same.
 _CHAINS, _ROUNDS, _SWAPS = 3, 2, 8
-_TABLES, _LESSONS_A_TABLE, _STEPS_TO_MIX = 6, 40, 30  # In a mix of rules.
+_TABLES, _BATCHES_A_TABLE, _STEPS_TO_MIX = 6, 40, 30  # In a mix of rules.
 _SHRINKING = 1e-4  # Keeps the weights of impossible traits from drifting.
-_FEWEST_UPDATES, _MOST_SOURCES = 1000, 6  # In a long run, each update takes a lesson from several sources of deals.
-_TESTS = 60  # Lessons.
-Lesson = tuple[Views, np.ndarray]  # And each view's real hands: (views, 1, seats).
+_FEWEST_UPDATES, _MOST_SOURCES = 1000, 6  # In a long run, each update takes a minibatch from several sources of deals.
+_TESTS = 60  # Minibatches.
+Examples = tuple[Views, np.ndarray]  # And each view's real hands: (views, 1, seats).
 
 
 def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, float]:
@@ -38,7 +38,7 @@ def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, 
         belief = Belief(v1.CLUES, 96, v1.WEIGHTS) if config.features == 1 else Belief(v2.CLUES, 256, v2.WEIGHTS)
     optimiser = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=threads))
     total = max(config.belief_steps // _DEALS, 1)
-    sources = [_lessons(policy, config, number) for number in range(min(1 + total // _FEWEST_UPDATES, _MOST_SOURCES))]
+    sources = [_examples(policy, config, number) for number in range(min(1 + total // _FEWEST_UPDATES, _MOST_SOURCES))]
     teams = [sources[part] for part in shares(len(sources), min(threads, len(sources)))]
     for done in range(0, total, len(sources)):
         gradients = side_by_side(partial(_gradients, belief), teams)
@@ -48,8 +48,8 @@ def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, 
 
 
 @torch.enable_grad()
-def _gradients(belief: Belief, sources: Sequence[Iterator[Lesson]]) -> list[Tensor]:
-    """For the next lesson of each source."""
+def _gradients(belief: Belief, sources: Sequence[Iterator[Examples]]) -> list[Tensor]:
+    """For the next minibatch of each source."""
     torch.init_num_threads()  # A new thread would multiply on every core, and round differently.
     loss_of = _picking_loss if _is_first_version(belief) else _contrastive_loss
     gradients = (torch.autograd.grad(loss_of(belief, *next(source)), [*belief.parameters()]) for source in sources)
@@ -83,7 +83,7 @@ def _contrastive_loss(belief: Belief, views: Views, real: np.ndarray) -> Tensor:
     return totals[:, 1:].mean() - totals[:, 0].mean() + _SHRINKING * weights.square().sum(dim=1).mean()
 
 
-def _lessons(policy: Policy, config: Config, source: int) -> Iterator[Lesson]:
+def _examples(policy: Policy, config: Config, source: int) -> Iterator[Examples]:
     key = stream_key(config.seed, Purpose.TRAINING_DEALS, source, 0)
     rng = np.random.default_rng(key)
     if not config.mix:
@@ -93,14 +93,14 @@ def _lessons(policy: Policy, config: Config, source: int) -> Iterator[Lesson]:
         tables = [_played(policy, _batch(config, rules, _DEALS, int(rng.integers(1 << 63))), rng) for rules in drawn]
         # New deals all stand at their openings, so the tables are set apart by some steps each.
         apart = [islice(table, int(rng.integers(_STEPS_TO_MIX)), None, 2) for table in tables]
-        yield from (next(table) for _ in range(_LESSONS_A_TABLE) for table in apart)
+        yield from (next(table) for _ in range(_BATCHES_A_TABLE) for table in apart)
 
 
 def _batch(config: Config, rules: Rules, size: int, key: int) -> Batch:
     return Batch.from_key(rules, size, key, skip_forced=True, free_leads=config.free_leads)
 
 
-def _played(policy: Policy, batch: Batch, rng: np.random.Generator) -> Iterator[Lesson]:
+def _played(policy: Policy, batch: Batch, rng: np.random.Generator) -> Iterator[Examples]:
     while True:
         rows = np.sort(rng.choice(batch.size, _DEALS, replace=False))
         views = batch.views(rows, rng.integers(1 << 63, size=_DEALS))

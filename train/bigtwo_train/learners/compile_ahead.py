@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from bigtwo_agents import evaluate
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.learners.compiled_ppo import CompiledPPO
 from bigtwo_train.learners.ppo import Minibatch
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork

@@ -15,7 +15,7 @@ from bigtwo_agents.neural.dense import aligned
 from bigtwo_agents.neural.matrices import add_row, matrix_at
 from bigtwo_env.compiling.jit import inline, inner, kernel
 from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.learners.compiled_layers import (
     COLUMNS,
     INPUTS,
@@ -27,10 +27,10 @@ from bigtwo_train.learners.compiled_layers import (
     load,
     place_of,
 )
-from bigtwo_train.learners.learner import Figures, Lesson
+from bigtwo_train.learners.learner import Figures, Experience
 from bigtwo_train.learners.ppo import PPO, Minibatch
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
-from bigtwo_train.rollouts import Shard
+from bigtwo_train.rollouts.shards import Shard
 
 _FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss")
 
@@ -67,7 +67,7 @@ class CompiledPPO(PPO):
         super().__init__(config, network, critic)
         self._by_thread: dict[int, _Networks] = {}
 
-    def gather(self, shard: Shard) -> Lesson:
+    def gather(self, shard: Shard) -> Experience:
         self.load_weights()
         return super().gather(shard)
 

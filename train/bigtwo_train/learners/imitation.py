@@ -11,10 +11,10 @@ from bigtwo_agents.features.transitions import transitions
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules import differences
 from bigtwo_env.support.ragged import best_places
-from bigtwo_train.config import Config
-from bigtwo_train.learners.learner import Figures, Learner, Lesson
+from bigtwo_train.settings.config import Config
+from bigtwo_train.learners.learner import Figures, Learner, Experience
 from bigtwo_train.networks import Decisions
-from bigtwo_train.rollouts import Shard
+from bigtwo_train.rollouts.shards import Shard
 
 _MOST_CHECKED = 4096  # Held-out decisions that are scored after each update.
 Minibatch = tuple[Decisions, Tensor]  # Decisions, and the place of each one's recorded play.
@@ -36,7 +36,7 @@ class Imitation(Learner):
         self._check: Minibatch | None = None
         self._digest = self.state["records"] = hashlib.sha256(self._data.actions.tobytes()).hexdigest()
 
-    def gather(self, shard: Shard) -> Lesson:
+    def gather(self, shard: Shard) -> Experience:
         if self.state["records"] != self._digest:
             raise BigTwoError("the records have changed since the run began; begin a new run with --start-from")
         with shard.watch("features"):
@@ -44,7 +44,7 @@ class Imitation(Learner):
                 self._check = self._minibatch(shard.encoding, self._held_out[:_MOST_CHECKED])
             parts = self.config.minibatches_per_step
             draws = shard.rng.choice(self._taught, (self.config.num_steps * parts, shard.size // parts))
-            return Lesson(draws.size, [self._minibatch(shard.encoding, rows) for rows in draws], {})
+            return Experience(draws.size, [self._minibatch(shard.encoding, rows) for rows in draws], {})
 
     def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:
         loss = -self.log_probs(minibatch[0]).index_select(0, minibatch[1]).mean()

@@ -14,14 +14,14 @@ from bigtwo_agents.neural.torch_networks import checked_logits
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.networks import Decisions, log_softmax, to_device
-from bigtwo_train.rollouts import Rollout, Shard, Step
+from bigtwo_train.rollouts.shards import Rollout, Shard, Step
 
 Figures = Mapping[str, Tensor | float]
 
 
-class Lesson(NamedTuple):
+class Experience(NamedTuple):
     """What one shard brings to an update."""
 
     decisions: int
@@ -95,13 +95,13 @@ class Learner(nn.Module):
 
     # The trainer calls the rest. They check what the methods above return.
 
-    def gather(self, shard: Shard) -> Lesson:
+    def gather(self, shard: Shard) -> Experience:
         rollout = shard.collect(self)
         with shard.watch("networks"), self._precision():
             minibatches = self.minibatches(rollout)
             if not isinstance(minibatches, Iterable):
                 raise self.fault(f"must return a list from `minibatches`, not {quoted(minibatches)}")
-            return Lesson(sum(len(step.rows) for step in rollout.steps), list(minibatches), rollout.figures)
+            return Experience(sum(len(step.rows) for step in rollout.steps), list(minibatches), rollout.figures)
 
     def gradient(self, minibatch: Any, progress: float, weights: Sequence[Tensor]) -> tuple[Tensor, Figures]:
         """Of the loss, as one flat tensor."""

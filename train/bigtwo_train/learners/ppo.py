@@ -13,7 +13,7 @@ from bigtwo_env.support.ragged import places_of
 from bigtwo_env.support.threads import shares
 from bigtwo_train.learners.learner import Figures, Learner
 from bigtwo_train.networks import Decisions, log_softmax
-from bigtwo_train.rollouts import Rollout, Step
+from bigtwo_train.rollouts.shards import Rollout, Step
 
 
 @dataclass

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from bigtwo_env.support.threads import side_by_side
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.optimiser.muon import Orthogonaliser
 
 _SQUARES = 0.99

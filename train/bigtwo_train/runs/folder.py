@@ -13,7 +13,7 @@ from bigtwo_agents.neural.stored import POLICY_FILE, StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import file_errors, write_whole
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.checkpoints import State, latest_checkpoint, newest_first, save_checkpoint
 from bigtwo_train.runs.metrics import MetricsLog
 from bigtwo_train.runs.report import REPORT_FILE

@@ -8,8 +8,8 @@ from pathlib import Path
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.spec_text import runs_code
 from bigtwo_env.rules import untrusted_rules
-from bigtwo_train.config import Config
-from bigtwo_train.config_files import as_list
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.files import as_list
 from bigtwo_train.runs.run import CONFIG_FILE
 
 _NOT_INHERITED = ("start_from", "extended_at", "custom_network", "custom_encoder", "records")

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader
 
 from bigtwo_agents import Result
 from bigtwo_env.files import write_whole
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import read_metrics
 

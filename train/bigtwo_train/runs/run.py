@@ -12,7 +12,7 @@ from bigtwo_agents.neural.policy import load_policy
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import Row, read_metrics
 from bigtwo_train.runs.results import RESULTS_FILE, read_results

@@ -21,10 +21,10 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike, file_errors
 from bigtwo_env.support.validation import match_name, whole_number
-from bigtwo_train.config import Config
-from bigtwo_train.custom import Code, Method
-from bigtwo_train.objectives import Objective
-from bigtwo_train.running import resume, train, with_rules_of_records
+from bigtwo_train.settings.config import Config
+from bigtwo_train.own_code.parts import Code, Method
+from bigtwo_train.rollouts.objectives import Objective
+from bigtwo_train.launch import resume, train, with_rules_of_records
 from bigtwo_train.runs.folder import is_empty
 from bigtwo_train.runs.results import store_result
 from bigtwo_train.runs.run import CONFIG_FILE, Run

@@ -13,9 +13,9 @@ from bigtwo_agents.arena.evaluation import evaluate_on
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.torch_networks import torch_threads, weights_of
 from bigtwo_env.support.seeds import Purpose
-from bigtwo_train.config import Config
-from bigtwo_train.custom import Code
-from bigtwo_train.distributed import Ranks
+from bigtwo_train.settings.config import Config
+from bigtwo_train.own_code.parts import Code
+from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.learners.belief import learn_belief
 from bigtwo_train.runs.folder import RunFolder
 from bigtwo_train.runs.hints import resume_hint

@@ -18,13 +18,13 @@ from bigtwo_agents.neural.files import Arrays
 from bigtwo_env import Batch, Rules
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.seeds import Purpose, stream_key
-from bigtwo_train.config import Config
-from bigtwo_train.mixes import drawn_rules
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.mixes import drawn_rules
 from bigtwo_train.networks import Decisions, to_device
-from bigtwo_train.objectives import Objective, reward_scale, rewards_for
-from bigtwo_train.opponents import League, Seating
+from bigtwo_train.rollouts.objectives import Objective, reward_scale, rewards_for
+from bigtwo_train.rollouts.opponents import League, Seating
 
-_STEPS_A_SITTING = 250  # About seven deals.
+_STEPS_PER_RULE_SET = 250  # About seven deals.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -94,14 +94,14 @@ class Shard:
         )
         (self._number, self._shards), self._rollouts, self.watch = place, 0, Stopwatch()
         self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, self._number))
-        self._sit_down(self._next_rules())
+        self._set_rules(self._next_rules())
 
     def collect(self, learner: Player) -> Rollout:
         steps = [self._step(learner) for _ in range(self._config.num_steps)]
         with self.watch("features"):
             rollout = Rollout(steps, self.batch.turn, self._critic_input(learner), self.rng)
-        sitting, self._rollouts = self._sitting(), self._rollouts + 1
-        if self._sitting() != sitting:
+        changes, self._rollouts = self._rule_changes(), self._rollouts + 1
+        if self._rule_changes() != changes:
             with self.watch("engine"):
                 self._move_to(self._next_rules())
         return rollout
@@ -120,18 +120,18 @@ class Shard:
         for name, array in self.seating.state().items():
             array[...] = state[name]
 
-    def _sitting(self) -> int:
+    def _rule_changes(self) -> int:
         """How often it has taken new rules. The shards do so in turn, since new deals all start at their openings."""
-        length = -(-_STEPS_A_SITTING // self._config.num_steps)
+        length = -(-_STEPS_PER_RULE_SET // self._config.num_steps)
         return (self._rollouts + self._number * length // self._shards) // length if self._config.mix else 0
 
     def _next_rules(self) -> Rules:
         """The shards spread evenly over the mix, and the golden ratio moves them on evenly."""
-        config, place = self._config, ((self._number + 0.5) / self._shards + self._sitting() * _GOLDEN) % 1
+        config, place = self._config, ((self._number + 0.5) / self._shards + self._rule_changes() * _GOLDEN) % 1
         return drawn_rules(config.mix, config.mix_weights, place, self.rng) if config.mix else config.rules
 
-    def _sit_down(self, rules: Rules) -> None:
-        config, later = self._config, [self._sitting()] if self._sitting() else []
+    def _set_rules(self, rules: Rules) -> None:
+        config, later = self._config, [self._rule_changes()] if self._rule_changes() else []
         key = stream_key(config.seed, Purpose.TRAINING_DEALS, self._number, *later)
         self.batch = Batch.from_key(rules, self.size, key, skip_forced=True, free_leads=config.free_leads)
         self.seating = Seating(config, rules, self._league, self.size, self.rng)
@@ -140,7 +140,7 @@ class Shard:
 
     def _move_to(self, rules: Rules) -> None:
         left = self.seating
-        self._sit_down(rules)
+        self._set_rules(rules)
         self.seating.running_reward[:] = left.running_reward
         left.close()
 

@@ -11,12 +11,12 @@ from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, encoding_by, na
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 from bigtwo_train.learners.dmc import DeepMonteCarlo
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
-from bigtwo_train.objectives import Objective
+from bigtwo_train.rollouts.objectives import Objective
 
 Method = Callable[[Config, nn.Module, nn.Module | None], Learner]
 LEARNERS: dict[str, Method] = {"ppo": PPO, "dmc": DeepMonteCarlo, "imitation": Imitation}

@@ -18,13 +18,13 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike, located
 from bigtwo_env.support.threads import cores
 from bigtwo_env.support.validation import find_name, match_keys
-from bigtwo_train.config import Config
-from bigtwo_train.custom import Code, Method
-from bigtwo_train.devices import check_memory, device_words, find_device, keep_freed_memory, memory_errors
-from bigtwo_train.distributed import Ranks
-from bigtwo_train.loop import Loop
+from bigtwo_train.settings.config import Config
+from bigtwo_train.own_code.parts import Code, Method
+from bigtwo_train.hardware.devices import check_memory, device_words, find_device, keep_freed_memory, memory_errors
+from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.supervisor import Loop
 from bigtwo_train.networks import seeded
-from bigtwo_train.objectives import Objective
+from bigtwo_train.rollouts.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
 from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
 from bigtwo_train.runs.hints import parent_hint

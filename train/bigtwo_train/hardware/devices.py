@@ -11,7 +11,7 @@ import torch
 from bigtwo_agents.features.critic_v1 import DEAL_SIZE
 from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE
 from bigtwo_env import BigTwoError
-from bigtwo_train.config import Config
+from bigtwo_train.settings.config import Config
 
 _PLAYS_A_DECISION = 6  # About, with hands of 13 cards.
 _GIGABYTE = 1e9

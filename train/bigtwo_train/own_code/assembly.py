@@ -11,14 +11,14 @@ from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import checked_logits, set_weights
 from bigtwo_env import Batch, BigTwoError
 from bigtwo_env.files import located
-from bigtwo_train.config import Config
-from bigtwo_train.custom import LEARNERS, Code, Method
+from bigtwo_train.settings.config import Config
+from bigtwo_train.own_code.parts import LEARNERS, Code, Method
 from bigtwo_train.learners.compiled_ppo import CompiledPPO
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
-from bigtwo_train.rollouts import critic_input
+from bigtwo_train.rollouts.shards import critic_input
 
 
 def new_learner(

@@ -14,7 +14,7 @@ from bigtwo_env.files import PathLike, located, read_toml
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.validation import Settings, match_keys, without_format
-from bigtwo_train.config_files import (
+from bigtwo_train.settings.files import (
     LEAGUE,
     SELF,
     absolute,
@@ -25,8 +25,8 @@ from bigtwo_train.config_files import (
     find_config,
     read_extra,
 )
-from bigtwo_train.defaults import AS_BEFORE_THEY_EXISTED, implied_by
-from bigtwo_train.mixes import RANDOM, Mixed, read_mix
+from bigtwo_train.settings.recipes import AS_BEFORE_THEY_EXISTED, implied_by
+from bigtwo_train.settings.mixes import RANDOM, Mixed, read_mix
 
 FORMAT = 1
 _AGENT_LISTS = ("opponents", "against")
