@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from bigtwo_agents import advise, evaluate, load, tournament
+from bigtwo_agents import advise, evaluate, load, tournament, transitions
 from bigtwo_agents.neural.files import within
-from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
+from bigtwo_env import Batch, Game, Play, Rules
 from bigtwo_train import Config, Run, Sweep, resume
 from bigtwo_train.runs.checkpoints import read_checkpoint
 
@@ -70,6 +70,17 @@ def test_pickled_results_open_whole(pickled):
     assert (pickled["config"].records, pickled["config"].critic_features) == ((), 1)
 
 
+def test_what_was_pickled_with_the_second_release_opens_whole():
+    pickled = pickle.loads((RUN.parent / "objects-2.pickle").read_bytes())
+    assert pickled["config"] == Config(minutes=0.5, seed=3)
+    assert pickled["config"].model_copy(update={"minutes": 2}) == Config(seed=3)
+    assert pickled["stored_config"] == Run(RUN.with_name("run-2")).config
+    assert pickled["result"].scores.tolist() == evaluate("smart", "greedy", deals=3, fresh=True).scores.tolist()
+    assert pickled["transitions"].actions.tolist() == transitions([pickled["record"]], seats=[0]).actions.tolist()
+    assert len(pickled["review"].to_frame()) == len(pickled["review"].choices) > 0
+    assert "Big Two tournament" in pickled["cross_table"].to_html()
+
+
 def test_pickled_batches_and_environments_play_on(pickled):
     batch, twin, greedy = pickled["batch"], Batch("pagat", 2, seed=1), load("greedy")
     twin.step(greedy.act(twin.views()))
@@ -94,17 +105,16 @@ def test_a_run_resumes_although_the_rules_have_gained_an_option():
     config = Run(RUN).config
     stored = config.fixed_settings()
     del stored["rules"]["supreme_two"]
-    config.check_resumes(stored)
+    assert config.differences(stored) == []
     stored["rules"]["bombs"] = True
-    with pytest.raises(BigTwoError, match="keeps its rules"):
-        config.check_resumes(stored)
+    assert config.differences(stored) == ["rules"]
 
 
 def test_a_run_with_checkpoints_of_format_2_opens_and_goes_on():
     run = Run(shutil.copytree(RUN.with_name("run-2"), "run"))
     (result,) = run.results
     assert result.scores.tolist() == evaluate(run.agent, "greedy", run.config.rules, deals=3).scores.tolist()
-    assert (run.config.extra, len(run.config.extended_at)) == ({"note": "kept"}, 1)
+    assert (run.config.extra, len(run.provenance["extended_at"])) == ({"note": "kept"}, 1)
     rows = run.metrics
     max((run.folder / "checkpoints").iterdir()).unlink()
     resumed = resume(run.folder).metrics

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from bigtwo_train import PPO, Config
-from bigtwo_train.own_code.parts import Code
 from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.kernels.muon import Orthogonaliser
 from bigtwo_train.optimiser import Optimiser, orthogonalised
-from bigtwo_train.optimiser.muon import Orthogonaliser
+from bigtwo_train.own_code.parts import Code
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
 
@@ -27,7 +27,7 @@ def test_the_compiled_gradient_is_that_of_the_loss(changes):
     learner, lessons = trainer.learner, trainer.gather()
     trainer.learn(lessons, 0.3)  # So that the policy has moved, and some ratios are clipped.
     reference, weights = PPO(trainer.config, learner.network, learner.critic), list(learner.parameters())
-    assert type(learner) is not PPO
+    assert learner.has_compiled_gradient and not reference.has_compiled_gradient
     for minibatch in lessons[0].minibatches:
         (ours, figures), (theirs, expected) = (one.gradient(minibatch, 0.3, weights) for one in (learner, reference))
         assert (ours - theirs).norm() < 2e-3 * theirs.norm()

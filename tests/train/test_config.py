@@ -50,7 +50,7 @@ def test_one_budget_replaces_the_other():
         ("width = true", "width"),
         ('rules = "tiawan"', "did you mean 'taiwan'"),
         ("opponent_weights = [1, 2]", "needs 1 numbers"),
-        ("format = 2", "format 2"),
+        ("format = 3", "format 3"),
         ('opponents = ["cmd:touch ran"]', "runs code"),
         ('against = " PY:os:getcwd"', "runs code"),
         ("minutes = ", "not valid TOML"),
@@ -120,3 +120,28 @@ def test_defaults_follow_the_budget_and_yield_to_what_is_given():
     assert Config(minutes=2) == usual == short.model_copy(update={"steps": 0})
     assert Config(steps=100, width=200, threads=256).width == 200
     assert Config.load(written(short.as_toml()), minutes=60).width == short.width
+
+
+@pytest.mark.parametrize("settings", [{"minutes": 0.5}, {"steps": 10**8}, {"mix": ["taiwan"], "steps": 10**6}])
+def test_a_line_that_is_deleted_means_todays_default(settings):
+    whole = Config(**settings)
+    lines = whole.as_toml().splitlines()
+    single = [line for line in lines if " = " in line and line.partition(" =")[0] not in (*settings, "format")]
+    assert len(single) > 40
+    for line in single:
+        if not line.endswith("["):
+            assert Config.load(written("\n".join(other for other in lines if other != line))) == whole, line
+
+
+def test_a_line_that_is_deleted_from_a_run_of_an_earlier_release_means_todays_default():
+    text = Config(steps=10**7).as_toml().replace("format = 2", "format = 1").replace("momentum = 0.8\n", "")
+    written("", "run/metrics.jsonl")
+    assert Config.load(written(text, "run/config.toml")).momentum == 0.8
+
+
+def test_a_run_names_its_recipe_and_what_computes_its_gradient(capsys):
+    run = train(tiny(steps=1, mix=["taiwan"], evaluations=0))
+    assert "with the recipe tiny + mix, under a mix of rules; kernels compute" in capsys.readouterr().err
+    assert run.provenance["recipe"] == "tiny + mix"
+    train(tiny(steps=1, learner="dmc", evaluations=0))
+    assert "torch computes the gradient" in capsys.readouterr().err

@@ -223,7 +223,7 @@ def test_the_users_own_network_trains_and_opens_only_with_its_class():
     assert isinstance(Run(run.folder, network=Linear).agent.network, Linear)
     with pytest.raises(BigTwoError, match="custom network"):
         load(run.folder)
-    with pytest.raises(BigTwoError, match="custom_network"):
+    with pytest.raises(BigTwoError, match="custom network"):
         resume(run.folder)
 
 

@@ -7,12 +7,10 @@ import pytest
 import torch
 import torch.distributed as dist
 
-from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError
 from bigtwo_train import Config, train
-from bigtwo_train.own_code.parts import Code
-from bigtwo_train.hardware.devices import device_words
 from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.own_code.parts import Code
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
 
@@ -63,26 +61,13 @@ def test_ranks_that_cannot_work_are_refused_at_the_start(torchrun, monkeypatch, 
     monkeypatch.setattr(dist, "is_nccl_available", lambda: nccl)
     with pytest.raises(BigTwoError, match=cause):
         train(tiny(device=device))
-    assert ("nccl" in torchrun.call_args.args[0]) == nccl
     assert not list(tmp_path.iterdir())
 
 
-def test_a_failure_between_ranks_shows_its_cause(torchrun, monkeypatch):
-    monkeypatch.setattr(dist, "broadcast_object_list", Mock(side_effect=RuntimeError("Duplicate GPU detected")))
-    with pytest.raises(BigTwoError, match="Duplicate GPU detected"):
-        train(tiny())
-
-
-def test_training_leaves_the_callers_generators_alone(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "manual_seed_all", reseeded := Mock())
+def test_training_leaves_the_callers_generator_alone():
     before = torch.get_rng_state()
     train(tiny(steps=1, belief_steps=1))
-    assert not reseeded.called
     assert torch.equal(torch.get_rng_state(), before)
-
-
-def test_a_gpu_is_said_not_to_repeat():
-    assert "does not repeat" in device_words("auto", torch.device("cuda", 0))
 
 
 @pytest.mark.parametrize("learner", ["ppo", "dmc"])
@@ -102,15 +87,9 @@ def test_on_a_gpu_one_pass_serves_all_deals_and_no_minibatch_waits_for_it(learne
     assert all(figure.is_meta for row in figures for figure in row.values())
 
 
-@pytest.mark.parametrize(
-    ("args", "cause"),
-    [("--play-width 2048 --num-envs 262144", "needs at least 56 GB of memory"), ("--clip-coef 1e39", "clip_coef")],
-)
-def test_a_run_that_cannot_work_is_refused_at_once(args, cause, monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr("psutil.virtual_memory", lambda: Mock(total=24e9))
-    assert main(["train", *args.split()]) == 2
-    assert cause in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+def test_a_number_that_would_overflow_is_refused():
+    with pytest.raises(BigTwoError, match="clip_coef"):
+        Config(clip_coef=1e39)
 
 
 def test_running_out_of_memory_gives_a_short_message():

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 import torch
 
-from bigtwo_agents import Encoder, FeaturesV1, evaluate, load
+from bigtwo_agents import Encoder, FeaturesV1, FeaturesV2, evaluate, load
 from bigtwo_cli.main import main
-from bigtwo_env import BigTwoError, Game, Views
+from bigtwo_env import BigTwoError, Game, Views, __version__
 from bigtwo_train import PPO, Config, Learner, Run, resume, train
 from tiny import flags, tiny, untimed, weights
 
@@ -95,8 +95,8 @@ def test_a_custom_run_that_is_killed_ends_as_an_unbroken_one(idea):
 
 def test_a_custom_run_is_a_full_citizen_of_the_command_line(idea, capsys):
     assert main(["train", *flags(), "--out", "run", "--code", "idea.py"]) == 0
-    config, spec = Run("run").config, "run:code=idea.py"
-    assert (config.learner, config.custom_encoder, config.custom_network) == ("custom", True, False)
+    spec, (maker,) = "run:code=idea.py", Run("run").provenance["made_by"]
+    assert (Run("run").config, sorted(maker["code"]), maker["version"]) == (tiny(), ["encoder", "method"], __version__)
     for args in (
         ["train", "--extend", "run", "--steps", "1", "--code", "idea.py"],
         ["train", *flags(steps=1), "--start-from", "run", "--code", "idea.py", "--opponents", spec],
@@ -128,22 +128,51 @@ def test_another_version_of_the_encoder_is_refused(idea):
             use()
 
 
-def test_a_subclass_of_our_own_parts_trains_the_same_weights_until_it_adds_something():
+def test_a_subclass_of_our_own_parts_trains_the_same_weights_until_it_adds_something(capsys):
     class Same(FeaturesV1):
-        thread_safe = True
+        pass
 
     class Idle(PPO):
-        thread_safe = True
+        pass
 
     class Timid(Idle):
         def extra_losses(self, minibatch, log_probs, progress):
             return {"passing": -10 * log_probs[self.tensor(minibatch.decisions.actions == 0)].sum() / len(log_probs)}
 
-    assert weights(train(tiny(), encoder=Same, method=Idle).folder) == weights(train(tiny(), method=Idle).folder)
+    usual = weights(train(tiny()).folder)
+    assert weights(train(tiny(), method=Idle).folder) == weights(train(tiny(), encoder=Same).folder) == usual
+    assert capsys.readouterr().err.count("kernels compute the gradient") == 3
     run = train(tiny(steps=4000), method=Timid)
-    assert not Timid.thread_safe
     assert run.metrics[-1]["losses/passing"] < run.metrics[0]["losses/passing"]
     assert evaluate(run.agent, "greedy", deals=20).cards_left > 11
+
+
+def test_an_edit_of_ppos_own_loss_takes_effect(monkeypatch, capsys):
+    def edited(self, minibatch, progress):
+        loss, figures = usual(self, minibatch, progress)
+        return loss - 0.01 * figures["entropy"], figures
+
+    before, usual = weights(train(tiny(), progress=False).folder), PPO.loss
+    monkeypatch.setattr(PPO, "loss", edited)
+    assert weights(train(tiny()).folder) != before
+    assert "torch computes the gradient" in capsys.readouterr().err
+
+
+def test_an_own_network_gets_the_features_and_the_settings_that_ours_would_get():
+    def network(seat_features, play_features):
+        sizes.append(seat_features)
+        return type("Mine", (torch.nn.Linear,), {"forward": lambda self, *rows: rows[1] @ self.weight[0]})(
+            play_features, 1
+        )
+
+    def stop(scores):
+        return 1 / 0 if Path("run").exists() else scores
+
+    sizes, config = [], Config(minutes=1, num_envs=8, evaluations=0, out="run")
+    with pytest.raises(ZeroDivisionError):
+        train(config, stop, network=network)
+    assert sizes == [len(FeaturesV2.seat_columns)]
+    assert Run("run").config == config.model_copy(update={"out": None})
 
 
 def test_the_policys_encoder_gets_views_alone_and_nothing_that_the_critics_side_kept():

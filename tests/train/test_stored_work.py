@@ -171,11 +171,10 @@ def test_the_closing_results_are_stored_as_data():
 
 def test_a_custom_objective_is_called_custom():
     run = train(tiny(out="run"), lambda scores: scores.clip(max=5))
-    assert run.config.objective == load("run").training["config"]["objective"] == "custom"
+    assert run.provenance["own_parts"] == list(load("run").training["code"]) == ["objective"]
     assert "with a custom objective" in Path("run/report.html").read_text(encoding="utf-8")
-    for again in (lambda: train(run.config), lambda: resume("run")):
-        with pytest.raises(BigTwoError, match='objective = "custom"'):
-            again()
+    with pytest.raises(BigTwoError, match="custom objective"):
+        resume("run")
 
 
 class Dropping(torch.nn.Module):
@@ -269,7 +268,8 @@ def test_an_extended_run_goes_on_in_one_curve():
         "critic",
         "belief",
     }
-    assert (run.config.steps, run.config.extended_at, len(run.results)) == (4096, (0.5,), 1)
+    assert (run.config.steps, run.provenance["extended_at"], len(run.results)) == (4096, [0.5], 1)
+    assert Config.load("run/config.toml").steps == 2048
     assert "was extended, at 50%" in Path("run/report.html").read_text(encoding="utf-8")
     spent = run.metrics[-1]["seconds"] / 60
     assert extend("run", minutes=0.001).config.minutes == pytest.approx(spent + 0.001)
@@ -279,7 +279,7 @@ def test_an_extension_that_is_stopped_resumes_to_the_same_end():
     train(tiny(out="run"))
     shutil.copytree("run", "whole")
     whole = extend("whole", steps=1500)
-    shutil.copy("whole/config.toml", "run")  # As a kill before the extension's first checkpoint leaves it.
+    shutil.copy("whole/run.json", "run")  # As a kill before the extension's first checkpoint leaves it.
     with pytest.raises(BigTwoError, match="has not finished"):
         extend("run", steps=1)
     assert untimed(resume("run")) == untimed(whole)

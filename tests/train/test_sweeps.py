@@ -9,7 +9,7 @@ from bigtwo_agents import evaluate
 from bigtwo_agents.statistics.intervals import crossed_half_width
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError
-from bigtwo_train import PPO, Run, Sweep, sweep, train
+from bigtwo_train import PPO, Config, Run, Sweep, sweep, train
 from tiny import flags, tiny, weights
 
 SMALL = {"steps": 1000, "evaluations": 0, "final_deals": 12}
@@ -98,6 +98,7 @@ def test_intervals_over_seeds_and_deals_cover_the_true_mean(runs, between_runs, 
         ("--steps 512 --vary Minutes=1,2", "both set the budget"),
         ("--minutes 1 --vary steps=512,1024", "both set the budget"),
         ("--vary opponents=self,nobody", "nobody"),
+        ("--start-from ppo --vary width=8,16", "start_from sets width"),
         ("--seeds 0", "seeds"),
         ("--final-deals 0", "final_deals"),
     ],
@@ -106,3 +107,19 @@ def test_a_mistake_is_found_before_any_run_starts(args, cause, capsys, tmp_path)
     assert main(["sweep", "--out", "sweep", *args.split()]) == 2
     assert cause in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_the_runs_of_a_sweep_differ_only_in_the_varied_settings_and_the_seed():
+    def stop(scores):
+        return 1 / 0 if len(list(Path().glob("sweep/*/*/config.toml"))) == 2 else scores
+
+    with pytest.raises(ZeroDivisionError):
+        sweep(
+            Config(evaluations=0, final_deals=2, against=["greedy"]),
+            {"steps": [1, 10**8]},
+            1,
+            out="sweep",
+            objective=stop,
+        )
+    first, second = (dict(Run(path).config) for path in Path("sweep").glob("*/seed-0"))
+    assert [name for name in first if first[name] != second[name]] == ["steps"]

@@ -1,14 +1,16 @@
 """Trains Big Two policies, with our learners or your own."""
 
-from bigtwo_train.settings.config import Config
+import sys
+
+from bigtwo_train.launch import extend, resume, train
 from bigtwo_train.learners.dmc import DeepMonteCarlo
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import Decisions
-from bigtwo_train.rollouts.shards import Rollout, Step
-from bigtwo_train.launch import extend, resume, train
+from bigtwo_train.rollouts import Rollout, Step
 from bigtwo_train.runs.run import Run
+from bigtwo_train.settings.config import Config
 from bigtwo_train.sweeps.summary import Sweep
 from bigtwo_train.sweeps.sweeping import sweep
 
@@ -28,3 +30,5 @@ __all__ = [
     "sweep",
     "train",
 ]
+
+sys.modules["bigtwo_train.config"] = sys.modules[Config.__module__]  # Where stored pickles look for it.

@@ -110,6 +110,18 @@ class Belief(nn.Module):
         self.weights = layers(clues, width, width, weights)
 
 
+def is_plain(network: nn.Module) -> bool:
+    """Whether one of ours still has its own kinds of layer alone, and no hooks."""
+    kinds = (type(network), nn.Sequential, nn.Linear, nn.ReLU)
+    hooks = (
+        value
+        for module in network.modules()
+        for name, value in vars(module).items()
+        if name.endswith(("hooks", "forward"))
+    )
+    return all(type(module) in kinds for module in network.modules()) and not any(hooks)
+
+
 def deal_weights(weights: Tensor, traits: np.ndarray) -> Tensor:
     """A log weight for each of each view's deals, from a belief's weights for that view."""
     places = torch.from_numpy(traits)

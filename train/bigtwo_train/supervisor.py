@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Literal
@@ -13,22 +14,24 @@ from bigtwo_agents.arena.evaluation import evaluate_on
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.torch_networks import torch_threads, weights_of
 from bigtwo_env.support.seeds import Purpose
-from bigtwo_train.settings.config import Config
-from bigtwo_train.own_code.parts import Code
 from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.learners.belief import learn_belief
+from bigtwo_train.optimiser import share_since
+from bigtwo_train.own_code.parts import Code
 from bigtwo_train.runs.folder import RunFolder
 from bigtwo_train.runs.hints import resume_hint
 from bigtwo_train.runs.metrics import Row
 from bigtwo_train.runs.progress import Display
+from bigtwo_train.runs.provenance import Provenance
 from bigtwo_train.runs.report import REPORT_FILE, write_report
 from bigtwo_train.runs.results import read_results, store_result
-from bigtwo_train.runs.run import CONFIG_FILE
+from bigtwo_train.runs.run import Run
 from bigtwo_train.runs.signals import interruptible, stop_requests
+from bigtwo_train.settings.config import Config
 from bigtwo_train.trainer import Trainer
 
 
-class Loop:
+class Supervisor:
     """Every rank runs it. Only rank 0 has a folder, and opponents to measure against."""
 
     def __init__(self, trainer: Trainer, folder: RunFolder | None, against: Sequence[Agent], display: Display) -> None:
@@ -50,7 +53,7 @@ class Loop:
         except KeyboardInterrupt:
             with stop_requests():
                 self._report(self._counters.updates > updates)
-            self._display.say(resume_hint(path, self._config))
+            self._display.say(resume_hint(path, self._config, bool(self._trainer.code.parts(self._config))))
             raise
 
     def _train(self) -> bool:
@@ -81,7 +84,7 @@ class Loop:
             num_steps=1,
             width=16,
         )
-        Trainer(tiny, Code(), Ranks(alone=True), None).update()
+        Trainer(tiny, Code(), Ranks(alone=True)).update()
         self._measure(deals=1)
 
     def _finish(self, folder: RunFolder) -> list[Result]:
@@ -105,8 +108,8 @@ class Loop:
         with torch_threads(1):
             belief, nats = learn_belief(policy, self._config, self._config.threads if self._trainer.side_by_side else 1)
         folder.save_policy(policy.stored.with_belief(weights_of(belief), belief.shape, belief_nats=nats, **how))
-        if (written := Config.read(folder.path / CONFIG_FILE)).belief_steps != self._config.belief_steps:
-            folder.write_config(written.changed(belief_steps=self._config.belief_steps))
+        provenance = Provenance.read(folder.path)
+        replace(provenance, raised=provenance.raised | {"belief_steps": self._config.belief_steps}).write(folder.path)
 
     def _workers(self, usual: int | None = None) -> int | None:
         return 1 if self._trainer.device.type == "mps" else usual  # MPS crashes when several threads call it.
@@ -121,9 +124,8 @@ class Loop:
         counters.seconds, stops = self._ranks.sum(torch.tensor([clock, asked.is_set()], dtype=torch.float64)).tolist()
         row |= {f"time/{job}": spent / seconds for job, spent in self._trainer.seconds_by_job().items()}
         row["charts/steps_per_second"] = (counters.steps - steps_before) / seconds
-        if (
-            due := 1 + int(self._config.stage_progress(self._trainer.progress) * self._config.evaluations)
-        ) > counters.evaluations:
+        spent = share_since(self._trainer.last_extension, self._trainer.progress)
+        if (due := 1 + int(spent * self._config.evaluations)) > counters.evaluations:
             counters.evaluations = due
             row |= self._measure(self._config.eval_deals)
         where = {"update": counters.updates, "steps": counters.steps, "seconds": counters.seconds}
@@ -157,4 +159,4 @@ class Loop:
         if self._folder:
             path = self._folder.path
             if (results := read_results(path, self._counters.updates)) or trained or not (path / REPORT_FILE).exists():
-                write_report(path, Config.read(path / CONFIG_FILE), results)
+                write_report(path, Run(path).config, results)

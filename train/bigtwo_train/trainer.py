@@ -17,20 +17,21 @@ from bigtwo_agents.neural.files import Arrays, under, within
 from bigtwo_agents.neural.policy import Policy, check_encoder_version
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import set_weights, weights_of
+from bigtwo_env import __version__
 from bigtwo_env.support.threads import side_by_side
-from bigtwo_train.own_code.assembly import is_stateless, new_learner
-from bigtwo_train.settings.config import Config
-from bigtwo_train.own_code.parts import Code
 from bigtwo_train.hardware.devices import find_device
 from bigtwo_train.hardware.ranks import Ranks
-from bigtwo_train.learners.learner import Figures, Learner, Experience
+from bigtwo_train.learners.learner import Experience, Figures, Learner
 from bigtwo_train.learners.state import pack, unpack
 from bigtwo_train.networks import Critic, PolicyNetwork, seeded
+from bigtwo_train.optimiser import Optimiser
+from bigtwo_train.own_code.assembly import is_stateless, new_learner
+from bigtwo_train.own_code.parts import Code
 from bigtwo_train.rollouts.objectives import OBJECTIVES, reward_scale
 from bigtwo_train.rollouts.opponents import League
-from bigtwo_train.optimiser import Optimiser
 from bigtwo_train.rollouts.shards import Shard, Stopwatch
 from bigtwo_train.runs.checkpoints import State
+from bigtwo_train.settings.config import Config
 
 _JOBS = ("networks", "features", "engine", "opponents")
 Part = TypeVar("Part")
@@ -56,20 +57,27 @@ class Trainer:
     """
 
     def __init__(
-        self, config: Config, code: Code, ranks: Ranks, start: StoredPolicy | None, shards: int | None = None
+        self,
+        config: Config,
+        code: Code,
+        ranks: Ranks,
+        parent: StoredPolicy | None = None,
+        extended_at: Sequence[float] = (),
+        shards: int | None = None,
     ) -> None:
         self.config, self.code, self.ranks, self.counters = config, code, ranks, Counters()
-        self._parent = start.training if start else None
+        self._parent, self._extensions = parent.training if parent else None, len(extended_at)
+        self.last_extension = max(extended_at, default=0.0)
         self._objective = code.objective or OBJECTIVES[config.objective]
         self._scale = reward_scale(self._objective, config.rules)
         self._encoding = encoding_by(code.encoder, config.features, config.critic_features)
         self.device = find_device(config.device)
         with seeded(config.seed):
-            self.learner, self._inputs = new_learner(config, code, self._encoding, start, self.device)
+            self.learner, self._inputs = new_learner(config, code, self._encoding, parent, self.device)
             self.side_by_side = self._can_share()
         self._encoding.threads = 1 if self.side_by_side else config.threads
         self.learner.to(self.device).eval()
-        self._optimiser, self._watch = Optimiser(self.learner, config), Stopwatch()
+        self._optimiser, self._watch = Optimiser(self.learner, config, self.last_extension), Stopwatch()
         self._modules = nn.ModuleDict({"learner": self.learner, "optimiser": self._optimiser})
         self._league = League(config, self._past_self)
         self._shards = self._new_shards(shards or config.mix_tables * (config.threads if self.side_by_side else 1))
@@ -91,12 +99,12 @@ class Trainer:
         if not self.counters.updates:
             self._packed_state()  # State that cannot be saved is found now, and not at the first checkpoint.
         self.counters.updates += 1
-        self.counters.steps += int(self.ranks.sum(torch.tensor(sum(experience.decisions for experience in experiences))))
+        self.counters.steps += int(self.ranks.sum(torch.tensor(sum(one.decisions for one in experiences))))
         self._grow_league()
         return {"charts/learning_rate": self._optimiser.rate(progress)} | losses
 
     def gather(self) -> list[Experience]:
-        """A experience for each shard, in the order of the teams."""
+        """One for each shard, in the order of the teams."""
         return list(chain(*self._each(self._gather_from, self._teams)))
 
     @torch.no_grad()
@@ -108,7 +116,8 @@ class Trainer:
 
     def learn(self, experiences: Sequence[Experience], progress: float) -> list[Figures]:
         """Each step of the optimiser learns from one minibatch of every shard. Nothing here waits for the device."""
-        count, experience_of = self._count_minibatches(experiences), dict(zip(chain(*self._teams), experiences, strict=True))
+        count = self._count_minibatches(experiences)
+        experience_of = dict(zip(chain(*self._teams), experiences, strict=True))
         figures: list[Figures] = []
         self.learner.train()
         for _ in range(self.config.update_epochs):
@@ -145,7 +154,7 @@ class Trainer:
 
     def _count_minibatches(self, experiences: Sequence[Experience]) -> int:
         counts = [len(experience.minibatches) for experience in experiences]
-        if self.config.learner == CUSTOM:
+        if self.code.method:
             counts = [count for on_rank in self.ranks.gather(counts) for count in on_rank]
         if len(set(counts)) > 1:
             raise self.learner.fault(f"must make as many minibatches on every thread, table and rank, not {counts}")
@@ -181,7 +190,7 @@ class Trainer:
         network, critic, custom = self.learner.network, self.learner.critic, self._encoding.is_custom
         ours = isinstance(critic, Critic)  # A learner may have put a critic of its own in its place.
         training = {"config": self.config.shareable_settings(), **asdict(self.counters), "ranks": self.ranks.size}
-        shaped = type(self.learner).shape_rewards is not Learner.shape_rewards
+        training |= {"version": __version__, "code": self.code.names(self.config), "parent": self._parent}
         return StoredPolicy(
             under("network", weights_of(network)) | (under("critic", weights_of(critic)) if critic and ours else {}),
             self.config.rules,
@@ -193,7 +202,7 @@ class Trainer:
             inputs=self._inputs,
             reward_scale=self._scale,
             mixed=bool(self.config.mix),
-            training=training | {"code": self.code.names(), "shaped_rewards": shaped, "parent": self._parent},
+            training=training | {"shaped_rewards": self.learner.replaces(Learner, "shape_rewards")},
         )
 
     def state(self) -> State:
@@ -210,6 +219,8 @@ class Trainer:
             "ranks": self.ranks.size,
             "parent": self._parent,
             "settings": self.config.fixed_settings(),
+            "own_parts": list(self.code.parts(self.config)),
+            "extensions": self._extensions,
             "policy": self.stored_policy().facts(),
         }
 
@@ -235,7 +246,7 @@ class Trainer:
         set_weights(self._modules, {name: array for name, array in modules.items() if not name.startswith("league.")})
         self.counters, self._parent = Counters(**facts["counters"]), facts.get("parent")
         self._optimiser.count = facts["optimiser_steps"]
-        if len(self.config.extended_at) > len(facts["settings"].get("extended_at", ())):
+        if self._extensions > facts["extensions"]:
             self.counters.evaluations = 1  # The extension has measurements of its own.
         if own:
             self.learner.state = unpack(facts["learner_states"][self.ranks.rank], within("state", own), self.device)

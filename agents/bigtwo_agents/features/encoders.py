@@ -1,6 +1,7 @@
 """Encoders turn positions into the arrays that networks read. docs/research.md is the manual."""
 
 import copy
+import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -17,14 +18,21 @@ CUSTOM = "custom"
 VERSIONS = (1, 2)
 
 
+def is_thread_safe(kind: Any, on_one_thread: set[str]) -> bool:
+    """A subclass inherits `thread_safe` unless it replaces a method that threads may call."""
+    base = next(base for base in kind.__mro__ if "thread_safe" in vars(base))
+    methods = inspect.getmembers(base, inspect.isfunction)
+    return bool(kind.thread_safe) and {name for name, own in methods if getattr(kind, name) is not own} <= on_one_thread
+
+
 class Encoder:
     """The base class for your own network inputs. A subclass defines `encode`, and may define `encode_for_critic`."""
 
     version: int | str = 0  # Change it with the columns. A policy refuses an encoder of another version.
-    thread_safe: bool = False  # True if several threads may call it at once. A subclass does not inherit this.
+    thread_safe: bool = False  # True if several threads may call it at once. Replacing a method resets it.
 
     def __init_subclass__(cls) -> None:
-        cls.thread_safe = vars(cls).get("thread_safe", False)
+        cls.thread_safe = is_thread_safe(cls, {"__init__"})
 
     def encode(self, views: Views) -> tuple[ArrayLike, ArrayLike]:
         """`seats`, shape (views, ...), and `plays`, shape (plays, ...), with a row for each of `views.legal()[0]`."""

@@ -14,7 +14,7 @@ from bigtwo_env.errors import printable, quoted
 from bigtwo_env.files import PathLike
 from bigtwo_env.rules import untrusted_rules
 
-FORMAT, CHECKPOINT_FORMAT = 2, 2
+FORMAT, CHECKPOINT_FORMAT = 2, 3
 POLICY_FILE = "policy.safetensors"
 _SHAPE = ("width", "depth", "play_width", "play_depth")
 
@@ -35,10 +35,14 @@ class StoredPolicy:
     training: dict[str, Any] = field(default_factory=dict)
 
     @property
+    def has_own_objective(self) -> bool:
+        return bool(self.training.get("custom_objective")) or "objective" in self.training.get("code", {})
+
+    @property
     def predicts_scores(self) -> bool:
         """Whether it has a critic that sees all hands and was taught the game's own scores."""
         settings = self.training.get("config", {})
-        reshaped = self.training.get("custom_objective") or self.training.get("shaped_rewards")
+        reshaped = self.has_own_objective or self.training.get("shaped_rewards")
         usual = settings.get("objective") == "score" and settings.get("critic_sight") == "all"
         return bool(self.critic) and usual and not reshaped
 

@@ -9,8 +9,6 @@ from pydantic.fields import FieldInfo
 from bigtwo_train import Config
 from bigtwo_train.settings.files import shipped_configs
 
-_SET_BY_THE_RUN = ("custom_network", "custom_encoder", "extended_at")
-
 
 def option(kind: Any, metavar: str, help: str, default: str = "") -> Any:
     hint = default and f"(default: {default})"
@@ -21,7 +19,7 @@ def read_flags(args: list[str], prog: str, description: str, **own: Any) -> dict
     """Those that were given. Settings are left as text, for `Config` to read."""
     config = option(str, "CONFIG", f"A TOML file, or {', '.join(shipped_configs())}.")
     code = option(str, "FILE", "A Python file or module that defines your own network, encoder, method or objective.")
-    settings = {name: _flag(setting) for name, setting in Config.model_fields.items() if name not in _SET_BY_THE_RUN}
+    settings = {name: _flag(setting) for name, setting in Config.model_fields.items()}
     types = {"config": Annotated[config, tyro.conf.Positional], **own, "code": code, **settings}
     options = make_dataclass("Options", [(name, kind, field(default=_unset(kind))) for name, kind in types.items()])
     flags: object = tyro.cli(
@@ -44,7 +42,5 @@ def _flag(setting: FieldInfo) -> Any:
     kind, default = get_origin(setting.annotation), setting.get_default(call_default_factory=True)
     if kind in (tuple, dict):
         return option(list[str], "VALUE ...", setting.description or "", " ".join(default))
-    choices = (
-        [choice for choice in get_args(setting.annotation) if choice != "custom"] if kind is Literal else ["VALUE"]
-    )
+    choices = get_args(setting.annotation) if kind is Literal else ["VALUE"]
     return option(str, "|".join(choices), setting.description or "", "" if default is None else str(default))

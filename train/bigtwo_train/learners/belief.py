@@ -17,10 +17,10 @@ from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_env.support.threads import shares, side_by_side
-from bigtwo_train.settings.config import Config
-from bigtwo_train.settings.mixes import drawn_rules
 from bigtwo_train.networks import Belief, deal_weights, seeded
 from bigtwo_train.optimiser import Optimiser
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.mixes import drawn_rules
 
 _DEALS, _GUESSES = 1024, 15
 _REST = 8  # Each minibatch takes one in so many deals, since a deal's next position teaches much the same.
@@ -34,8 +34,9 @@ Examples = tuple[Views, np.ndarray]  # And each view's real hands: (views, 1, se
 
 def learn_belief(policy: Policy, config: Config, threads: int) -> tuple[Belief, float]:
     """The belief, and how many nats better than chance it picks the real deal from 16. `threads` change neither."""
+    features = config.features if policy.encoding.is_custom else policy.encoding.version
     with seeded(config.seed):
-        belief = Belief(v1.CLUES, 96, v1.WEIGHTS) if config.features == 1 else Belief(v2.CLUES, 256, v2.WEIGHTS)
+        belief = Belief(v1.CLUES, 96, v1.WEIGHTS) if features == 1 else Belief(v2.CLUES, 256, v2.WEIGHTS)
     optimiser = Optimiser(belief, Config(learning_rate=0.003, momentum=0.9, threads=threads))
     total = max(config.belief_steps // _DEALS, 1)
     sources = [_examples(policy, config, number) for number in range(min(1 + total // _FEWEST_UPDATES, _MOST_SOURCES))]

@@ -6,7 +6,7 @@ from torch import Tensor
 from bigtwo_env.support.ragged import best_places
 from bigtwo_train.learners.learner import Figures, Learner
 from bigtwo_train.networks import Decisions
-from bigtwo_train.rollouts.shards import Rollout, Step
+from bigtwo_train.rollouts import Rollout, Step
 
 
 class DeepMonteCarlo(Learner):

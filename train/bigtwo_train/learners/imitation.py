@@ -11,10 +11,10 @@ from bigtwo_agents.features.transitions import transitions
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules import differences
 from bigtwo_env.support.ragged import best_places
-from bigtwo_train.settings.config import Config
-from bigtwo_train.learners.learner import Figures, Learner, Experience
+from bigtwo_train.learners.learner import Experience, Figures, Learner
 from bigtwo_train.networks import Decisions
 from bigtwo_train.rollouts.shards import Shard
+from bigtwo_train.settings.config import Config
 
 _MOST_CHECKED = 4096  # Held-out decisions that are scored after each update.
 Minibatch = tuple[Decisions, Tensor]  # Decisions, and the place of each one's recorded play.

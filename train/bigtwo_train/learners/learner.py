@@ -9,14 +9,15 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from bigtwo_agents.features.encoders import name_of
+from bigtwo_agents.features.encoders import is_thread_safe, name_of
 from bigtwo_agents.neural.torch_networks import checked_logits
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.settings.config import Config
 from bigtwo_train.networks import Decisions, log_softmax, to_device
-from bigtwo_train.rollouts.shards import Rollout, Shard, Step
+from bigtwo_train.rollouts import Rollout, Step
+from bigtwo_train.rollouts.shards import Shard
+from bigtwo_train.settings.config import Config
 
 Figures = Mapping[str, Tensor | float]
 
@@ -37,10 +38,10 @@ class Learner(nn.Module):
 
     _anchor: Tensor
     uses_critic: bool = False  # Whether the trainer makes a critic and its inputs.
-    thread_safe: bool = False  # True if several threads may call it at once. A subclass does not inherit this.
+    thread_safe: bool = False  # True if several threads may call it at once. Replacing a method resets it.
 
     def __init_subclass__(cls) -> None:
-        cls.thread_safe = vars(cls).get("thread_safe", False)
+        cls.thread_safe = is_thread_safe(cls, {"__init__", "after_update"})
 
     def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
         super().__init__()
@@ -95,6 +96,10 @@ class Learner(nn.Module):
 
     # The trainer calls the rest. They check what the methods above return.
 
+    @property
+    def has_compiled_gradient(self) -> bool:
+        return False
+
     def gather(self, shard: Shard) -> Experience:
         rollout = shard.collect(self)
         with shard.watch("networks"), self._precision():
@@ -145,6 +150,10 @@ class Learner(nn.Module):
         if not isinstance(figures, Mapping) or not all(map(_is_number, figures.values())):
             raise self.fault(f"must give its figures as a dict with one number for each name, not {quoted(figures)}")
         return {name: figure.detach() if isinstance(figure, Tensor) else figure for name, figure in figures.items()}
+
+    def replaces(self, base: type, *methods: str) -> bool:
+        """Whether any of these methods is not that of `base`."""
+        return any(getattr(getattr(self, name), "__func__", None) is not getattr(base, name) for name in methods)
 
     def fault(self, what: str) -> BigTwoError:
         return BigTwoError(f"the learner {name_of(self)} {what}")

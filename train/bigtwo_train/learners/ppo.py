@@ -1,33 +1,22 @@
 """Proximal policy optimisation: how it plays, what it learns from a rollout, and its loss."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
 from bigtwo_agents.neural.network import values_by_seat
-from bigtwo_env.support.ragged import places_of
+from bigtwo_env.support.ragged import places_of, sampled_places
 from bigtwo_env.support.threads import shares
-from bigtwo_train.learners.learner import Figures, Learner
+from bigtwo_train.kernels.ppo import PPOKernels
+from bigtwo_train.learners.learner import Experience, Figures, Learner
 from bigtwo_train.networks import Decisions, log_softmax
-from bigtwo_train.rollouts.shards import Rollout, Step
-
-
-@dataclass
-class Minibatch:
-    """One step of some of the deals."""
-
-    decisions: Decisions
-    picked: Tensor  # For each decision, the place of its play.
-    old_log_probs: Tensor  # For each of those plays, by the policy that played.
-    advantages: Tensor  # For each decision.
-    rows: np.ndarray  # For each decision, its deal in `step`.
-    step: Step
-    critic_input: Tensor  # For each of the deals.
-    returns: Tensor  # For each of the deals and each seat, from the mover onward.
+from bigtwo_train.rollouts import Rollout, Step
+from bigtwo_train.rollouts.minibatch import Minibatch
+from bigtwo_train.rollouts.shards import Shard
 
 
 class PPO(Learner):
@@ -36,6 +25,13 @@ class PPO(Learner):
     uses_critic = True
     thread_safe = True
     critic: nn.Module
+    kernels: PPOKernels | None = None  # They run our own networks on the CPU, and then stand in for torch.
+
+    def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[ArrayLike, Any]:
+        if not self.kernels or self.replaces(PPO, "pick", "logits", "log_probs"):
+            return super().pick(decisions, rng)
+        log_probs = self.kernels.log_probs(decisions)
+        return sampled_places(log_probs, decisions.offsets, rng), torch.from_numpy(log_probs)
 
     def minibatches(self, rollout: Rollout) -> list[Minibatch]:
         steps = rollout.steps
@@ -52,21 +48,16 @@ class PPO(Learner):
         """By step, deal and seat, with one more step for where the rollout stops."""
         inputs = [*(step.critic_input for step in rollout.steps), rollout.last_critic_input]
         turn = np.stack([*(step.turn for step in rollout.steps), rollout.last_turn])
-        values = torch.stack(list(map(self.critic_values, inputs))).cpu().numpy()
+        values = torch.stack(list(map(self.kernels.values if self.kernels else self.critic, inputs))).cpu().numpy()
         return values_by_seat(values, turn, rollout.steps[0].rewards.shape[1])
-
-    def critic_values(self, deals: Any) -> Tensor:
-        return self.critic(deals)
 
     def ent_coef(self, progress: float) -> float:
         return self.config.ent_coef + progress * (self.config.final_ent_coef - self.config.ent_coef)
 
     def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
         """Shape (steps, deals, players). Each decision takes its mover's advantage, and the critic learns from all."""
-        rewards, done = (
-            np.stack([step.rewards for step in rollout.steps]),
-            np.stack([step.done for step in rollout.steps]),
-        )
+        rewards = np.stack([step.rewards for step in rollout.steps])
+        done = np.stack([step.done for step in rollout.steps])
         return advantages(rewards, values, done, self.config.gae_lambda)
 
     def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:
@@ -74,7 +65,7 @@ class PPO(Learner):
         log_ratio = (log_probs - minibatch.old_log_probs).index_select(0, minibatch.picked)
         policy_loss, drift = clipped_loss(log_ratio, minibatch.advantages, config.clip_coef)
         entropy = -(log_probs.exp() * log_probs).sum() / max(len(minibatch.decisions), 1)
-        values = self.critic_values(minibatch.critic_input)[:, : minibatch.returns.shape[1]]
+        values = self.critic(minibatch.critic_input)[:, : minibatch.returns.shape[1]]
         value_loss = nn.functional.mse_loss(values, minibatch.returns)
         extra = self.extra_losses(minibatch, log_probs, progress)
         self.checked_figures(extra)
@@ -84,6 +75,20 @@ class PPO(Learner):
     def extra_losses(self, minibatch: Minibatch, log_probs: Tensor, progress: float) -> dict[str, Tensor]:
         """Terms to add to the loss, each logged under its name. `log_probs` has one for each play of the minibatch."""
         return {}
+
+    def gather(self, shard: Shard) -> Experience:
+        if self.kernels:
+            self.kernels.load_weights()
+        return super().gather(shard)
+
+    @property
+    def has_compiled_gradient(self) -> bool:
+        return bool(self.kernels) and not self.replaces(PPO, "loss", "extra_losses", "logits", "log_probs")
+
+    def gradient(self, minibatch: Minibatch, progress: float, weights: Sequence[Tensor]) -> tuple[Tensor, Figures]:
+        if self.kernels and self.has_compiled_gradient:
+            return self.kernels.gradient(minibatch, self.config.clip_coef, self.ent_coef(progress))
+        return super().gradient(minibatch, progress, weights)
 
     def _cut(self, step: Step, gains: np.ndarray, returns: Tensor, least: float) -> Iterator[Minibatch]:
         kept = np.flatnonzero(np.abs(gains) >= least)

@@ -11,18 +11,19 @@ from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import checked_logits, set_weights
 from bigtwo_env import Batch, BigTwoError
 from bigtwo_env.files import located
-from bigtwo_train.settings.config import Config
-from bigtwo_train.own_code.parts import LEARNERS, Code, Method
-from bigtwo_train.learners.compiled_ppo import CompiledPPO
+from bigtwo_train.kernels.ppo import PPOKernels
+from bigtwo_train.learners.agreement import kernels_agree
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
-from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
+from bigtwo_train.networks import Critic, Decisions, PolicyNetwork, is_plain
+from bigtwo_train.own_code.parts import LEARNERS, Code, Method
 from bigtwo_train.rollouts.shards import critic_input
+from bigtwo_train.settings.config import Config
 
 
 def new_learner(
-    config: Config, code: Code, encoding: Encoding, start: StoredPolicy | None, device: torch.device
+    config: Config, code: Code, encoding: Encoding, parent: StoredPolicy | None, device: torch.device
 ) -> tuple[Learner, tuple[int, int]]:
     """With its networks on the CPU. Also returns the numbers of seat features and play features."""
     method, batch = code.method or LEARNERS[config.learner], Batch(config.rules, 4, seed=0, skip_forced=True)
@@ -39,10 +40,26 @@ def new_learner(
     if getattr(method, "uses_critic", True):
         _check_flat(encoding, "critic", deals := critic_input(config, encoding, batch))
         critic = Critic(deals.shape[1], config.critic_width, config.depth)
-    if start:
-        _start_from(start, config, code, encoding, network, critic)
-    is_usual = not (code.network or encoding.is_custom) and config.precision == "float32" and device.type == "cpu"
-    return _made_by(CompiledPPO if method is PPO and is_usual else method, config, network, critic), sizes
+    if parent:
+        _start_from(parent, config, code, encoding, network, critic)
+    learner = _made_by(method, config, network, critic)
+    if isinstance(learner, PPO) and device.type == "cpu" and config.precision == "float32":
+        learner.kernels = _kernels_for(learner)
+    return learner, sizes
+
+
+def _kernels_for(learner: PPO) -> PPOKernels | None:
+    """If it trains our own networks as they come, and nothing else."""
+    network, critic = learner.network, learner.critic
+    if type(network) is not PolicyNetwork or type(critic) is not Critic:
+        return None
+    trained = [id(weight) for weight in learner.parameters() if weight.requires_grad]
+    plain = trained == [id(weight) for weight in (*network.parameters(), *critic.parameters())]
+    return (
+        PPOKernels(network, critic)
+        if plain and is_plain(network) and is_plain(critic) and kernels_agree(learner.config)
+        else None
+    )
 
 
 def _made_by(method: Method, config: Config, network: nn.Module, critic: Critic | None) -> Learner:
@@ -73,13 +90,13 @@ def is_stateless(network: nn.Module, config: Config, encoding: Encoding) -> bool
 
 
 def _start_from(
-    start: StoredPolicy, config: Config, code: Code, encoding: Encoding, network: nn.Module, critic: Critic | None
+    parent: StoredPolicy, config: Config, code: Code, encoding: Encoding, network: nn.Module, critic: Critic | None
 ) -> None:
-    check_code(start, config.start_from, code.network, encoding)
+    check_code(parent, config.start_from, code.network, encoding)
     with located(config.start_from):
-        set_weights(network, within("network", start.weights))
-    if critic and critic.shape == start.critic:
-        set_weights(critic, within("critic", start.weights))
+        set_weights(network, within("network", parent.weights))
+    if critic and critic.shape == parent.critic:
+        set_weights(critic, within("critic", parent.weights))
 
 
 def _check_flat(encoding: Encoding, network: str, *arrays: np.ndarray) -> None:

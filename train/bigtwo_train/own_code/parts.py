@@ -1,25 +1,25 @@
-"""The parts of a run that a user may give as code. Files never hold them, and only say that they were given."""
+"""The parts of a run that a user may give as code. They change no setting, and files never hold them."""
 
-import json
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
 from torch import nn
 
-from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, encoding_by, name_of
+from bigtwo_agents.features.encoders import EncoderLike, FeaturesV1, FeaturesV2, name_of
 from bigtwo_agents.neural.network import NetworkMaker
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_train.settings.config import Config
 from bigtwo_train.learners.dmc import DeepMonteCarlo
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.rollouts.objectives import Objective
+from bigtwo_train.settings.config import Config
 
 Method = Callable[[Config, nn.Module, nn.Module | None], Learner]
 LEARNERS: dict[str, Method] = {"ppo": PPO, "dmc": DeepMonteCarlo, "imitation": Imitation}
+_FEATURES = {1: FeaturesV1, 2: FeaturesV2}
 
 
 @dataclass(frozen=True)
@@ -35,32 +35,20 @@ class Code:
             if given is not None and (not callable(given) or (isinstance(given, nn.Module) and part != "objective")):
                 raise BigTwoError(f"{part} must be a function or a class, not {quoted(given)}")
 
-    def marked(self, config: Config) -> Config:
-        """The settings, saying which parts are custom. Those that they already call custom must be given."""
-        marks: dict[str, tuple[str, bool, Any]] = {
-            "objective": ("objective", bool(self.objective), CUSTOM),
-            "network": ("custom_network", bool(self.network), True),
-            "encoder": ("custom_encoder", encoding_by(self.encoder).is_custom, True),
-            "method": ("learner", bool(self.method), self._learner_name()),
-        }
-        for part, (setting, given, mark) in marks.items():
-            if not given and getattr(config, setting) == mark:
-                raise BigTwoError(
-                    f"the settings say {setting} = {json.dumps(mark)}, and files hold no code: "
-                    f"give the {part} with --code, or in Python with {part}="
-                )
-        return config.changed(
-            **{setting: mark for setting, given, mark in marks.values() if given} | self._features(config)
-        )
+    def parts(self, config: Config) -> dict[str, Any]:
+        """Those that were given, unless the settings name the very same."""
+        named = {"method": LEARNERS[config.learner], "encoder": _FEATURES[config.features]}
+        given = {part: code for part, code in vars(self).items() if code is not None}
+        return {part: code for part, code in given.items() if named.get(part) not in (code, type(code))}
 
-    def _features(self, config: Config) -> dict[str, object]:
-        """Our own may be given as an encoder. A user's network may count on their columns, so its default is fixed."""
-        if self.encoder is not None and not (encoding := encoding_by(self.encoder)).is_custom:
-            return {"features": encoding.version}
-        return {"features": 1} if self.network and not config.mix and "features" not in config.model_fields_set else {}
+    def names(self, config: Config) -> dict[str, str]:
+        return {part: name_of(code) for part, code in self.parts(config).items()}
 
-    def names(self) -> dict[str, str]:
-        return {part: name_of(given) for part, given in vars(self).items() if given is not None}
-
-    def _learner_name(self) -> str:
-        return next((name for name, method in LEARNERS.items() if method is self.method), CUSTOM)
+    def check_resumes(self, config: Config, begun_with: Collection[str]) -> None:
+        given = self.parts(config)
+        for part in sorted(given.keys() ^ set(begun_with)):
+            if part in given:
+                raise BigTwoError(f"a resumed run keeps its {part}; to use your own, begin a new run with --start-from")
+            raise BigTwoError(
+                f"the run has a custom {part}, and files hold no code: give it with --code, or in Python with {part}="
+            )

@@ -11,7 +11,7 @@ from bigtwo_agents.neural.files import Arrays, under, within
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_env import Rules
 from bigtwo_train.settings.config import Config
-from bigtwo_train.settings.files import LEAGUE, SELF
+from bigtwo_train.settings.spelling import LEAGUE, SELF
 
 _SELF_PLAY = CALLER
 _MEMORY = 0.002  # How much one deal moves the learner's running reward against an opponent.

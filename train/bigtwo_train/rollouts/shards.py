@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,42 +17,15 @@ from bigtwo_agents.neural.files import Arrays
 from bigtwo_env import Batch, Rules
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.seeds import Purpose, stream_key
-from bigtwo_train.settings.config import Config
-from bigtwo_train.settings.mixes import drawn_rules
 from bigtwo_train.networks import Decisions, to_device
+from bigtwo_train.rollouts import Rollout, Step
 from bigtwo_train.rollouts.objectives import Objective, reward_scale, rewards_for
 from bigtwo_train.rollouts.opponents import League, Seating
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.mixes import drawn_rules
 
 _STEPS_PER_RULE_SET = 250  # About seven deals.
 _GOLDEN = (5**0.5 - 1) / 2
-
-
-@dataclass
-class Step:
-    """One turn in every deal. The learner decided in `rows`, and its opponents in the rest."""
-
-    turn: np.ndarray  # The seat that moved: shape (deals,).
-    hands: np.ndarray  # Each hand before the turn, as a bit mask of card numbers: shape (deals, players).
-    critic_input: Tensor | None  # The critic's input before the turn: shape (deals, features).
-    rows: np.ndarray  # The deals in which the learner moved: shape (decisions,).
-    decisions: Decisions  # One for each of `rows`.
-    picked: np.ndarray  # The place of each decision's play in `decisions.plays`: shape (decisions,).
-    notes: Any  # What `pick` returned beside the places.
-    actions: np.ndarray  # The action that was taken: shape (deals,).
-    next_hands: np.ndarray  # After the turn and any forced turns, or as the deal ended: shape (deals, players).
-    rewards: np.ndarray  # Each seat's reward: shape (deals, players).
-    done: np.ndarray  # Whether the deal ended: shape (deals,).
-
-
-@dataclass
-class Rollout:
-    """What a learner is given in each update."""
-
-    steps: list[Step]  # `num_steps` of them, in order.
-    last_turn: np.ndarray  # The seats to move after the last step: shape (deals,).
-    last_critic_input: Tensor | None  # The critic's input after the last step: shape (deals, features).
-    rng: np.random.Generator  # It is saved in checkpoints, so draw any random numbers from it.
-    figures: dict[str, float] = field(default_factory=dict)  # Whatever is put here is logged.
 
 
 class Player(Protocol):
@@ -85,13 +57,8 @@ class Shard:
         objective: Objective,
     ) -> None:
         """`place` is the shard's number, and how many there are."""
-        self.size, self.encoding, self._config, self._league, self._objective = (
-            size,
-            encoding,
-            config,
-            league,
-            objective,
-        )
+        self.size, self.encoding = size, encoding
+        self._config, self._league, self._objective = config, league, objective
         (self._number, self._shards), self._rollouts, self.watch = place, 0, Stopwatch()
         self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, self._number))
         self._set_rules(self._next_rules())

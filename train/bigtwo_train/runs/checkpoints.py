@@ -1,16 +1,17 @@
 """A run's checkpoints: each one file, written whole or not at all."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, write_arrays
 from bigtwo_agents.neural.stored import CHECKPOINT_FORMAT
 from bigtwo_env import BigTwoError
 from bigtwo_env.deals.arrays import as_plays
 from bigtwo_env.files import file_errors
+from bigtwo_train.settings.files import from_format_1, own_parts_in_format_1
 
 State = tuple[Arrays, dict[str, Any]]
 
@@ -36,7 +37,9 @@ def save_checkpoint(run: Path, updates: int, state: State, keep: int) -> None:
 
 def read_checkpoint(path: Path) -> State:
     arrays, facts = read_arrays(path, {"checkpoint": CHECKPOINT_FORMAT})
-    return _from_format_1(arrays, facts) if facts["format"] == 1 else (arrays, facts)
+    if facts["format"] == 1:
+        arrays, facts = _from_format_1(arrays, facts)
+    return arrays, _from_format_2(facts) if facts["format"] <= 2 else facts
 
 
 def latest_checkpoint(run: Path) -> State | None:
@@ -49,7 +52,7 @@ def latest_checkpoint(run: Path) -> State | None:
             damaged.append((path, error))
             continue
         for bad, cause in damaged:
-            print(f"bigtwo: {cause}; using the earlier checkpoint {path.name}", file=sys.stderr)
+            notice(f"{cause}; using the earlier checkpoint {path.name}")
             with file_errors(bad, "rename"):
                 bad.replace(bad.with_suffix(".damaged"))
         return state
@@ -72,5 +75,11 @@ def _from_format_1(arrays: Arrays, facts: dict[str, Any]) -> State:
     custom = {"custom_network": setup["custom_network"]} | (
         {"objective": "custom"} if setup["custom_objective"] else {}
     )
-    settings = facts["settings"] | custom | {"custom_encoder": False}
+    settings = facts["settings"] | custom
     return arrays, facts | {"ranks": setup["ranks"], "optimiser_steps": steps, "settings": settings}
+
+
+def _from_format_2(facts: dict[str, Any]) -> dict[str, Any]:
+    settings = facts["settings"]
+    told_apart = {"own_parts": own_parts_in_format_1(settings), "extensions": len(settings.get("extended_at", ()))}
+    return facts | told_apart | {"settings": from_format_1(settings)}

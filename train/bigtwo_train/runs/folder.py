@@ -13,12 +13,12 @@ from bigtwo_agents.neural.stored import POLICY_FILE, StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import file_errors, write_whole
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.checkpoints import State, latest_checkpoint, newest_first, save_checkpoint
 from bigtwo_train.runs.metrics import MetricsLog
+from bigtwo_train.runs.provenance import CONFIG_FILE
 from bigtwo_train.runs.report import REPORT_FILE
 from bigtwo_train.runs.results import RESULTS_FILE
-from bigtwo_train.runs.run import CONFIG_FILE
+from bigtwo_train.settings.config import Config
 
 _LOCK_FILE = ".lock"
 # Besides our own, what file managers leave in any folder that they show.
@@ -43,18 +43,14 @@ class RunFolder:
         folder = cls(path)
         try:
             check_unused(path)
-            folder.write_config(config)
+            write_whole(path / CONFIG_FILE, config.as_toml().encode())
         except BaseException:
             folder.close()
             raise
         return folder
 
-    def write_config(self, config: Config) -> None:
-        write_whole(self.path / CONFIG_FILE, config.as_toml().encode())
-
     def checkpoint(self) -> State | None:
-        check_resumable(self.path)
-        return latest_checkpoint(self.path)
+        return latest_checkpoint(check_resumable(self.path))
 
     def begin(self, updates: int, steps: int) -> None:
         """Gets ready to go on after so many updates. A policy from later on, whose checkpoint is gone, is kept too."""
@@ -103,7 +99,8 @@ def is_empty(folder: Path) -> bool:
     return all(entry.name in _LITTER or entry.name.startswith("._") for entry in folder.iterdir())
 
 
-def check_resumable(path: Path) -> None:
+def check_resumable(path: Path) -> Path:
     """Without a checkpoint a run begins again, which must cost it nothing."""
     if not newest_first(path) and any((path / name).exists() for name in (POLICY_FILE, RESULTS_FILE, REPORT_FILE)):
         raise BigTwoError(f"{path} has no checkpoint to resume from; begin a new run from its policy with --start-from")
+    return path

@@ -7,9 +7,10 @@ from jinja2 import Environment, PackageLoader
 
 from bigtwo_agents import Result
 from bigtwo_env.files import write_whole
-from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import read_metrics
+from bigtwo_train.runs.provenance import Provenance
+from bigtwo_train.settings.config import Config
 
 REPORT_FILE = "report.html"
 _TEMPLATES = Environment(loader=PackageLoader(__package__), autoescape=True)
@@ -22,6 +23,7 @@ def write_report(folder: Path, config: Config, results: Sequence[Result]) -> Non
     html = _TEMPLATES.get_template("report.html").render(
         name=folder.resolve().name,
         config=config,
+        provenance=Provenance.read(folder),
         results=results,
         curve=learning_curve(series).data_url() if is_measured(series) else None,
         diagnostics=diagnostics(series).data_url(),

@@ -1,6 +1,7 @@
 """A run's folder, as users read it."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,16 +13,15 @@ from bigtwo_agents.neural.policy import load_policy
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors
-from bigtwo_train.settings.config import Config
 from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import Row, read_metrics
+from bigtwo_train.runs.provenance import CONFIG_FILE, Provenance
 from bigtwo_train.runs.results import RESULTS_FILE, read_results
+from bigtwo_train.settings.config import Config
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
-
-CONFIG_FILE = "config.toml"
 
 
 class Run:
@@ -48,8 +48,13 @@ class Run:
 
     @property
     def config(self) -> Config:
-        """The run's settings."""
-        return Config.read(self.folder / CONFIG_FILE)
+        """The run's settings, with the whole budget if it was extended."""
+        return Config.read(self.folder / CONFIG_FILE, **Provenance.read(self.folder).raised)
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """What made the run, as its `run.json` holds it: the recipe, and each version, custom part and opponent."""
+        return asdict(Provenance.read(self.folder))
 
     @property
     def metrics(self) -> list[Row]:

@@ -1,37 +1,27 @@
-"""Every setting of a run, and the TOML file that holds them."""
+"""Every setting of a run."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import tomli_w
-from pydantic import ConfigDict, Field, PrivateAttr, field_serializer, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, field_serializer
 
 from bigtwo_agents.spec_text import runs_code
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import PathLike, located, read_toml
+from bigtwo_env.files import PathLike, located
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.rules.presets import PRESETS
-from bigtwo_env.support.validation import Settings, match_keys, without_format
-from bigtwo_train.settings.files import (
-    LEAGUE,
-    SELF,
-    absolute,
-    agent_list,
-    anchored,
-    as_list,
-    beside,
-    find_config,
-    read_extra,
-)
-from bigtwo_train.settings.recipes import AS_BEFORE_THEY_EXISTED, implied_by
+from bigtwo_env.support.validation import Settings, match_keys
+from bigtwo_train.settings.files import FORMAT, find_config, from_format_1, read_settings
 from bigtwo_train.settings.mixes import RANDOM, Mixed, read_mix
+from bigtwo_train.settings.recipes import USUAL_MINUTES, recipe_for
+from bigtwo_train.settings.spelling import LEAGUE, SELF, absolute, agent_list, anchored, as_list, read_extra
 
-FORMAT = 1
-_AGENT_LISTS = ("opponents", "against")
+BUDGET = ("minutes", "steps")
+AGENT_LISTS = ("opponents", "against")
 _FREE_ON_RESUME = {"out", "device", "checkpoint_seconds", "keep_checkpoints", "against", "final_deals", "belief_steps"}
-_BUDGET = ("minutes", "steps")
 _WEIGHTS = {"opponent_weights": "opponents", "mix_weights": "mix"}
 _LARGEST = 1e30  # Larger numbers overflow in float32.
 
@@ -40,7 +30,7 @@ class Config(Settings):
     """The settings of a run, as an immutable value. docs/training.md explains each."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
-    _code_from_file: dict[str, str] = PrivateAttr(default_factory=dict)  # A spec that runs code, by its setting.
+    _from_file: frozenset[str] = PrivateAttr(frozenset())  # The settings that a file gave, which may not run code.
 
     rules: Rules = Rules()
     """A preset or a rules file. With a mix, the rules that the run is measured under."""
@@ -52,7 +42,7 @@ class Config(Settings):
     """How many sets of rules each thread plays at a time. With a mix the default is 4."""
     free_leads: float = Field(default=0, ge=0, le=1)
     """The fraction of deals in which a random seat has a free lead, as when the last winner leads."""
-    minutes: float = Field(default=2, ge=0, le=1e6)
+    minutes: float = Field(default=USUAL_MINUTES, ge=0, le=1e6)
     """The wall-clock time to train for. 0 means no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
     """The number of decisions to train for, instead of minutes. This makes the run repeatable."""
@@ -63,9 +53,9 @@ class Config(Settings):
     start_from: str = ""
     """The initial policy: a file, a run, ppo, ppo-v1 or ppo-v2. It sets the shape of the networks."""
 
-    learner: Literal["ppo", "dmc", "imitation", "custom"] = "ppo"
+    learner: Literal["ppo", "dmc", "imitation"] = "ppo"
     """PPO, Deep Monte Carlo, or imitation of records."""
-    objective: Literal["score", "win", "custom"] = "score"
+    objective: Literal["score", "win"] = "score"
     """What to maximise: the score, or the chance of going out first."""
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
@@ -160,17 +150,13 @@ class Config(Settings):
 
     extra: dict[str, bool | int | float | str] = Field(default_factory=dict)
     """Settings of your own, as NAME=VALUE, for your learner to read."""
-    custom_network: bool = False
-    """Set by the run, if it was given the user's own network."""
-    custom_encoder: bool = False
-    """Set by the run, if it was given the user's own encoder."""
-    extended_at: tuple[Annotated[float, Field(ge=0, lt=1)], ...] = ()
-    """Set by the run: the shares of the budget at which it had finished and was extended."""
 
     def __init__(self, /, **settings: Any) -> None:
-        named = match_keys(settings, type(self).model_fields, "setting")
-        super().__init__(**implied_by(named) | named)
-        self.model_fields_set.intersection_update(named)  # So a changed copy works out its own defaults.
+        super().__init__(**settings)
+        given = self.given()
+        super().__init__(**recipe_for(given).defaults | given)
+        self.model_fields_set.intersection_update(given)
+        self._check_together()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Config) and dict(self) == dict(other)
@@ -178,21 +164,11 @@ class Config(Settings):
     def __hash__(self) -> int:
         return hash((self.rules, self.seed, self.steps, self.minutes))
 
-    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        copied, changes = (
-            super().model_copy(update=update),
-            match_keys(update or {}, type(self).model_fields, "setting"),
-        )
-        return self._distrusting(
-            {name: getattr(copied, name) for name in copied.model_fields_set},
-            [name for name in self._code_from_file if name not in changes],
-        )
-
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Pickles of the first release have no private attributes, and none of the settings added since."""
-        private = state["__pydantic_private__"] or {"_code_from_file": {}}
-        settings = dict(Config(**AS_BEFORE_THEY_EXISTED)) | state["__dict__"]
-        super().__setstate__(state | {"__pydantic_private__": private, "__dict__": settings})
+        """Pickles of earlier releases hold the settings of format 1."""
+        settings, private = from_format_1(state["__dict__"]), state["__pydantic_private__"] or {}
+        from_file = frozenset(private.get("_from_file") or private.get("_code_from_file", ()))
+        super().__setstate__(state | {"__dict__": settings, "__pydantic_private__": {"_from_file": from_file}})
 
     @classmethod
     def load(cls, source: PathLike, /, **changes: Any) -> "Config":
@@ -206,41 +182,34 @@ class Config(Settings):
     @classmethod
     def read(cls, path: Path, /, **changes: Any) -> "Config":
         """As `load`, but an agent that runs code is refused only when the config is used."""
-        stored, changes = read_toml(path), match_keys(changes, cls.model_fields, "setting")
-        with located(path):
-            written = _written_settings(stored, path.parent)
-            kept = _kept_settings(written, changes)
-            # Whatever is wrong in the file is told with the file's name.
-            cls(
-                **kept
-                | {name: value for name, value in changes.items() if name in (*_BUDGET, "opponents", "mix", "learner")}
-            )
-        return cls._distrusting(_merged(kept, changes), [name for name in _AGENT_LISTS if name in kept])
-
-    def changed(self, **changes: Any) -> Self:
-        changes = match_keys(changes, type(self).model_fields, "setting")
-        kept = _kept_settings({name: getattr(self, name) for name in self.model_fields_set}, changes)
-        return self._distrusting(_merged(kept, changes), [name for name in self._code_from_file if name not in changes])
+        written, changes = read_settings(path, cls.model_fields), match_keys(changes, cls.model_fields, "setting")
+        needed = {name: changes[name] for name in changes.keys() & {*BUDGET, *_WEIGHTS.values(), "learner"}}
+        with located(path):  # Whatever is wrong in the file is told with the file's name.
+            cls(**_merged(written, needed))
+        return cls._with_file(_merged(written, changes), written.keys() - changes.keys())
 
     @classmethod
-    def _distrusting(cls, settings: Mapping[str, Any], from_file: Iterable[str]) -> Self:
-        """`from_file` names the lists of agents that came from a file."""
+    def _with_file(cls, settings: Mapping[str, Any], from_file: Iterable[str]) -> Self:
         config = cls(**settings)
-        distrusted = {name: spec for name in from_file for spec in getattr(config, name) if runs_code(spec)}
-        config._code_from_file.update(distrusted)
+        config._from_file = frozenset(from_file)
         return config
 
+    def given(self) -> dict[str, Any]:
+        """The settings that were not left to their defaults."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
+    def changed(self, **changes: Any) -> Self:
+        """The defaults of a copy follow from what it was given, as for a new config."""
+        changes = match_keys(changes, type(self).model_fields, "setting")
+        return self._with_file(_merged(self.given(), changes), self._from_file.difference(changes))
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        return self.changed(**update or {})
+
     def check_trusted(self) -> None:
-        for name, spec in self._code_from_file.items():
-            raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
-
-    @property
-    def stage_start(self) -> float:
-        """The share of the budget that was spent before the latest extension."""
-        return max(self.extended_at, default=0.0)
-
-    def stage_progress(self, progress: float) -> float:
-        return max(0.0, progress - self.stage_start) / (1 - self.stage_start)
+        for name in self._from_file.intersection(AGENT_LISTS):
+            for spec in filter(runs_code, getattr(self, name)):
+                raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
 
     def fixed_opponents(self) -> list[str]:
         return [spec for spec in self.opponents if spec not in (SELF, LEAGUE)]
@@ -252,21 +221,18 @@ class Config(Settings):
         """Those that a resumed run cannot change."""
         return self.model_dump(mode="json", exclude=_FREE_ON_RESUME)
 
+    def differences(self, stored: Mapping[str, Any]) -> list[str]:
+        """The `fixed_settings` that have other values in `stored`. Rules count by value, as they may gain options."""
+        fixed = self.fixed_settings()
+        return [
+            name for name in fixed if name in stored and _by_value(name, stored[name]) != _by_value(name, fixed[name])
+        ]
+
     def shareable_settings(self) -> dict[str, Any]:
         """For a policy file, which others may get, so they name no folder of its maker's."""
         settings = self.model_dump(mode="json", exclude={"out", "rules"})
         settings["start_from"] = Path(self.start_from).name
-        return settings | {name: [Path(spec).name for spec in settings[name]] for name in (*_AGENT_LISTS, "records")}
-
-    def check_resumes(self, begun_with: Mapping[str, Any]) -> None:
-        """Refuses a change to the `fixed_settings` of a run. Rules count by their value, since options may be added."""
-        extended = len(self.extended_at) > len(begun_with.get("extended_at", ()))
-        for name, value in self.fixed_settings().items():
-            stored = begun_with.get(name, value)
-            differs = _by_value(name, stored) != _by_value(name, value)
-            if differs and not (extended and name in (*_BUDGET, "extended_at")):
-                way = "use --extend" if name in _BUDGET else "begin a new run with --start-from"
-                raise BigTwoError(f"a resumed run keeps its {name}; to change it, {way}")
+        return settings | {name: [Path(spec).name for spec in settings[name]] for name in (*AGENT_LISTS, "records")}
 
     def as_toml(self) -> str:
         """Without `out`, so that the file can start another run."""
@@ -280,7 +246,7 @@ class Config(Settings):
             return read_mix(value)
         if name == "start_from":
             return anchored(value)
-        if name in _AGENT_LISTS:
+        if name in AGENT_LISTS:
             return agent_list(value)
         if name == "records":
             return list(map(absolute, as_list(value)))
@@ -298,8 +264,7 @@ class Config(Settings):
     def _write_mix(self, mix: tuple[Mixed, ...]) -> list[str | dict[str, Any]]:
         return [self._write_rules(entry) if isinstance(entry, Rules) else entry for entry in mix]
 
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
+    def _check_together(self) -> None:
         if not self.minutes and not self.steps:
             raise BigTwoError("minutes or steps must be above 0")
         for name, weighed in _WEIGHTS.items():
@@ -318,7 +283,6 @@ class Config(Settings):
             raise BigTwoError(f"num_envs ({self.num_envs}) must be at least threads ({self.threads})")
         if self.num_envs * self.num_steps > 2**24:
             raise BigTwoError(f"num_envs × num_steps is limited to {2**24:,}")
-        return self
 
 
 def _by_value(name: str, stored: Any) -> object:
@@ -327,35 +291,13 @@ def _by_value(name: str, stored: Any) -> object:
     return untrusted_rules(stored) if name == "rules" else stored
 
 
-def _written_settings(stored: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    settings = match_keys(without_format(stored, FORMAT, "config"), Config.model_fields, "setting")
-    if "rules" in settings:
-        settings["rules"] = _rules_beside(folder, settings["rules"])
-    if "mix" in settings:
-        settings["mix"] = [_rules_beside(folder, entry) for entry in as_list(settings["mix"])]
-    if "records" in settings:
-        settings["records"] = [beside(folder, name) for name in as_list(settings["records"])]
-    return settings
-
-
-def _rules_beside(folder: Path, rules: object) -> object:
-    return beside(folder, rules) if isinstance(rules, str) and rules.endswith(".toml") else rules
-
-
-def _kept_settings(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A new budget replaces the whole of the old, and weights go with the list that they no longer fit."""
-    replaced = set(changes) - {"extra"}
-    if replaced.intersection(_BUDGET):
-        replaced |= {*_BUDGET, "extended_at"}
+    dropped = set(BUDGET) if changes.keys() & BUDGET else set()
     for name, weighed in _WEIGHTS.items():
         if weighed in changes and len(as_list(changes[weighed])) != len(as_list(settings.get(name))):
-            replaced.add(name)
-    return {name: value for name, value in settings.items() if name not in replaced}
-
-
-def _merged(settings: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Extra settings change one by one."""
-    merged = {**settings, **changes}
+            dropped.add(name)
+    merged = {name: value for name, value in settings.items() if name not in dropped} | dict(changes)
     if "extra" in settings and "extra" in changes:
         merged["extra"] = read_extra(settings["extra"]) | read_extra(changes["extra"])
     return merged

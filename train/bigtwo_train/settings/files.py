@@ -1,26 +1,28 @@
-"""Finds configs, and reads the settings in them that name other files."""
+"""Finds configs and reads them, also those that earlier releases left in their runs."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.loading import AGENTS
-from bigtwo_agents.spec_text import PROGRAMS, split_head, split_options
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import PathLike
-from bigtwo_env.support.validation import find_name, suggestion
+from bigtwo_env.files import PathLike, located, read_toml
+from bigtwo_env.support.validation import find_name, match_keys, suggestion, without_format
+from bigtwo_train.settings.spelling import as_list
 
-SELF, LEAGUE = "self", "league"
+FORMAT = 2
+_PACKAGE = Path(__file__).parents[1]
+# The wheel carries the checkout's `configs/` inside the package.
+SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1] / "configs"
+_RUN_FILES = ("checkpoints", "metrics.jsonl", "policy.safetensors")
+# Format 1 told what a run was given and had done among its settings.
+_NO_SETTINGS = ("custom_network", "custom_encoder", "extended_at")
+_METHOD_OF_FIRST_RELEASE = {"least_chance": 0.0, "momentum": 0.9, "features": 1, "critic_features": 1}
 
 
 def shipped_configs() -> dict[str, Path]:
-    """They lie in the checkout's `configs/`, which the wheel carries inside this package."""
-    here = Path(__file__).parent
-    folder = here / "configs" if (here / "configs").is_dir() else here.parents[1] / "configs"
-    return {path.stem: path for path in sorted(folder.glob("*.toml")) if not path.stem.endswith("rules")}
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.toml")) if not path.stem.endswith("rules")}
 
 
 def find_config(source: PathLike) -> Path:
@@ -32,49 +34,48 @@ def find_config(source: PathLike) -> Path:
     raise BigTwoError(f"unknown config {quoted(source)}; {suggestion(source, shipped)}")
 
 
-def as_list(value: object) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
-
-
-def agent_list(value: object) -> list[object]:
-    return [find_name(spec, (SELF, LEAGUE)) or anchored(spec) for spec in as_list(value)]
-
-
-def anchored(spec: object) -> object:
-    """A policy's path is made absolute, so that the run can be resumed from any folder."""
-    if isinstance(spec, Path):
-        return absolute(spec)
-    if not isinstance(spec, str) or find_name(split_head(spec)[0], [*AGENTS, *PROGRAMS]):
-        return spec
-    path, options = split_options(spec)
-    is_path = os.path.exists(os.path.expanduser(path)) or path.startswith("~")  # noqa: PTH110, PTH111
-    return f"{absolute(path)}{':' * bool(options)}{options}" if is_path else spec
-
-
-def absolute(path: object) -> object:
-    return str(Path(os.path.expanduser(path)).absolute()) if isinstance(path, str | Path) else path  # noqa: PTH111
-
-
-def beside(folder: Path, name: object) -> object:
+def read_settings(path: Path, names: Iterable[str]) -> dict[str, Any]:
     """A file that a config names is sought beside the config first."""
+    stored, folder = read_toml(path), path.parent
+    with located(path):
+        if stored.get("format", 1) == 1:
+            in_run = path.name == "config.toml" and any((folder / name).exists() for name in _RUN_FILES)
+            stored = from_format_1(stored, in_run)
+        settings = match_keys(without_format(stored, FORMAT, "config"), names, "setting")
+    if "rules" in settings:
+        settings["rules"] = _rules_beside(folder, settings["rules"])
+    if "mix" in settings:
+        settings["mix"] = [_rules_beside(folder, entry) for entry in as_list(settings["mix"])]
+    if "records" in settings:
+        settings["records"] = [_beside(folder, name) for name in as_list(settings["records"])]
+    return settings
+
+
+def from_format_1(stored: Mapping[str, Any], of_run: bool = True) -> dict[str, Any]:
+    """A run that is older than some settings keeps the method that it had without them."""
+    settings = {name: value for name, value in stored.items() if name not in _NO_SETTINGS}
+    if settings.get("objective") == "custom":
+        settings["objective"] = "score"
+    if settings.get("learner") == "custom":
+        settings["learner"] = "imitation" if settings.get("records") else "ppo"
+    if of_run and settings.keys().isdisjoint(_METHOD_OF_FIRST_RELEASE):
+        return {"advantage_share": 1.0} | _METHOD_OF_FIRST_RELEASE | settings
+    return settings
+
+
+def own_parts_in_format_1(stored: Mapping[str, Any]) -> list[str]:
+    marks = {
+        "objective": stored.get("objective") == "custom",
+        "network": stored.get("custom_network"),
+        "encoder": stored.get("custom_encoder"),
+        "method": stored.get("learner") == "custom",
+    }
+    return [part for part, marked in marks.items() if marked]
+
+
+def _rules_beside(folder: Path, rules: object) -> object:
+    return _beside(folder, rules) if isinstance(rules, str) and rules.endswith(".toml") else rules
+
+
+def _beside(folder: Path, name: object) -> object:
     return folder / name if isinstance(name, str) and os.path.isfile(folder / name) else name  # noqa: PTH113
-
-
-def read_extra(value: object) -> dict[str, Any]:
-    """From a table, or from words such as `magnet=0.1`."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    extra: dict[str, Any] = {}
-    for word in as_list(value):
-        name, equals, text = map(str.strip, str(word).partition("="))
-        if not (name and equals):
-            raise BigTwoError(f"write each extra setting as NAME=VALUE, not {quoted(word)}")
-        extra[name] = _extra_value(text)
-    return extra
-
-
-def _extra_value(text: str) -> object:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return kind(text)
-    return {"true": True, "false": False}.get(text.lower(), text)

@@ -14,7 +14,7 @@ from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.rules.ranking import BOMBS
 from bigtwo_env.rules.straights import ORDERS
 from bigtwo_env.support.validation import find_name
-from bigtwo_train.settings.files import as_list
+from bigtwo_train.settings.spelling import as_list
 
 RANDOM: Final = "random"
 Mixed = Rules | Literal["random"]

@@ -1,65 +1,44 @@
-"""The defaults that depend on other settings. None depends on the machine."""
+"""Picks a run's defaults from the files in `configs/recipes/`. None depends on the machine."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
 
-from bigtwo_env.support.validation import find_name, read_whole_number
+from bigtwo_env.files import read_toml
+from bigtwo_train.settings.files import SHIPPED
 
+USUAL_MINUTES = 2
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
-_USUAL_BUDGET = 2 * _DECISIONS_A_MINUTE
-_FINE_TUNING = {
-    "num_envs": 1536,
-    "learning_rate": 5e-4,
-    "ent_coef": 0.03,
-    "final_ent_coef": 0.02,
-    "warmup": 0.1,
-    "momentum": 0.9,
-}
-_MIX = {"features": 2, "mix_tables": 4, "minibatches_per_step": 1}
-_WHOLE_DEALS = {"num_envs": 1024, "num_steps": 64}  # Deep Monte Carlo learns only from deals that end in a rollout.
-_SMALL = {"features": 1, "width": 64, "critic_width": 64, "learning_rate": 0.008}
-_LARGE = {"width": 128, "play_width": 96, "critic_width": 128, "learning_rate": 0.002}
-# By the most decisions that they suit: the networks, and the batches unless `num_envs` is given. A short run learns
-# most from many small steps of small networks, while playing is quickest on many deals at once.
-_BY_BUDGET: dict[float, tuple[dict[str, Any], dict[str, int]]] = {
-    300_000: (_SMALL, {"num_envs": 256}),
-    1_200_000: (_SMALL, {"num_envs": 1280, "num_steps": 12}),
-    5_000_000: (_SMALL | {"learning_rate": 0.006}, {"num_envs": 2048, "num_steps": 16}),
-    30_000_000: ({}, {}),
-    math.inf: (_LARGE, {"num_envs": 4096}),
-}
-# A run's own config gives every setting of its release. These mark one, and those added since keep its method.
-_IN_EVERY_RUN = {"league_size", "league_interval", "epsilon", "max_grad_norm", "checkpoint_seconds", "keep_checkpoints"}
-AS_BEFORE_THEY_EXISTED = {
-    "advantage_share": 1.0,
-    "least_chance": 0.0,
-    "momentum": 0.9,
-    "features": 1,
-    "critic_features": 1,
-}
+_LIMIT = "most_decisions"  # The key of a recipe that suits a budget.
 
 
-def implied_by(settings: Mapping[str, Any]) -> dict[str, Any]:
-    steps, minutes = _amount(settings.get("steps"), read_whole_number), _amount(settings.get("minutes"))
-    implied: dict[str, Any] = {"minutes": 0} if steps else {}
-    if settings.keys() >= _IN_EVERY_RUN | {"width", "num_envs", "eval_deals"}:
-        return implied | AS_BEFORE_THEY_EXISTED
-    if settings.get("mix"):
-        implied |= _MIX
-    if settings.get("start_from"):
-        return implied | _FINE_TUNING
-    decisions = min(steps or math.inf, minutes * _DECISIONS_A_MINUTE or math.inf) if steps or minutes else _USUAL_BUDGET
-    networks, batches = next(defaults for most, defaults in _BY_BUDGET.items() if decisions <= most)
-    if find_name(settings.get("learner"), ["dmc"]):
-        batches = _WHOLE_DEALS
-    return networks | ({} if "num_envs" in settings else batches) | implied
+class Recipe(NamedTuple):
+    name: str
+    defaults: dict[str, Any]
 
 
-def _amount(given: Any, read: Callable[[Any, str], Any] = lambda given, _: given) -> float:
-    """0 for what is not a number above 0. `Config` gives the reason why it is refused."""
-    try:
-        amount = float(read(given, "steps"))
-    except (TypeError, ValueError, OverflowError):
-        return 0
-    return amount if amount > 0 else 0
+def recipe_for(given: Mapping[str, Any]) -> Recipe:
+    names = ["continue"] if given.get("start_from") else _for_new_networks(given)
+    names += ["mix"] * bool(given.get("mix"))
+    defaults = {name: value for recipe in names for name, value in _recipes()[recipe].items() if name != _LIMIT}
+    if given.get("num_envs") not in (None, defaults.get("num_envs")):
+        defaults.pop("num_steps", None)  # It was chosen for the recipe's own number of deals.
+    return Recipe(" + ".join(names), defaults | ({"minutes": 0} if given.get("steps") else {}))
+
+
+def _for_new_networks(given: Mapping[str, Any]) -> list[str]:
+    limits = {name: recipe[_LIMIT] for name, recipe in _recipes().items() if _LIMIT in recipe}
+    name = min((name for name in limits if _decisions(given) <= limits[name]), key=limits.__getitem__)
+    return [name, "dmc"] if given.get("learner") == "dmc" else [name]
+
+
+def _decisions(given: Mapping[str, Any]) -> float:
+    steps = given.get("steps", 0)
+    minutes = given.get("minutes", 0 if steps else USUAL_MINUTES)
+    return min(steps or math.inf, minutes * _DECISIONS_A_MINUTE or math.inf)
+
+
+@cache
+def _recipes() -> dict[str, dict[str, Any]]:
+    return {path.stem: read_toml(path) for path in SHIPPED.glob("recipes/*.toml")}

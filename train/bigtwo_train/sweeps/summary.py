@@ -13,7 +13,7 @@ from bigtwo_agents.statistics.results import finite
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors, write_whole
 from bigtwo_env.support.validation import check_format
-from bigtwo_train.settings.files import as_list
+from bigtwo_train.settings.spelling import as_list
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -21,13 +21,16 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike, file_errors
 from bigtwo_env.support.validation import match_name, whole_number
-from bigtwo_train.settings.config import Config
+from bigtwo_train.launch import begin, resume
 from bigtwo_train.own_code.parts import Code, Method
 from bigtwo_train.rollouts.objectives import Objective
-from bigtwo_train.launch import resume, train, with_rules_of_records
 from bigtwo_train.runs.folder import is_empty
+from bigtwo_train.runs.provenance import CONFIG_FILE
 from bigtwo_train.runs.results import store_result
-from bigtwo_train.runs.run import CONFIG_FILE, Run
+from bigtwo_train.runs.run import Run
+from bigtwo_train.settings.config import BUDGET, Config
+from bigtwo_train.settings.files import from_format_1
+from bigtwo_train.settings.resolve import Resolved, resolve
 from bigtwo_train.sweeps.summary import (
     PLOT_FILE,
     SWEEP_FILE,
@@ -47,7 +50,7 @@ class _Trial:
     """One choice of the varied settings, and its seeds' results so far."""
 
     settings: dict[str, Any]
-    config: Config
+    resolved: Resolved
     results: dict[str, list[Result]] = field(default_factory=dict)  # By run, within the sweep's folder.
 
     @property
@@ -82,16 +85,17 @@ def sweep(
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise BigTwoError("a sweep runs in one process: start it without torchrun")
     code, seeds = Code(objective, network, encoder, method), whole_number(seeds, "seeds", 1, MOST_RUNS)
-    trials, folder = _trials(code.marked(with_rules_of_records(config)), vary or {}, seeds), Path(out).expanduser()
-    shared = code.marked(config).fixed_settings()
-    _claim(folder, shared)
+    trials, folder = _trials(config, vary or {}, seeds), Path(out).expanduser()
+    shared = _claim(folder, trials[0])
     # Seed by seed, so that a sweep that is stopped has tried every setting about as often.
     for number, (seed, trial) in enumerate(product(range(config.seed, config.seed + seeds), trials), 1):
         run = f"{trial.name}/seed-{seed}"
         if progress:
             notice(f"run {number} of {seeds * len(trials)}: {settings_label(trial.settings)}, seed {seed}")
         try:
-            trial.results[run] = _scored(trial.config.changed(seed=seed, out=folder / run), config.seed, code, progress)
+            trial.results[run] = _scored(
+                trial.resolved.changed(seed=seed, out=folder / run), config.seed, code, progress
+            )
         except KeyboardInterrupt:
             notice("to continue the whole sweep, run the same command again")
             raise
@@ -104,7 +108,7 @@ def sweep(
 
 
 def _trials(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> list[_Trial]:
-    """Every setting and opponent is checked before the first run starts."""
+    """All have the defaults of the first. Every setting and opponent is checked before any run starts."""
     if not isinstance(vary, Mapping) or not all(isinstance(v, list | tuple | range) and v for v in vary.values()):
         raise BigTwoError("vary must map settings to lists of values, as in {'learning_rate': [0.001, 0.004]}")
     names = [_setting(name) for name in vary]
@@ -112,10 +116,13 @@ def _trials(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int) -> li
         raise BigTwoError(f"a setting is varied twice among {', '.join(names)}")
     if (runs := seeds * math.prod(map(len, vary.values()))) > MOST_RUNS:
         raise BigTwoError(f"a sweep is limited to {MOST_RUNS:,} runs, not {runs:,}")
-    trials = [_trial(config, dict(zip(names, values, strict=True))) for values in product(*vary.values())]
+    rows = [dict(zip(names, values, strict=True)) for values in product(*vary.values())]
+    first = resolve(config.changed(**_changes(rows[0])))
+    trials = [_trial(first, values) for values in rows]
     if len({trial.name for trial in trials}) < len(trials):
         raise BigTwoError("a varied setting has the same value twice")
-    for rules, specs in {(trial.config.rules, tuple(trial.config.measured_against())) for trial in trials}:
+    configs = [trial.resolved.config for trial in trials]
+    for rules, specs in {(one.rules, tuple(one.measured_against())) for one in configs}:
         with loaded(specs, rules, config.seed):
             pass
     return trials
@@ -131,38 +138,50 @@ def _setting(name: str) -> str:
     return setting + dot + own
 
 
-def _trial(config: Config, values: dict[str, Any]) -> _Trial:
-    own = {name.removeprefix("extra."): value for name, value in values.items() if name.startswith("extra.")}
-    changes = {name: value for name, value in values.items() if not name.startswith("extra.")}
-    if own:
-        changes["extra"] = [f"{name}={value}" for name, value in own.items()]
-    varied = config.changed(**changes)
-    varied.check_trusted()
+def _changes(values: dict[str, Any]) -> dict[str, Any]:
+    own = [f"{name.removeprefix('extra.')}={value}" for name, value in values.items() if name.startswith("extra.")]
+    return {name: value for name, value in values.items() if not name.startswith("extra.")} | {"extra": own}
+
+
+def _trial(first: Resolved, values: dict[str, Any]) -> _Trial:
+    asked = first.changed(**_changes(values)).config
+    varied, _, parent = resolve(asked)
+    for name in varied.differences(asked.fixed_settings()):
+        raise BigTwoError(f"start_from sets {name}, which would differ from what this sweep asks for: sweep it apart")
     read = varied.model_dump(mode="json") | {f"extra.{name}": value for name, value in varied.extra.items()}
-    return _Trial({name: str(varied.rules) if name == "rules" else read[name] for name in values}, varied)
+    labels = {name: str(varied.rules) if name == "rules" else read[name] for name in values}
+    return _Trial(labels, Resolved(varied, first.recipe, parent))
 
 
-def _claim(folder: Path, shared: dict[str, Any]) -> None:
+def _claim(folder: Path, first: _Trial) -> dict[str, Any]:
+    """Returns the settings that all its runs share."""
+    varied = {name.partition(".")[0] for name in first.settings}
+    varied |= set(BUDGET) if varied & set(BUDGET) else set()
+    shared = {name: value for name, value in first.resolved.config.fixed_settings().items() if name not in varied}
     with file_errors(folder, "use the folder"):
         if (folder / SWEEP_FILE).exists():
-            before = read_sweep(folder)["settings"]
-            if changed := [name for name, value in shared.items() if before.get(name, value) != value]:
-                raise BigTwoError(f"{folder} holds a sweep with another {changed[0]}: choose another --out")
-            return
+            before = from_format_1(read_sweep(folder)["settings"], of_run=False)
+            for name in set(first.resolved.config.differences(before)) - varied:
+                raise BigTwoError(f"{folder} holds a sweep with another {name}: choose another --out")
+            return shared
         folder.mkdir(parents=True, exist_ok=True)
         if not is_empty(folder):
             raise BigTwoError(f"{folder} is not empty: choose another --out")
     write_sweep(folder, shared, [])
+    return shared
 
 
-def _scored(config: Config, seed: int, code: Code, progress: bool) -> list[Result]:
+def _scored(resolved: Resolved, seed: int, code: Code, progress: bool) -> list[Result]:
     """Trains the run as far as it is not yet trained, and plays the deals of `seed` against each opponent."""
-    folder, parts = Path(config.out or ""), {**vars(code), "progress": progress}
+    config = resolved.config
+    folder = Path(config.out or "")
     run = Run(folder, network=code.network, encoder=code.encoder) if (folder / CONFIG_FILE).exists() else None
+    for name in config.differences(run.config.fixed_settings()) if run else []:
+        raise BigTwoError(f"{folder} holds a run with another {name}: choose another --out")
     if not run:
-        run = train(config.changed(final_deals=0), **parts)
+        run = begin(resolved.changed(final_deals=0), code, progress)
     elif not run.results:
-        run = resume(folder, opponents=config.opponents, against=config.against, **parts)
+        run = resume(folder, opponents=config.opponents, against=config.against, progress=progress, **vars(code))
     results = []
     with loaded(config.against, config.rules, seed) as opponents:
         for opponent in opponents:

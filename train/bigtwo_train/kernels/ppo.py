@@ -1,11 +1,10 @@
-"""PPO on our own networks, with each minibatch's gradient in one kernel. `ppo.py` defines the method.
+"""PPO on our own networks, with each minibatch's gradient in one kernel. `learners/ppo.py` defines the method.
 
 Threads that come back to Python for every small operation spend most of their time waking each other.
 """
 
 import threading
-from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,9 +13,7 @@ from torch import Tensor, nn
 from bigtwo_agents.neural.dense import aligned
 from bigtwo_agents.neural.matrices import add_row, matrix_at
 from bigtwo_env.compiling.jit import inline, inner, kernel
-from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.settings.config import Config
-from bigtwo_train.learners.compiled_layers import (
+from bigtwo_train.kernels.layers import (
     COLUMNS,
     INPUTS,
     Packed,
@@ -27,10 +24,8 @@ from bigtwo_train.learners.compiled_layers import (
     load,
     place_of,
 )
-from bigtwo_train.learners.learner import Figures, Experience
-from bigtwo_train.learners.ppo import PPO, Minibatch
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
-from bigtwo_train.rollouts.shards import Shard
+from bigtwo_train.rollouts.minibatch import Minibatch
 
 _FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss")
 
@@ -42,14 +37,9 @@ class _Networks(Packed):
         stacks = network.seat, [network.play, *network.logit], critic.values
         weights = [*network.parameters(), *critic.parameters()]
         super().__init__([[part for part in stack if isinstance(part, nn.Linear)] for stack in stacks], weights)
-        self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
         self._widths = [int(stack[:, COLUMNS].sum()) for stack in self.stacks]
         self._words = (max(int(stack[:, [INPUTS, COLUMNS]].max()) for stack in self.stacks) + 63) // 64
         self._room = aligned(0)
-
-    def flat(self) -> np.ndarray:
-        """The weights as they now are."""
-        return np.frombuffer(bytearray().join(self._parts), np.float32)  # type: ignore[arg-type, unused-ignore]
 
     def room(self, *rows: int) -> tuple[np.ndarray, ...]:
         """For so many rows in each stack: for outputs, errors and log probabilities, and for marks."""
@@ -60,50 +50,56 @@ class _Networks(Packed):
         return outputs, errors, log_probs, np.empty(max(*rows, 64) * self._words, np.int64)
 
 
-class CompiledPPO(PPO):
-    thread_safe = True
-
-    def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
-        super().__init__(config, network, critic)
+class PPOKernels:
+    def __init__(self, network: PolicyNetwork, critic: Critic) -> None:
+        self._network, self._critic = network, critic
         self._by_thread: dict[int, _Networks] = {}
-
-    def gather(self, shard: Shard) -> Experience:
         self.load_weights()
-        return super().gather(shard)
 
     def load_weights(self) -> None:
         """Into this thread's copy of the networks."""
+        weights = [*self._network.parameters(), *self._critic.parameters()]
+        self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
         networks = self._networks()
-        load(networks.flat(), networks.sources, networks.weights)
+        load(self._flat(), networks.sources, networks.weights)
 
-    def pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Tensor]:
+    def log_probs(self, decisions: Decisions) -> np.ndarray:
         seat, play, _ = self._networks().layers
-        logits = play.padded(decisions.plays.numpy(), seat.padded(decisions.seats.numpy()), decisions.owners.numpy())
+        logits = play.padded(_floats(decisions.plays), seat.padded(_floats(decisions.seats)), decisions.owners.numpy())
         _find_log_probs(logits, decisions.offsets, log_probs := np.empty(len(logits), np.float32))
-        return sampled_places(log_probs, decisions.offsets, rng), torch.from_numpy(log_probs)
+        return log_probs
 
-    def critic_values(self, deals: Tensor) -> Tensor:
+    def values(self, deals: Any) -> Tensor:
         return torch.from_numpy(self._networks().layers[2](deals.numpy()))
 
-    def gradient(self, minibatch: Minibatch, progress: float, weights: Sequence[Tensor]) -> tuple[Tensor, Figures]:
+    def gradient(self, minibatch: Minibatch, clip_coef: float, ent_coef: float) -> tuple[Tensor, dict[str, float]]:
         networks, decisions, figures = self._networks(), minibatch.decisions, np.zeros(len(_FIGURES))
-        flat, returns = networks.flat(), minibatch.returns.numpy()
+        flat, returns = self._flat(), minibatch.returns.numpy()
         _find_gradient(
             (flat, networks.sources, networks.weights, networks.zeros, networks.gradient, networks.gradient_sources),
             networks.stacks,
-            (decisions.seats.numpy(), decisions.plays.numpy(), decisions.owners.numpy(), decisions.offsets),
+            (_floats(decisions.seats), _floats(decisions.plays), decisions.owners.numpy(), decisions.offsets),
             (minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()),
-            (minibatch.critic_input.numpy(), returns),
-            (self.config.clip_coef, self.ent_coef(progress)),
+            (_floats(minibatch.critic_input), returns),
+            (float(clip_coef), float(ent_coef)),
             networks.room(len(decisions), len(decisions.actions), len(returns)),
             figures,
         )
         return torch.from_numpy(flat[:-1]), dict(zip(_FIGURES, figures.tolist(), strict=True))
 
+    def _flat(self) -> np.ndarray:
+        """The weights as they now are."""
+        return np.frombuffer(bytearray().join(self._parts), np.float32)  # type: ignore[arg-type, unused-ignore]
+
     def _networks(self) -> _Networks:
         if (thread := threading.get_ident()) not in self._by_thread:
-            self._by_thread[thread] = _Networks(cast(PolicyNetwork, self.network), cast(Critic, self.critic))
+            self._by_thread[thread] = _Networks(self._network, self._critic)
         return self._by_thread[thread]
+
+
+def _floats(rows: Tensor) -> np.ndarray:
+    """A user's encoder may give whole numbers."""
+    return np.ascontiguousarray(rows.numpy(), np.float32)
 
 
 @kernel

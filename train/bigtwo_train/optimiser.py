@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from bigtwo_env.support.threads import side_by_side
+from bigtwo_train.kernels.muon import Orthogonaliser
 from bigtwo_train.settings.config import Config
-from bigtwo_train.optimiser.muon import Orthogonaliser
 
 _SQUARES = 0.99
 _NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
@@ -27,9 +27,9 @@ class Optimiser(nn.Module):
     momentum: Tensor
     squares: Tensor
 
-    def __init__(self, networks: nn.Module, config: Config) -> None:
+    def __init__(self, networks: nn.Module, config: Config, extended_at: float = 0.0) -> None:
         super().__init__()
-        self._config = config
+        self._config, self._extended_at = config, extended_at
         self.weights = [weight for weight in networks.parameters() if weight.requires_grad]
         flat = torch.cat([weight.detach().reshape(-1) for weight in self.weights])
         self.register_buffer("momentum", torch.zeros_like(flat))
@@ -50,9 +50,9 @@ class Optimiser(nn.Module):
 
     def rate(self, progress: float) -> float:
         """An extended run warms up again, to the rate that a run of its whole length would have by then."""
-        config = self._config
-        risen = (config.stage_progress(progress) + 1e-3) / (config.warmup + 1e-3)
-        return config.learning_rate * min(1 - progress, risen * (1 - config.stage_start))
+        config, start = self._config, self._extended_at
+        risen = (share_since(start, progress) + 1e-3) / (config.warmup + 1e-3)
+        return config.learning_rate * min(1 - progress, risen * (1 - start))
 
     @torch.no_grad()
     def step(self, gradient: Tensor, progress: float) -> None:
@@ -72,6 +72,11 @@ class Optimiser(nn.Module):
     def _shaped(self, flat: Tensor) -> list[Tensor]:
         parts = flat.split([weight.numel() for weight in self.weights])
         return [part.view_as(weight) for part, weight in zip(parts, self.weights, strict=True)]
+
+
+def share_since(start: float, progress: float) -> float:
+    """How much is spent of the budget that was left at `start`."""
+    return max(0.0, progress - start) / (1 - start)
 
 
 def _shared_out(matrices: list[tuple[Tensor, Tensor]], threads: int) -> list[list[tuple[Tensor, Tensor]]]:

@@ -1,0 +1,50 @@
+"""What made a run and what it has done since it began: `run.json`, beside its settings."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from bigtwo_env import BigTwoError
+from bigtwo_env.files import file_errors, read_toml, write_whole
+from bigtwo_env.support.validation import without_format
+from bigtwo_train.settings.files import own_parts_in_format_1
+
+FORMAT = 1
+CONFIG_FILE, PROVENANCE_FILE = "config.toml", "run.json"
+
+
+@dataclass(frozen=True)
+class Provenance:
+    recipe: str | None = None
+    own_parts: list[str] = field(default_factory=list)
+    made_by: list[dict[str, Any]] = field(default_factory=list)  # Each trained it from some update on.
+    extended_at: list[float] = field(default_factory=list)  # The shares of the budget at which it had finished.
+    raised: dict[str, Any] = field(default_factory=dict)  # The budgets that it was given after it began.
+
+    @classmethod
+    def read(cls, folder: Path) -> "Provenance":
+        if not (path := folder / PROVENANCE_FILE).exists():
+            written = read_toml(folder / CONFIG_FILE)
+            return cls(own_parts=own_parts_in_format_1(written), extended_at=written.get("extended_at", []))
+        with file_errors(path, "read"):
+            text = path.read_bytes()
+        try:
+            return cls(**without_format(json.loads(text), FORMAT, "run"))
+        except (json.JSONDecodeError, UnicodeError, TypeError, AttributeError):
+            raise BigTwoError(f"{path} is damaged: begin a new run from its policy with --start-from") from None
+
+    def write(self, folder: Path) -> None:
+        write_whole(folder / PROVENANCE_FILE, json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode() + b"\n")
+
+    def continued_by(self, makers: Mapping[str, Any], updates: int) -> "Provenance":
+        """Later updates are made again, so their makers no longer count."""
+        earlier = [entry for entry in self.made_by if entry["from_update"] < updates]
+        is_same = bool(earlier) and makers.items() <= earlier[-1].items()
+        return replace(self, made_by=earlier if is_same else [*earlier, {"from_update": updates, **makers}])
+
+    def extended(self, budget: Mapping[str, float], spent: float) -> "Provenance":
+        """`spent` is the share of the new budget that the run has had."""
+        shares = [*(earlier * spent for earlier in self.extended_at), spent]
+        return replace(self, extended_at=shares, raised=self.raised | dict(budget))

@@ -1,0 +1,56 @@
+"""From what the user gave to the settings of a run. Nothing changes them after this."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bigtwo_agents.features.encoders import CUSTOM
+from bigtwo_agents.features.transitions import placed_records
+from bigtwo_agents.neural.shipped import SHIPPED_PATHS
+from bigtwo_agents.neural.stored import StoredPolicy, read_policy
+from bigtwo_env import BigTwoError, replay
+from bigtwo_env.errors import quoted
+from bigtwo_env.files import located
+from bigtwo_env.support.validation import find_name
+from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.recipes import recipe_for
+
+
+class Resolved(NamedTuple):
+    config: Config  # Every setting counts as given, so a changed copy differs in nothing else.
+    recipe: str
+    parent: StoredPolicy | None
+
+    def changed(self, **changes: Any) -> "Resolved":
+        return self._replace(config=self.config.changed(**changes))
+
+
+def resolve(asked: Config) -> Resolved:
+    if not isinstance(asked, Config):
+        raise BigTwoError(f"training needs a Config, such as Config(minutes=1), not {quoted(asked)}")
+    asked.check_trusted()
+    given = asked.given() | _rules_of_records(asked)
+    parent, recipe = read_parent(Config(**given)), recipe_for(given)
+    complete = Config(**recipe.defaults | given | (_shape_of(parent) if parent else {}))
+    return Resolved(Config(**dict(complete)), recipe.name, parent)
+
+
+def read_parent(config: Config) -> StoredPolicy | None:
+    if shipped := find_name(config.start_from, SHIPPED_PATHS):
+        return read_policy(SHIPPED_PATHS[shipped](config.rules))
+    return read_policy(Path(config.start_from)) if config.start_from else None
+
+
+def _rules_of_records(asked: Config) -> dict[str, Any]:
+    if "rules" not in asked.given():
+        for place, record in placed_records(asked.records):
+            with located(place):
+                return {"rules": replay(record).rules}
+    return {}
+
+
+def _shape_of(parent: StoredPolicy) -> dict[str, Any]:
+    network = parent.network if isinstance(parent.network, dict) else {}
+    features = {} if parent.features == CUSTOM else {"features": parent.features}
+    if not parent.critic:
+        return network | features
+    return network | features | {"critic_width": parent.critic["width"], "critic_features": parent.critic_features}
