@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
+from bigtwo_env.deals.listing import FIRST_ROW
 from bigtwo_env.engine.observation import OBSERVATION_SIZE
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.errors import IllegalPlay
 from bigtwo_env.game import Game
 from bigtwo_env.rules.playbook import Playbook
+from bigtwo_env.rules.refusals import check_action
 from bigtwo_env.support.validation import match_name, whole_number
 
 PLAY_PICKS, PASS_PICKS = 52, 53
@@ -76,8 +78,9 @@ class Encoding:
         return f"action {number} is masked out: {reason}"
 
     def _reason(self, action: int, game: Game, picked: int, allowed: np.ndarray) -> str:
+        deal = game.raw
         try:
-            game.copy()._play_action(action)
+            check_action(self.book, deal.positions[0], int(deal.held(FIRST_ROW)[0]), action)
         except IllegalPlay as error:
             return str(error)
         raise AssertionError(f"action {action} is legal")

@@ -2,17 +2,16 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 import pettingzoo
 from gymnasium.spaces import Box, Dict, Discrete
 
 from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_forfeit
-from bigtwo_env.deals.listing import FIRST_ROW, legal_actions, observations
+from bigtwo_env.deals.listing import FIRST_ROW
 from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
-from bigtwo_env.engine.position import POSITION
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
 from bigtwo_env.rules import Rules, RulesLike
@@ -57,11 +56,6 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         self._seeds = np.random.default_rng()
         self._begin(Game(self.rules))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if self._listed_for and len(cast(bytes, self._listed_for[1])) != POSITION.itemsize:
-            self._listed_for = self._deal_now()  # It was pickled with an earlier layout of the position.
-
     def __copy__(self) -> "BigTwoAEC":
         """A copy that shared its deal would be of no use."""
         return copy.deepcopy(self)
@@ -90,7 +84,8 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             if seat == self._mover and not self._over:
                 mask[self._options.actions] = 1
                 picked = self._picked
-            return {"observation": self._encoding.with_picks(self._observation(seat), picked)[0], "action_mask": mask}
+            seen = self.game.raw.observe(FIRST_ROW, np.array([seat]))
+            return {"observation": self._encoding.with_picks(seen, picked)[0], "action_mask": mask}
 
     def state(self) -> np.ndarray:
         """What the seat to move (or that moved last) knows, then the other hands, then any picks."""
@@ -116,10 +111,6 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         mask = Box(0, 1, (self._encoding.n_actions,), np.int8)
         return Dict(observation=self._encoding.observation_space(), action_mask=mask)
 
-    def _observation(self, seat: int) -> np.ndarray:
-        game = self.game
-        return observations(game._book, game._positions, game._hands, FIRST_ROW, np.array([seat]))
-
     def _seat_of(self, agent: str) -> int:
         try:
             return self.possible_agents.index(agent)
@@ -144,19 +135,16 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             self._end(self.game.scores or ())
             return
         self._mover, self.agent_selection = turn, self.possible_agents[turn]
-        self._plays = legal_actions(self.game._book, self.game._positions, self.game._hands, FIRST_ROW)[0]
+        self._plays = self.game.raw.legal(FIRST_ROW)[0]
         self._listed_for = self._deal_now()
         self._list_options()
 
     def _deal_now(self) -> tuple[object, ...]:
         return self.game._book, self.game._positions.tobytes(), self.game._hands.tobytes()
 
-    def _held(self) -> np.ndarray:
-        return self.game._hands[:, self._mover]
-
     def _list_options(self) -> None:
-        rows = np.zeros(len(self._plays), np.int64)
-        self._options = self._encoding.options(rows, self._plays, self._held(), self._picked)
+        rows, held = np.zeros(len(self._plays), np.int64), self.game._hands[:, self._mover]
+        self._options = self._encoding.options(rows, self._plays, held, self._picked)
 
     def _take(self, action: Any) -> None:
         if self._listed_for not in (None, self._deal_now()):
@@ -168,7 +156,7 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             self._picked |= 1 << int(action)
             self._list_options()
         else:
-            self.game._take_turn(play)
+            self.game.raw.play(FIRST_ROW, np.array([play]))
             self._pass_turn()
 
     def _outcome(self, action: Any) -> int:

@@ -58,9 +58,7 @@ def _seat_row(deal: Deals, seat: int, picked: int, forfeited: bool) -> Row:
         return Row(name, hand, f"scores {scores[seat]:+}")
     if seat == position["turn"] and forfeited:
         return Row(name, hand, "forfeits")
-    if seat == position["turn"]:
-        return Row(name, hand, "to move", deal.book.cards(picked), to_move=True)
-    return Row(name, hand, _standing(position, seat))
+    return Row(name, hand, _standing(position, seat), deal.book.cards(picked), to_move=seat == position["turn"])
 
 
 def _standing(position: Struct, seat: int) -> str:

@@ -27,19 +27,12 @@ def read_position(
     """The view of the seat to move, which now holds `hand`. The opener is seat 0."""
     rules = Rules.load(rules)
     try:
-        return _read(_Judge(rules, hand, shown, free_lead), history)
+        return _Judge(rules, hand, shown, free_lead).read(history)
     except BigTwoError:
         if isinstance(hand, str) and "-" in hand:
             with suppress(BigTwoError):  # The number of cards can show that "3S-7S" is not a range.
-                return _read(_Judge(rules, hand.replace("-", " "), shown, free_lead), history)
+                return _Judge(rules, hand.replace("-", " "), shown, free_lead).read(history)
         raise
-
-
-def _read(judge: "_Judge", history: str | Sequence[Cards]) -> View:
-    views = judge.read_text(WrittenHistory(history)) if isinstance(history, str) else judge.read_list(history)
-    if len(views) > 1:
-        raise _ambiguous(*([str(play) for _, play in view.history] for view in views[:2]))
-    return views[0]
 
 
 def written(view: View) -> str:
@@ -66,7 +59,13 @@ class _Judge:
         self._spare, self._free_lead = read_shown(book, shown), free_lead
         self._legal_view = cache(self._view_or_none)
 
-    def read_list(self, plays: Sequence[Cards]) -> list[View]:
+    def read(self, history: str | Sequence[Cards]) -> View:
+        views = self._read_text(WrittenHistory(history)) if isinstance(history, str) else self._read_list(history)
+        if len(views) > 1:
+            raise _ambiguous(*([str(play) for _, play in view.history] for view in views[:2]))
+        return views[0]
+
+    def _read_list(self, plays: Sequence[Cards]) -> list[View]:
         view = self._view(plays)
         # Splitting text that ends in a comma leaves one empty item, which is then no pass.
         if [place for place, play in enumerate(plays, 1) if as_turn(play) is not play] == [len(plays)]:
@@ -74,7 +73,7 @@ class _Judge:
                 return [view, self._view(plays[:-1])]
         return [view]
 
-    def read_text(self, history: WrittenHistory) -> list[View]:
+    def _read_text(self, history: WrittenHistory) -> list[View]:
         divisions = history.divisions()
         legal = {division: views for division in divisions if (views := self._likeliest(history.readings(division)))}
         best = [
@@ -131,9 +130,7 @@ class _Judge:
             spans = ((end, self._play(history.text(start, end))) for end in history.ends_of_turn(start))
             return [(end, cards) for end, cards in spans if cards is not None]
 
-        trials: list[tuple[int, Turns, Walk]] = [
-            (0, (), Walk.of_full_deal(self._book, 0, self._spare, self._free_lead))
-        ]
+        trials: list[tuple[int, Turns, Walk]] = [(0, (), Walk(self._book, 0, self._spare, self._free_lead))]
         for _ in range(MOST_TRIALS):
             if not trials:
                 return

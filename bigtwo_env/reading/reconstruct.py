@@ -49,7 +49,7 @@ def reconstruct(
     if seats is None:
         if counts is not None:
             raise BigTwoError("counts can be given only together with the seat of each turn")
-        seats = _follow(Walk.of_full_deal(book, opener, spare, free_lead), turns)
+        seats = _follow(Walk(book, opener, spare, free_lead), turns)
     seats = _read_numbers(seats, len(turns) + 1, "seat", book.rules.players - 1)
     if free_lead and seats[0] != opener:
         raise BigTwoError(f"turn 1: the leader is seat {opener}, not seat {seats[0]}")
@@ -60,7 +60,7 @@ def reconstruct(
     _place_spare(book, known, seats, spare)
     if not free_lead:
         _check_opener(book, known, dealt, seats[0], turns)
-    walk = Walk(book, seats[0], dealt, spare, free_lead)
+    walk = Walk(book, seats[0], spare, free_lead, dealt)
     for number, (seat, cards) in enumerate(zip(seats, turns, strict=False), 1):
         with located(f"turn {number}"):
             walk.take(seat, cards, known[seat])
@@ -72,15 +72,12 @@ def reconstruct(
 class Walk:
     """Takes turns with the engine, knowing only some of each hand."""
 
-    def __init__(self, book: Playbook, opener: int, dealt: list[int], spare: int, free_lead: bool) -> None:
+    def __init__(self, book: Playbook, opener: int, spare: int, free_lead: bool, dealt: Sequence[int] = ()) -> None:
         self._book, self._deal = book, Deals.empty(book, 1)
+        dealt = dealt or _full_deal(book, opener)
         self._position = position = self._deal.positions[0]
         position["turn"] = position["owner"] = position["opener"] = opener
         position["counts"][: len(dealt)], position["shown"], position["free_lead"] = dealt, spare, free_lead
-
-    @classmethod
-    def of_full_deal(cls, book: Playbook, opener: int, spare: int, free_lead: bool) -> "Walk":
-        return cls(book, opener, _full_deal(book, opener), spare, free_lead)
 
     def after(self, cards: int) -> "Walk":
         """A new walk, in which the seat to move has played these cards."""
