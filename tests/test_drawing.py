@@ -1,6 +1,8 @@
 """What draws itself in Jupyter, and the frames and plots of results."""
 
+import base64
 import io
+import json
 import re
 from xml.etree import ElementTree
 
@@ -96,6 +98,21 @@ def test_a_run_plots_the_scores_of_its_frame():
     assert list(line.get_ydata()) == list(run.to_frame()["score/greedy"].dropna())
     with pytest.raises(BigTwoError, match="no curve"):
         train(tiny(evaluations=0), progress=False).plot()
+
+
+@pytest.mark.parametrize("deals", [2, 10])
+def test_a_runs_metrics_are_json_and_its_curves_draw_with_or_without_intervals(deals, capsys):
+    run = train(tiny(eval_deals=deals, final_deals=deals))
+    lines = (run.folder / "metrics.jsonl").read_text(encoding="utf-8").splitlines()
+    last = [json.loads(line, parse_constant=pytest.fail) for line in lines][-1]
+    assert "score/greedy" in last
+    assert ("ci95/greedy" in last) == (deals == 10)
+    assert "± inf" not in capsys.readouterr().err
+    assert run.plot()._repr_png_().startswith(PNG)
+    pictures = re.findall(r'base64,([^"]+)"', (run.folder / "report.html").read_text(encoding="utf-8"))
+    curve, losses = (set(ElementTree.fromstring(base64.b64decode(svg)).itertext()) for svg in pictures)
+    assert "against greedy" in curve
+    assert "entropy" in losses
 
 
 def test_a_heat_maps_labels_stay_text():

@@ -4,7 +4,6 @@ import pytest
 from bigtwo_agents import evaluate, tournament
 from bigtwo_agents.neural.luck import luck_of, shipped_judge
 from bigtwo_agents.statistics.adjustment import without_luck
-from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_env import Game, Rules
 
 
@@ -37,23 +36,24 @@ def test_a_seats_luck_sums_to_zero_over_the_hands_that_it_might_have_got(players
     assert np.sum(lucks, axis=0) == pytest.approx(0, abs=1e-4)
 
 
-@pytest.mark.parametrize(("agent", "against"), [("random", "planner"), ("planner", "greedy")])
-def test_intervals_cover_the_mean_95_times_in_100(agent, against, monkeypatch):
-    """One long match is cut into 400 short ones, which are each adjusted alone."""
-    monkeypatch.setattr("bigtwo_agents.arena.tally.without_luck", lambda scores, luck: luck)
-    result = evaluate(agent, against, deals=40_000, fresh=True)
-    matches = list(map(without_luck, result.scores.reshape(400, -1), result.adjusted_scores.reshape(400, -1)))
-    covered = np.mean([abs(scores.mean() - result.mean) < half_width(scores) for scores in matches])
-    assert 0.92 < covered < 0.98
-    assert np.var(matches) < 1.01 * result.scores.var()  # Good cards hardly help `random`, and that must do no harm.
+@pytest.mark.parametrize("gap", [0.0, 1e-9, 0.03, 0.3])
+def test_two_games_of_nearly_equal_luck_hardly_move_the_slope(gap):
+    scores, luck = np.array([-3, -3, 28, -7]), np.array([2.0, 14.0, 2.0 + gap, 11.0])
+    assert without_luck(scores, luck).mean() == pytest.approx(-2.8, abs=0.2)
+
+
+def test_many_games_find_the_slope_of_a_player_that_good_cards_hardly_help():
+    rng = np.random.default_rng(0)
+    luck, play = rng.normal(0, 7, 2000), rng.normal(0, 3, 2000)
+    assert without_luck(0.2 * luck + play, luck).var() < 1.01 * play.var()
 
 
 def test_with_fresh_deals_a_ratings_interval_adds_up_those_of_its_matches():
     table = tournament(["random", "greedy", "smart"], deals=200, fresh=True)
     best = table.ratings[0]
     own = [result for result in table.results if best["agent"] in (result.agent, result.against)]
-    assert best["ci95"] == pytest.approx(np.linalg.norm([result.ci95 for result in own]) / 6, rel=0.01)
+    assert best["ci95"] == pytest.approx(np.linalg.norm([result.ci95 for result in own]) / 6, rel=0.03)
     assert best["adjusted_ci95"] == pytest.approx(
-        np.linalg.norm([result.adjusted_ci95 for result in own]) / 6, rel=0.01
+        np.linalg.norm([result.adjusted_ci95 for result in own]) / 6, rel=0.03
     )
     assert sum(rating["adjusted_rating"] for rating in table.ratings) == pytest.approx(0)

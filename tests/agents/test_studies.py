@@ -23,14 +23,18 @@ def covers(frame, row, column, value):
 
 @pytest.mark.parametrize("rules", ["standard", "taiwan", {"players": 3, "scoring": "places"}])
 def test_the_same_rules_change_nothing_even_for_a_random_agent(rules):
-    assert (studies.rule_changes({"same": {}}, "random", rules, deals=50) == 0).all(axis=None)
+    changes = studies.rule_changes({"same": {}}, "random", rules, deals=50)
+    assert (changes["mean"] == 0).all(axis=None)
+    assert changes["ci95"].to_numpy() == pytest.approx(0.085, abs=0.001)  # What 50 deals cannot rule out.
 
 
 def test_rules_that_cannot_bear_on_play_change_nothing():
     # Under the standard orders, a straight or a flush with the 2 of spades is the highest already.
     idle = {"supreme": {"supreme_two": True}, "scoring": {"scoring": "pagat"}}
-    assert (studies.rule_changes(idle, "smart", deals=200) == 0).all(axis=None)
-    assert (studies.rule_changes({"v2": {"straights": "v2"}}, "smart", {"hand_size": 4}, 100) == 0).all(axis=None)
+    assert (studies.rule_changes(idle, "smart", deals=200)["mean"] == 0).all(axis=None)
+    assert (studies.rule_changes({"v2": {"straights": "v2"}}, "smart", {"hand_size": 4}, 100)["mean"] == 0).all(
+        axis=None
+    )
 
 
 def test_an_agent_of_singles_is_offered_other_plays_but_plays_the_same():
@@ -53,7 +57,7 @@ def test_a_free_opening_is_a_new_choice_in_every_deal():
 
 def test_open_passes_give_an_agent_that_never_holds_back_more_turns_and_nothing_else():
     variants = {"open": {"pass_locks": False}}
-    assert (studies.rule_changes(variants, "greedy", deals=100) == 0).all(axis=None)
+    assert (studies.rule_changes(variants, "greedy", deals=100)["mean"] == 0).all(axis=None)
     effects = studies.rule_effects(variants, "greedy", deals=100)["mean"]["open"]
     assert effects["turns"] > 0
     assert (effects.drop("turns") == 0).all()
@@ -72,8 +76,8 @@ def test_effects_on_a_deal_of_one_card():
 
 
 def test_transfer_agrees_with_the_arena():
-    travel = studies.transfer(["standard", "taiwan"], "greedy", deals=6, seed=3)
-    home = evaluate("ppo-v1", "greedy", "taiwan", deals=6, seed=3)
+    travel = studies.transfer(["standard", "taiwan"], "greedy", deals=10, seed=3)
+    home = evaluate("ppo-v1", "greedy", "taiwan", deals=10, seed=3)
     assert travel.loc[("score", "taiwan")][:, "taiwan"].tolist() == pytest.approx([home.mean, home.ci95])
     scores, gaps = travel["mean", "taiwan"]["score"], travel["mean", "taiwan"]["gap"]
     assert gaps.tolist() == pytest.approx([(scores["standard"] - home.mean) / home.scores.std(), 0])
@@ -94,7 +98,7 @@ def test_a_two_is_worth_more_than_a_four():
 def test_the_lead_wins_a_deal_of_one_card():
     worth = studies.lead_worth("greedy", ONE_CARD, deals=20)
     assert worth["mean"].to_numpy().tolist() == [[3, 1], [-1, 0], [-1, 0], [-1, 0]] * 2
-    assert (worth["ci95"] == 0).all(axis=None)
+    assert worth["ci95"].isna().all(axis=None)
 
 
 def test_a_given_lead_may_be_any_play_from_any_seat():
@@ -107,6 +111,18 @@ def test_a_given_lead_may_be_any_play_from_any_seat():
 
     studies.lead_worth(lowest, {"players": 3}, deals=2)
     assert [seat for seat, free in openings if free] == [0, 0, 1, 1, 2, 2]
+
+
+def test_a_given_lead_is_the_engines_own_and_takes_the_spare_card():
+    openings = set()
+
+    def lowest(view):
+        if not view.history:
+            openings.add((view.seat, view.leader, len(view.hand)))
+        return view.legal[0]
+
+    studies.lead_worth(lowest, {"players": 3}, deals=2)
+    assert {opening for opening in openings if opening[1] is not None} == {(seat, seat, 18) for seat in range(3)}
 
 
 @pytest.mark.parametrize(("agent", "rate"), [("greedy", 0), (Shy(), 1)])
@@ -123,9 +139,9 @@ def test_pass_rates_without_a_chance_to_pass():
 
 
 def test_being_made_to_answer_turns_a_shy_agent_into_the_greedy_one():
-    assert (studies.pass_worth("greedy", deals=20) == 0).all(axis=None)
-    greedy = evaluate("greedy", Shy(), deals=20)
-    made = studies.pass_worth(Shy(), deals=20).loc["its lowest answer"]
+    assert (studies.pass_worth("greedy", deals=20)["mean"] == 0).all(axis=None)
+    greedy = evaluate("greedy", Shy(), "taiwan-online", deals=20)
+    made = studies.pass_worth(Shy(), "taiwan-online", deals=20).loc["its lowest answer"]
     assert made.tolist() == pytest.approx([greedy.mean, greedy.ci95])
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-# What is assumed of the slope of scores on luck before any game is seen, and as how many games that counts.
-_USUAL_SLOPE, _GAMES_ASSUMED = 0.9, 20
+# What is assumed of the slope of scores on luck before any game is seen: its mean and its standard deviation.
+_USUAL_SLOPE, _SLOPE_SPREAD = 0.9, 0.25
 
 
 def without_luck(scores: np.ndarray, luck: np.ndarray) -> np.ndarray:
@@ -19,7 +19,8 @@ def without_luck(scores: np.ndarray, luck: np.ndarray) -> np.ndarray:
 
 
 def _slope(scores: np.ndarray, luck: np.ndarray) -> float:
+    """The usual slope and the fitted one, each weighted by its precision. Games of nearly equal luck say little."""
     if len(luck) < 2 or not luck.var():
         return _USUAL_SLOPE
-    fitted = float(np.cov(scores, luck)[0, 1] / luck.var(ddof=1))
-    return (len(luck) * fitted + _GAMES_ASSUMED * _USUAL_SLOPE) / (len(luck) + _GAMES_ASSUMED)
+    unexplained, spread = scores - _USUAL_SLOPE * luck, luck - luck.mean()
+    return _USUAL_SLOPE + float(spread @ unexplained / (spread @ spread + unexplained.var(ddof=1) / _SLOPE_SPREAD**2))

@@ -51,6 +51,8 @@ def heat_map(frame: "DataFrame", title: str = "") -> Figure:
     for row, column in np.argwhere(~np.isnan(scores)):
         text = interval(scores[row, column], margins.iloc[row, column])
         axes.text(column, row, text, ha="center", va="center", fontsize="small")
+    if (~np.isnan(scores) & ~np.isfinite(margins.to_numpy(float))).any():
+        chart.supxlabel("A figure without ± has no interval: too few deals bear on it, or all agree.", size="small")
     return chart
 
 

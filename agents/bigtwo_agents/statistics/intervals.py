@@ -1,9 +1,12 @@
-"""95% intervals."""
+"""95% intervals. A half-width is infinite where there is too little evidence for an interval."""
 
 import math
 
 import numpy as np
 
+FEWEST_DEALS = 10  # On fewer, even widened intervals cover skewed scores under 90% of the time.
+_FEWEST_ALIKE = 100  # Fewer samples may be all alike by chance.
+_FEWEST_FOR_SPREAD, _SQUARES_KURTOSIS = 300, 15
 _Z = 1.959964
 _FEW = {1: 12.7062, 2: 4.3027, 3: 3.1824, 4: 2.7764}
 
@@ -24,19 +27,29 @@ def t95(freedom: int) -> float:
 
 
 def interval(mean: float | None, ci95: float | None) -> str:
-    """As text. JSON's null and a data frame's NaN stand for no mean, or for no bound."""
+    """As text. JSON's null and a data frame's NaN stand for no mean, or for no interval."""
     if mean is None or math.isnan(mean):
         return ""
-    return f"{mean:+z.2f} ± {math.inf if ci95 is None or math.isnan(ci95) else ci95:.2f}"
+    if ci95 is None or not math.isfinite(ci95):
+        return f"{mean:+z.2f}"
+    return f"{mean:+z.2f} ± {max(ci95, 0.01) if ci95 else 0:.2f}"  # Rounding must not claim certainty.
+
+
+def why_no_interval(deals: int, seeds: int | None = None) -> str:
+    if seeds == 1:
+        return "A score from one seed has no interval: train with 2 seeds or more."
+    if deals < FEWEST_DEALS:
+        return f"A score from fewer than {FEWEST_DEALS} deals has no interval: play more deals."
+    return "A score that was the same in every deal has no interval: play more deals."
 
 
 def half_width(samples: np.ndarray) -> float:
-    """Of the interval for the mean of independent samples. One sample sets no bound."""
-    return student_half_width(samples)
+    """Of the interval for the mean of independent samples."""
+    return weighted_half_width(np.ones(1), samples[None])
 
 
 def student_half_width(samples: np.ndarray) -> float:
-    """Of the plain t interval."""
+    """Of the plain t interval, which is too narrow for few samples that are skewed."""
     if len(samples) < 2:
         return math.inf
     return t95(len(samples) - 1) * float(samples.std(ddof=1)) / math.sqrt(len(samples))
@@ -44,29 +57,71 @@ def student_half_width(samples: np.ndarray) -> float:
 
 def weighted_half_width(weights: np.ndarray, samples: np.ndarray) -> float:
     """For a weighted sum of the means of independent rows of samples, with Satterthwaite's degrees of freedom."""
-    if (size := samples.shape[1]) < 2:
+    if (size := samples.shape[1]) < FEWEST_DEALS:
         return math.inf
-    variances = weights**2 * samples.var(axis=1, ddof=1) / size
-    if not (variance := float(variances.sum())):
-        return 0.0
-    return t95(max(1, int((size - 1) * variance**2 / (variances**2).sum()))) * math.sqrt(variance)
+    terms = weights[:, None] * samples
+    if _are_alike(terms):
+        return 0.0 if size >= _FEWEST_ALIKE else math.inf
+    variances = terms.var(axis=1, ddof=1) / size
+    freedom = round((size - 1) * float(variances.sum() ** 2 / (variances**2).sum()))
+    return (t95(freedom) + _allowance_for_skew(terms)) * math.sqrt(variances.sum())
 
 
 def crossed_half_width(scores: np.ndarray) -> float:
     """For the mean of a table of runs by deals, in which every run played the same deals.
 
-    Runs and deals are both random, so this is a two-way random-effects model, with Satterthwaite's degrees of freedom.
-    One run or one deal sets no bound.
+    Runs and deals are both random, so this is a two-way random-effects model. The interval is never narrower than the
+    t interval over the runs alone: pooled degrees of freedom would trust a few runs that agree by chance.
     """
     runs, deals = scores.shape
-    if min(runs, deals) < 2:
-        return math.inf
     by_run, by_deal = scores.mean(axis=1), scores.mean(axis=0)
+    if runs < 2 or math.isinf(over_deals := half_width(by_deal)):
+        return math.inf
     residuals = scores - by_run[:, None] - by_deal + scores.mean()
     # The spread of the runs' means and that of the deals' means both hold this noise, which must count once.
     noise = float((residuals**2).sum()) / ((runs - 1) * (deals - 1)) / scores.size
-    from_runs, from_deals = float(by_run.var(ddof=1)) / runs, max(float(by_deal.var(ddof=1)) / deals - noise, 0.0)
-    if not (variance := max(from_runs, noise) + from_deals):
-        return 0.0
-    freedom = variance**2 / (max(from_runs, noise) ** 2 / (runs - 1) + from_deals**2 / (deals - 1))
-    return t95(max(1, int(freedom))) * math.sqrt(variance)
+    from_runs = max(float(by_run.var(ddof=1)) / runs - noise, 0.0)
+    return max(student_half_width(by_run), math.hypot(over_deals, t95(deals - 1) * math.sqrt(from_runs)))
+
+
+def spread_half_width(samples: np.ndarray) -> float:
+    """For the mean of squares or products of scores, which a few rare games can decide.
+
+    It is widened by any kurtosis past that of the squares of normal scores. The factor was set as for the skewness.
+    """
+    if len(samples) < _FEWEST_FOR_SPREAD or _are_alike(samples[None]):
+        return math.inf
+    errors = samples - samples.mean()
+    kurtosis = float((errors**4).mean() / errors.var() ** 2)
+    allowance = 15 * max(kurtosis - _SQUARES_KURTOSIS, 0) / len(samples)
+    return half_width(samples) + allowance * float(samples.std(ddof=1)) / math.sqrt(len(samples))
+
+
+def share_interval(share: float, trials: float) -> tuple[float, float]:
+    """Agresti and Coull's interval for the chance of an event, which has a width even if it never happened."""
+    padded = trials + _Z**2
+    centre = share + (0.5 - share) * _Z**2 / padded
+    margin = _Z * math.sqrt(centre * (1 - centre) / padded) + 1 / trials**2  # The last term mends under 10 trials.
+    return max(0.0, centre - margin), min(1.0, centre + margin)
+
+
+def reach(estimate: float, ends: tuple[float, float]) -> float:
+    """The least half-width round the estimate that holds both ends."""
+    return max(estimate - ends[0], ends[1] - estimate)
+
+
+def _are_alike(rows: np.ndarray) -> bool:
+    """But for rounding."""
+    return bool(np.ptp(rows, axis=1).max() <= 1e-12 * np.abs(rows).max())
+
+
+def _allowance_for_skew(rows: np.ndarray) -> float:
+    """What to add to Student's t point for the sum of these independent rows.
+
+    A sample that lacks the rare large scores has both a wrong mean and a small spread. By Edgeworth's expansion that
+    calls for about 2 skewness² / size more. Such a sample also hides its skewness, so some is assumed, and more at
+    the first sign of it. The numbers give about 95% under `taiwan-online`, whose penalties double again and again.
+    """
+    errors = rows - rows.mean(axis=1, keepdims=True)
+    skewness = (errors**3).mean(axis=1).sum() / (errors**2).mean(axis=1).sum() ** 1.5
+    return float(6 + 3 * skewness**2 + min(25 * skewness**2, 12)) / rows.shape[1]

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 import numpy as np
 
-from bigtwo_agents.statistics.intervals import half_width, interval
+from bigtwo_agents.statistics.intervals import (
+    FEWEST_DEALS,
+    half_width,
+    interval,
+    reach,
+    share_interval,
+    t95,
+    why_no_interval,
+)
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import printable, quoted
 from bigtwo_env.notation.markup import sections_html
@@ -17,6 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESULT_FORMAT = 1
+_MANY_WINS = 20  # With fewer wins or losses, their spread from deal to deal is too uncertain to use.
 
 
 class Fault(TypedDict):
@@ -39,9 +48,9 @@ class Result:
     seed: int  # The seed that repeats the match.
     scores: np.ndarray  # Its scores by deal and seat: shape (deals, players), or (deals, 1) with fresh deals.
     mean: float  # Its points per game.
-    ci95: float  # The half-width of the interval of `mean`. It is infinite for one deal.
+    ci95: float  # The half-width of the interval of `mean`. It is infinite if there is too little evidence for one.
     win_rate: float  # The fraction of games in which it went out first.
-    win_ci95: float  # The half-width of the interval of `win_rate`.
+    win_ci95: float  # The half-width of a 95% interval round `win_rate`. It may reach past 0 or 1.
     placings: tuple[float, ...]  # The fraction of games in which it came first, second and so on.
     cards_left: float  # The mean number of cards that it held at the end.
     ms_per_move: float  # Its mean time per move, in milliseconds.
@@ -50,6 +59,20 @@ class Result:
     faults: tuple[Fault, ...] = ()  # In a sealed match: dicts with `agent`, `match`, `message`, `position`, `output`.
     disqualified: tuple[str, ...] = ()  # In a sealed match: the names of the agents that were disqualified.
     setup: dict[str, Any] | None = None  # What else is needed to repeat the match.
+    win_interval: tuple[float, float] = (math.nan, math.nan)  # The lower and upper end of the interval of `win_rate`.
+
+    def __post_init__(self) -> None:
+        """A result that is given `win_ci95` alone, from the spread between deals, gets its `win_interval` here."""
+        if not math.isnan(self.win_interval[0]):
+            return
+        rate, games = self.win_rate, self.games
+        if self.deals >= FEWEST_DEALS and min(rate, 1 - rate) * games >= _MANY_WINS and 0 < self.win_ci95 < math.inf:
+            # Duplicate games tell as much as this many independent ones.
+            independent = rate * (1 - rate) * (t95(games - 1) / self.win_ci95) ** 2
+            object.__setattr__(self, "win_interval", share_interval(rate, independent))
+        else:
+            object.__setattr__(self, "win_interval", share_interval(rate, games))
+            object.__setattr__(self, "win_ci95", reach(rate, self.win_interval))
 
     def __repr__(self) -> str:
         score = f"{interval(self.mean, self.ci95)} points per game, {self.win_rate:.1%} wins"
@@ -60,9 +83,10 @@ class Result:
             "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
             "points per game": interval(self.mean, self.ci95),
             "luck-adjusted": interval(self.adjusted_mean, self.adjusted_ci95),
-            "wins": f"{self.win_rate:.1%} ± {self.win_ci95:.1%}",
+            "wins": "{:.1%} ({:.1%} to {:.1%})".format(self.win_rate, *self.win_interval),
             "placings": " / ".join(f"{share:.0%}" for share in self.placings),
             "cards left": f"{self.cards_left:.2f}",
+            "note": missing_intervals([self.summary()]),
         }
         return sections_html({name: [figure] for name, figure in figures.items() if figure})
 
@@ -95,6 +119,7 @@ class Result:
             "deals": self.deals,
             "games": self.games,
             **{name: finite(getattr(self, name)) for name in figures},
+            "win_interval": list(self.win_interval),
             "placings": list(self.placings),
             "rules": self.rules.options(),
             "seed": self.seed,
@@ -107,6 +132,11 @@ class Result:
         return summary | ({"setup": self.setup} if self.setup else {})
 
 
+def missing_intervals(summaries: Iterable[Mapping[str, Any]]) -> str:
+    """Why some of these results have no interval, in words. Empty if all have one."""
+    return " ".join(dict.fromkeys(why_no_interval(one["deals"]) for one in summaries if one["ci95"] is None))
+
+
 def stored_result(result: Result) -> dict[str, Any]:
     """All of it, as JSON holds it."""
     adjusted = {} if result.adjusted_scores is None else {"adjusted_scores": result.adjusted_scores.tolist()}
@@ -117,7 +147,7 @@ def restored_result(stored: Mapping[str, Any]) -> Result:
     readers: dict[str, Callable[[Any], Any]] = {
         "rules": untrusted_rules,
         **dict.fromkeys(("scores", "adjusted_scores"), np.array),
-        **dict.fromkeys(("placings", "faults", "disqualified"), tuple),
+        **dict.fromkeys(("placings", "win_interval", "faults", "disqualified"), tuple),
         **dict.fromkeys(("ci95", "win_ci95"), lambda bound: math.inf if bound is None else bound),
     }
     known = {part.name: stored[part.name] for part in fields(Result) if part.name in stored}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from bigtwo_agents.arena.evaluation import evaluate
 from bigtwo_agents.loading import Spec, loaded
+from bigtwo_agents.statistics.intervals import spread_half_width
 from bigtwo_agents.studies.deals import Dealt, deal, play_deals, read_deals
 from bigtwo_agents.studies.estimates import ratio, table
 from bigtwo_env import BigTwoError, View
@@ -45,7 +46,7 @@ def luck_shares(field: Sequence[Spec], rules: RulesLike = "standard", deals: int
         "the rest": 1 - whole_deal - players,
         "whole deal": whole_deal,
     }
-    return table({cause: {"share": samples} for cause, samples in shares.items()}, "due to")
+    return table({cause: {"share": samples} for cause, samples in shares.items()}, "due to", margin=spread_half_width)
 
 
 def games_needed(
@@ -64,7 +65,7 @@ def games_needed(
     errors = scores - scores.mean()
     variances = {"fresh": (errors**2).mean(axis=1), "duplicate": scores.shape[1] * errors.mean(axis=1) ** 2}
     rows = {gap: {way: (_ERRORS_APART / gap) ** 2 * variance for way, variance in variances.items()} for gap in gaps}
-    return table(rows, "gap")
+    return table(rows, "gap", margin=spread_half_width)
 
 
 def _is_gap(gap: object) -> bool:

@@ -6,7 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from bigtwo_agents.statistics.intervals import interval
-from bigtwo_agents.statistics.results import Fault, Result
+from bigtwo_agents.statistics.results import Fault, Result, missing_intervals
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import printable
 
@@ -52,7 +52,8 @@ class CrossTable:
             return escape(repr(self))
         crossed = self._crossed()
         cells = crossed["mean"].combine(crossed["ci95"], lambda means, ci: means.combine(ci, interval))
-        return str(cells.assign(rating=self._rated()).to_html())
+        note = missing_intervals(result.summary() for result in self.results)
+        return cells.assign(rating=self._rated()).to_html() + (note and f"<p>{note}</p>")
 
     def _rated(self) -> dict[str, str]:
         return {rating["agent"]: interval(rating["rating"], rating["ci95"]) for rating in self.ratings}

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from bigtwo_agents.statistics.intervals import interval
-from bigtwo_agents.statistics.results import figures_of
+from bigtwo_agents.statistics.results import figures_of, missing_intervals
 from bigtwo_agents.tournaments.ratings import ranked_names, ranked_styles
 from bigtwo_env import Game, Rules
 from bigtwo_env.files import write_whole
@@ -28,11 +28,16 @@ class Sample(NamedTuple):
 
 def write_files(folder: Path, summary: Summary, samples: Sequence[Sample]) -> Path:
     """Returns the path of the page."""
-    sheets = map(_sheet, (summary["matches"], summary["ratings"], summary["styles"], _fault_rows(summary)))
+    matches = [{**match, "rules": rules_name(summary)} for match in summary["matches"]]
+    sheets = map(_sheet, (matches, summary["ratings"], summary["styles"], _fault_rows(summary)))
     for name, text in zip(FILES, (json.dumps(summary, indent=2) + "\n", *sheets, page(summary, samples)), strict=True):
         if text or (folder / name).exists():  # Ratings of an earlier field must not stay beside the new matches.
             write_whole(folder / name, text.encode(errors="backslashreplace"))
     return folder / FILES[-1]
+
+
+def rules_name(summary: Summary) -> str:
+    return summary.get("rules_name") or str(Rules.load(summary["rules"]))
 
 
 def _fault_rows(summary: Summary) -> list[Summary]:
@@ -51,11 +56,9 @@ def _sheet(entries: Sequence[Summary]) -> str:
 
 
 def _columns(entry: Summary) -> dict[str, Any]:
-    columns = {}
+    columns: dict[str, Any] = {}
     for key, value in entry.items():
-        if key == "rules":
-            columns[key] = str(Rules.load(value))
-        elif isinstance(value, dict | list):
+        if isinstance(value, dict | list):
             parts = value.items() if isinstance(value, dict) else enumerate(value, 1)
             columns |= {f"{key}_{part}": share for part, share in parts}
         else:
@@ -78,7 +81,8 @@ def page(summary: Summary, samples: Sequence[Sample]) -> str:
     )
     return pages.get_template("tournament.html").render(
         summary=summary,
-        rules=str(Rules.load(summary["rules"])),
+        rules=rules_name(summary),
+        no_interval=missing_intervals(summary["matches"]),
         names=ranked_names(summary),
         styles=ranked_styles(summary),
         matches={(match["agent"], match["against"]): match for match in summary["matches"]},

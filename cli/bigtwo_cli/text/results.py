@@ -13,8 +13,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from bigtwo_agents import Result
-from bigtwo_agents.statistics.intervals import interval
-from bigtwo_agents.statistics.results import Fault
+from bigtwo_agents.statistics.intervals import interval, why_no_interval
+from bigtwo_agents.statistics.results import Fault, missing_intervals
 from bigtwo_env.errors import printable
 
 WIDTH = 100  # Of output that does not go to a terminal.
@@ -25,12 +25,18 @@ def print_results(results: Sequence[Result]) -> None:
         alike = list(grouped)
         adjusted, seed = ["luck-adjusted"] * (alike[0].adjusted_mean is not None), f", seed {alike[0].seed}"
         print_table(
-            f"{agent}, under {rules} rules{seed * alike[0].sealed}; ± marks a 95% interval",
+            f"{agent}, under {rules} rules{seed * alike[0].sealed}; ± and brackets mark 95% intervals",
             ["against", "deals", "points\nper game", *adjusted, "wins %", "placings %", "cards\nleft", "ms per\nmove"],
             map(_result_row, alike),
         )
+    print_missing_intervals(result.summary() for result in results)
     faults, out = [fault for one in results for fault in one.faults], {n for one in results for n in one.disqualified}
     print_faults(faults, out, with_details=True)
+
+
+def print_missing_intervals(summaries: Iterable[Mapping[str, Any]]) -> None:
+    if reasons := missing_intervals(summaries):
+        say(reasons)
 
 
 def print_faults(faults: Sequence[Fault], disqualified: Collection[str], with_details: bool) -> None:
@@ -54,20 +60,25 @@ def _console() -> Console:
 
 
 def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Mapping[str, Any]], str]) -> None:
-    opponents = list(dict.fromkeys(row["against"] for row in rows))
-    by_settings = [list(alike) for _, alike in groupby(rows, lambda row: row["runs"])]
-    print_table(
-        f"Points per game on {rows[0]['deals']:,} deals; ± marks a 95% interval over seeds and deals",
-        ["settings", "seeds", *(textwrap.fill(printable(name), 24) for name in opponents)],
-        (
-            [
-                settings_label(alike[0]["settings"]),
-                str(len(alike[0]["runs"])),
-                *(interval(r["mean"], r["ci95"]) for r in alike),
-            ]
-            for alike in by_settings
-        ),
-    )
+    opponents = dict.fromkeys(row["against"] for row in rows)
+    headings = ["settings", "seeds", *(textwrap.fill(printable(name), 24) for name in opponents)]
+    by_settings = [list(alike) for _, alike in groupby(rows, lambda row: (row["settings"], row["runs"]))]
+
+    def line(alike: list[Mapping[str, Any]], mean: str, ci95: str) -> list[str]:
+        figures = ("failed" if row["mean"] is None else interval(row.get(mean), row.get(ci95)) for row in alike)
+        return [settings_label(alike[0]["settings"]), str(len(alike[0]["runs"])), *figures]
+
+    scored = [row for row in rows if row["mean"] is not None]
+    extent = f" on {scored[0]['deals']:,} deals" if scored else ""
+    title = f"Points per game{extent}; ± marks a 95% interval over seeds and deals"
+    print_table(title, headings, [line(alike, "mean", "ci95") for alike in by_settings])
+    compared = [row for alike in by_settings[1:] for row in alike if row.get("difference") is not None]
+    if compared:
+        title = "\nThe difference from the first row, paired by seed and deal"
+        print_table(title, headings, [line(alike, "difference", "difference_ci95") for alike in by_settings[1:]])
+    bare = [row for row in scored if row["ci95"] is None] + [row for row in compared if row["difference_ci95"] is None]
+    for reason in dict.fromkeys(why_no_interval(row["deals"], len(row["runs"])) for row in bare):
+        say(reason)
 
 
 def _result_row(result: Result) -> list[str]:
@@ -76,7 +87,7 @@ def _result_row(result: Result) -> list[str]:
         f"{result.deals:,}",
         interval(result.mean, result.ci95),
         *filter(None, [interval(result.adjusted_mean, result.adjusted_ci95)]),
-        f"{100 * result.win_rate:.1f} ± {100 * result.win_ci95:.1f}",
+        "{:.1f} ({:.1f}-{:.1f})".format(*(100 * share for share in (result.win_rate, *result.win_interval))),
         percents(result.placings),
         f"{result.cards_left:.2f}",
         f"{result.ms_per_move:.{4 if result.ms_per_move < 0.1 else 2}f}",

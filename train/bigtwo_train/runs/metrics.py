@@ -1,6 +1,7 @@
 """A run's figures, a row for each update, in `metrics.jsonl` and as TensorBoard events."""
 
 import json
+import math
 import os
 import time
 from collections.abc import Iterator
@@ -34,6 +35,8 @@ class MetricsLog:
             self._lines = _reopened(folder / METRICS_FILE, updates)
 
     def add(self, row: Row) -> None:
+        """JSON has no NaN or infinity, so such figures are left out, as is a score's interval where there is none."""
+        row = {name: value for name, value in row.items() if math.isfinite(value)}
         scalars = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if "/" in name]
         with self._writing():
             self._lines.write(json.dumps({"format": FORMAT, **row}).encode() + b"\n")

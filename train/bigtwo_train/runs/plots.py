@@ -16,7 +16,8 @@ def learning_curve(series: Series) -> Chart:
     axes = chart.subplots()
     for name in opponents:
         steps, scores = np.transpose(series[f"score/{name}"])
-        margins = np.transpose(series[f"ci95/{name}"])[1]
+        known = dict(series.get(f"ci95/{name}", ()))
+        margins = np.array([known.get(step, np.nan) for step in steps])
         axes.plot(steps, scores, marker="o", markersize=3)
         axes.fill_between(steps, scores - margins, scores + margins, alpha=0.2)
     axes.set_xlabel(_STEPS)

@@ -1,6 +1,7 @@
 """Shows how training goes."""
 
 from bigtwo_agents.jobs.progress import ProgressBar, time_left
+from bigtwo_agents.statistics.intervals import interval
 from bigtwo_env.errors import printable
 from bigtwo_train.runs.metrics import Row
 
@@ -14,7 +15,7 @@ class Display(ProgressBar):
         scores = [(name.removeprefix("score/"), score) for name, score in row.items() if name.startswith("score/")]
         if scores:
             self._scores = "against " + ", ".join(
-                f"{printable(name)} {score:+.2f} ± {row[f'ci95/{name}']:.2f}" for name, score in scores
+                f"{printable(name)} {interval(score, row.get(f'ci95/{name}'))}" for name, score in scores
             )
         done, seconds = row["progress"], row["seconds"]
         if self.live or scores or seconds >= self._next_line:

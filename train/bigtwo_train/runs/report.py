@@ -6,6 +6,8 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from bigtwo_agents import Result
+from bigtwo_agents.statistics.intervals import interval
+from bigtwo_agents.statistics.results import missing_intervals
 from bigtwo_env.files import write_whole
 from bigtwo_train.runs.curves import is_measured, series_of
 from bigtwo_train.runs.metrics import read_metrics
@@ -25,6 +27,8 @@ def write_report(folder: Path, config: Config, results: Sequence[Result]) -> Non
         config=config,
         provenance=Provenance.read(folder),
         results=results,
+        interval=interval,
+        no_interval=missing_intervals(result.summary() for result in results),
         curve=learning_curve(series).data_url() if is_measured(series) else None,
         diagnostics=diagnostics(series).data_url(),
     )
