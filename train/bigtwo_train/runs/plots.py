@@ -1,4 +1,7 @@
-"""A run's metrics as figures. Like `bigtwo_agents.statistics.charts`, this is imported only to draw."""
+"""A run's metrics as figures. Like `bigtwo_agents.statistics.charts`, this is imported only to draw.
+
+Every run ends by drawing these, so their layout is fixed: fitting it would double the time.
+"""
 
 import math
 
@@ -12,8 +15,8 @@ _STEPS, _COLUMNS = "million decisions", 3
 
 
 def learning_curve(series: Series) -> Chart:
-    chart, opponents = Chart(8, 3.6), names_under("score/", series)
-    axes = chart.subplots()
+    chart, opponents = Chart(8, 3.6, layout=None), names_under("score/", series)
+    axes = chart.subplots(gridspec_kw={"left": 0.07, "right": 0.7, "bottom": 0.15, "top": 0.9})
     for name in opponents:
         steps, scores = np.transpose(series[f"score/{name}"])
         known = dict(series.get(f"ci95/{name}", ()))
@@ -30,13 +33,13 @@ def diagnostics(series: Series) -> Chart:
     panels = {name.partition("/")[2]: [name] for name in series if name.startswith(("losses/", "charts/"))}
     panels["share of the time"] = [name for name in series if name.startswith("time/")]
     rows = math.ceil(len(panels) / _COLUMNS)
-    chart = Chart(11, 2.2 * rows + 0.8, layout=None)  # A fitted layout would double the time of drawing.
+    chart = Chart(11, 2.2 * rows + 0.8, layout=None)
     chart.subplots_adjust(left=0.07, right=0.88, bottom=0.25 / rows, top=1 - 0.15 / rows, wspace=0.3, hspace=0.45)
     for place, (title, names) in enumerate(panels.items(), 1):
         axes = chart.add_subplot(rows, _COLUMNS, place)
         for name in names:
             axes.plot(*np.transpose(series[name]), marker=".", markevery=[-1])
-        axes.locator_params(nbins=4)
+        axes.locator_params(nbins=3)
         _finish(axes, title.replace("_", " "), [name.partition("/")[2] for name in names if len(names) > 1])
     chart.supxlabel(_STEPS, fontsize="medium")
     return chart
@@ -44,6 +47,9 @@ def diagnostics(series: Series) -> Chart:
 
 def _finish(axes: Axes, title: str, legend: list[str]) -> None:
     axes.set_title(label(title), y=1, parse_math=False)
+    # Where a label has no place yet, matplotlib measures every tick to find one.
+    axes.xaxis.set_label_coords(0.5, -0.11)
+    axes.yaxis.set_label_coords(0, 0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
     if legend:
