@@ -5,8 +5,10 @@ One long match stands for the truth. Short matches are drawn from its deals, or 
 
 import json
 import math
+import pickle
 from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,6 +89,12 @@ def test_no_wins_in_five_deals_leave_room_for_some_also_in_a_result_of_an_earlie
     earlier = {key: value for key, value in stored.items() if key != "win_interval"} | {"win_ci95": 0.0}
     for one in (result, restored_result(stored), restored_result(earlier)):
         assert (one.win_rate, *one.win_interval, one.win_ci95) == pytest.approx((0, 0, 0.192, 0.192), abs=0.001)
+
+
+@pytest.mark.parametrize("name", ["objects-1.pickle", "objects-2.pickle"])
+def test_a_pickled_result_of_an_earlier_release_gets_the_interval_of_its_win_rate(name):
+    result = pickle.loads((Path(__file__).parents[1] / "stored" / name).read_bytes())["result"]
+    assert result.win_interval == evaluate("smart", "greedy", deals=3, fresh=result.games == 3).win_interval
 
 
 def test_duplicate_deals_narrow_the_interval_of_a_win_rate():

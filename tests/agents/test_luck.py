@@ -49,11 +49,11 @@ def test_many_games_find_the_slope_of_a_player_that_good_cards_hardly_help():
 
 
 def test_with_fresh_deals_a_ratings_interval_adds_up_those_of_its_matches():
-    table = tournament(["random", "greedy", "smart"], deals=200, fresh=True)
+    table = tournament(["random", "greedy", "smart"], deals=1000, fresh=True)
     best = table.ratings[0]
     own = [result for result in table.results if best["agent"] in (result.agent, result.against)]
-    assert best["ci95"] == pytest.approx(np.linalg.norm([result.ci95 for result in own]) / 6, rel=0.03)
+    assert best["ci95"] == pytest.approx(np.linalg.norm([result.ci95 for result in own]) / 6, rel=0.02)
     assert best["adjusted_ci95"] == pytest.approx(
-        np.linalg.norm([result.adjusted_ci95 for result in own]) / 6, rel=0.03
+        np.linalg.norm([result.adjusted_ci95 for result in own]) / 6, rel=0.02
     )
     assert sum(rating["adjusted_rating"] for rating in table.ratings) == pytest.approx(0)

@@ -74,6 +74,10 @@ class Result:
             object.__setattr__(self, "win_interval", share_interval(rate, games))
             object.__setattr__(self, "win_ci95", reach(rate, self.win_interval))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
+
     def __repr__(self) -> str:
         score = f"{interval(self.mean, self.ci95)} points per game, {self.win_rate:.1%} wins"
         return f"<{printable(self.agent)} against {printable(self.against)}: {score}, {self.deals:,} deals>"

@@ -40,6 +40,11 @@ def rules_name(summary: Summary) -> str:
     return summary.get("rules_name") or str(Rules.load(summary["rules"]))
 
 
+def why_intervals_lack(summary: Summary) -> str:
+    rated = [{"deals": summary["deals"], **rating} for rating in summary["ratings"]]
+    return missing_intervals([*summary["matches"], *rated])
+
+
 def _fault_rows(summary: Summary) -> list[Summary]:
     out = summary.get("disqualified", ())
     return [
@@ -82,7 +87,7 @@ def page(summary: Summary, samples: Sequence[Sample]) -> str:
     return pages.get_template("tournament.html").render(
         summary=summary,
         rules=rules_name(summary),
-        no_interval=missing_intervals(summary["matches"]),
+        no_interval=why_intervals_lack(summary),
         names=ranked_names(summary),
         styles=ranked_styles(summary),
         matches={(match["agent"], match["against"]): match for match in summary["matches"]},

@@ -29,14 +29,10 @@ def print_results(results: Sequence[Result]) -> None:
             ["against", "deals", "points\nper game", *adjusted, "wins %", "placings %", "cards\nleft", "ms per\nmove"],
             map(_result_row, alike),
         )
-    print_missing_intervals(result.summary() for result in results)
+    if reasons := missing_intervals(result.summary() for result in results):
+        say(reasons)
     faults, out = [fault for one in results for fault in one.faults], {n for one in results for n in one.disqualified}
     print_faults(faults, out, with_details=True)
-
-
-def print_missing_intervals(summaries: Iterable[Mapping[str, Any]]) -> None:
-    if reasons := missing_intervals(summaries):
-        say(reasons)
 
 
 def print_faults(faults: Sequence[Fault], disqualified: Collection[str], with_details: bool) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 from bigtwo_agents.statistics.intervals import interval
 from bigtwo_agents.tournaments.ratings import ranked_names, ranked_styles
-from bigtwo_agents.tournaments.report import rules_name
+from bigtwo_agents.tournaments.report import rules_name, why_intervals_lack
 from bigtwo_agents.tournaments.styles import STAGES
-from bigtwo_cli.text.results import percents, print_faults, print_missing_intervals, print_table, say
+from bigtwo_cli.text.results import percents, print_faults, print_table, say
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 
 _WITH_INTERVALS, _WITH_MEANS = 5, 12  # The most entrants whose cross-table fits in 100 columns.
@@ -31,7 +31,8 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
     print_faults(summary.get("faults", ()), summary.get("disqualified", ()), with_details=False)
     if summary["matches"]:
         _print_cross_table(summary)
-        print_missing_intervals(summary["matches"])
+        if reasons := why_intervals_lack(summary):
+            say(reasons)
         print_table(
             "\nStyle, in %",
             ["agent", "voluntary\npasses", "cards in a lead\n1/2/3/4/5+", f"2s spent\n{'/'.join(STAGES)}/never"],

@@ -35,8 +35,8 @@ class MetricsLog:
             self._lines = _reopened(folder / METRICS_FILE, updates)
 
     def add(self, row: Row) -> None:
-        """JSON has no NaN or infinity, so such figures are left out, as is a score's interval where there is none."""
-        row = {name: value for name, value in row.items() if math.isfinite(value)}
+        """JSON has no infinity, so the half-width of a score that has no interval is left out."""
+        row = {name: value for name, value in row.items() if not (name.startswith("ci95/") and math.isinf(value))}
         scalars = [Summary.Value(tag=name, simple_value=value) for name, value in row.items() if "/" in name]
         with self._writing():
             self._lines.write(json.dumps({"format": FORMAT, **row}).encode() + b"\n")
