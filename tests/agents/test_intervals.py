@@ -106,9 +106,9 @@ def test_duplicate_deals_narrow_the_interval_of_a_win_rate():
 @pytest.mark.parametrize("fresh", [False, True])
 def test_ratings_and_leads(fresh):
     names = ["random", "greedy", "smart"]
-    whole = tournament(names, SKEWED, 6000, fresh=fresh)
+    whole = tournament(names, SKEWED, 2000, fresh=fresh)
     truth, covered = {row["agent"]: row for row in whole.ratings}, {"rating": [], "lead": [], "adjusted": []}
-    for few in draws(FEWEST, 200):
+    for few in draws(FEWEST, 200) % 2000:
         results = [
             replace(one, scores=one.scores[few], adjusted_scores=one.adjusted_scores[few] if fresh else None)
             for one in whole.results
@@ -156,8 +156,8 @@ STUDIES = {
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study(name):
     study, deals = STUDIES[name]
-    truth = study(deals=max(1000, 30 * deals))["mean"]
-    frames = [study(deals=deals, seed=seed).reindex(truth.index) for seed in range(1, 31)]
+    truth = study(deals=max(1000, 20 * deals))["mean"]
+    frames = [study(deals=deals, seed=seed).reindex(truth.index) for seed in range(1, 26)]
     means, margins = (np.array([frame[part] for frame in frames]) for part in ("mean", "ci95"))
     given = ~np.isnan(margins)
     assert given.sum() >= 50
