@@ -35,11 +35,6 @@ class Record(TypedDict):
     agents: NotRequired[list[str] | None]
 
 
-def record_format(leader: int | None) -> int:
-    """The oldest that can hold the deal. A reader of format 1 would ignore a leader, and so misread the deal."""
-    return 1 if leader is None else RECORD_FORMAT
-
-
 class Game(Guarded):
     """One deal, from a seed or from the hands given. It holds every hand; `view` gives what one seat knows.
 
@@ -154,18 +149,16 @@ class Game(Guarded):
         with self.lock:
             view, scores = self.view(0), self.scores
             dealt = self._hands[0] | self._positions[0]["played"]
-        record = Record(
-            format=record_format(view.leader),
+        return Record(
+            format=RECORD_FORMAT,
             rules=self.rules.options(),
             hands=[self._book.text(hand) for hand in dealt[: self.rules.players]],
             shown=view.shown,
+            leader=view.leader,
             plays=[str(play) for _, play in view.history],
             scores=None if scores is None else list(scores),
             agents=None,
         )
-        if view.leader is not None:
-            record["leader"] = view.leader
-        return record
 
 
 View._game_from_raw = Game.from_raw

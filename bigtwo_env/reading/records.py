@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
 from bigtwo_env.files import PathLike, append_whole, file_errors, located
-from bigtwo_env.game import RECORD_FORMAT, Game, Record, record_format
+from bigtwo_env.game import RECORD_FORMAT, Game, Record
 from bigtwo_env.reading.json_stream import Place, read_values
 from bigtwo_env.reading.logs import Reading, read_log
 from bigtwo_env.rules import Rules, untrusted_rules
@@ -72,10 +72,10 @@ def reading_of(record: Record) -> Reading:
 
 def _line(record: Record) -> bytes:
     known = checked_record(record)
+    known.pop("format", None)
     extra = {key: value for key, value in record.items() if _known_key(key) is None}
-    version = max(int(known.pop("format", 1)), record_format(known.get("leader")))
     try:
-        text = json.dumps({"format": version, **known, **extra})
+        text = json.dumps({"format": RECORD_FORMAT, **known, **extra})
     except (TypeError, ValueError, RecursionError) as error:
         raise BigTwoError(f"it cannot be written as JSON: {error}") from None
     if len(text) > LONGEST_RECORD:

@@ -49,8 +49,8 @@ class Rules(RuleOptions):
         return book.beats(book.mask(play), book.mask(other))
 
     def options(self) -> dict[str, Any]:
-        """Every option, as JSON and TOML hold it. Unused `penalty_steps` are left out, for older readers."""
-        return self.model_dump(mode="json", exclude=None if self.penalty_steps else {"penalty_steps"})
+        """Every option, as JSON and TOML hold it."""
+        return self.model_dump(mode="json")
 
     def __repr__(self) -> str:
         changed = differences(self) | {"hand_size": self.hand_size}

@@ -1,8 +1,6 @@
 """Deals with a given leader. The oracle checks their legal plays and scores."""
 
-import json
 from collections import Counter
-from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -121,7 +119,7 @@ def test_a_share_of_the_training_deals_has_a_random_leader_and_the_same_cards():
     for row in range(40):
         one, other = (Game.from_raw(batch.raw, row).record() for batch in (usual, mixed))
         assert piles(one) == piles(other)
-        assert (one == other) == ("leader" not in other)
+        assert (one == other) == (other["leader"] is None)
         assert replay(other).turn == mixed.turn[row]
     with pytest.raises(BigTwoError, match="from 0 to 1"):
         Batch.from_key(THREE, 1, 7, free_leads=30)
@@ -148,12 +146,10 @@ def test_pettingzoo_takes_a_leader_for_one_deal():
     assert table.game.view(0).leader is None
 
 
-def test_only_a_record_with_a_leader_is_written_in_the_newer_format():
+def test_a_record_keeps_its_leader():
     usual, led = Game(hands=HANDS).record(), Game(hands=HANDS, leader=0).record()
     typed = {"rules": "standard", "hands": HANDS, "plays": []}
     write_records("deals.jsonl", [usual, typed, led, usual | {"leader": np.int64(0)}, typed | {"Leader": 0.0}])
-    lines = list(map(json.loads, Path("deals.jsonl").read_text(encoding="utf-8").splitlines()))
-    assert [(line["format"], line.get("leader", "-")) for line in lines] == [(1, "-")] * 2 + [(2, 0)] * 3
     assert [replay(record).view(0).leader for record in read_records("deals.jsonl")] == [None, None, 0, 0, 0]
 
 

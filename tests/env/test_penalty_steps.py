@@ -58,9 +58,9 @@ def test_a_rule_file_gives_the_steps(text):
 
 
 @pytest.mark.parametrize("unused", [{}, None])
-def test_unused_steps_are_not_written(unused):
+def test_unused_steps_are_empty(unused):
     assert Rules(penalty_steps=unused) == Rules()
-    assert "penalty_steps" not in Rules(penalty_steps=unused).options()
+    assert Rules(penalty_steps=unused).options()["penalty_steps"] == {}
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,8 @@ def test_rules_hands_and_plays_are_enough_even_with_a_spare_card():
 
 def test_unknown_keys_are_written_and_ignored(path):
     write_records(path, [SHORT | {"note": "mine"}])
-    assert json.loads(path.read_text(encoding="utf-8")) == SHORT | {"format": 1, "note": "mine"}
-    assert list(read_records(path)) == [SHORT | {"format": 1}]
+    assert json.loads(path.read_text(encoding="utf-8")) == SHORT | {"format": 2, "note": "mine"}
+    assert list(read_records(path)) == [SHORT | {"format": 2}]
 
 
 def test_each_record_is_on_disk_before_the_next_is_asked_for(path):
@@ -177,7 +177,7 @@ def test_a_full_disk_leaves_whole_lines(path, monkeypatch):
         patch.setattr(Path, "open", lambda name, mode, **_: SmallDisk(name, mode))
         with pytest.raises(BigTwoError, match="No space left"):
             write_records(path, [SHORT] * 5)
-    assert list(read_records(path)) == [SHORT | {"format": 1}] * 2
+    assert list(read_records(path)) == [SHORT | {"format": 2}] * 2
 
 
 def test_a_record_that_could_not_be_read_again_is_not_written(path):

@@ -21,7 +21,7 @@ HOUSE = '# 我們的規則\nbase = "taiwan"\n\npass_locks = false\nsuits = "♦�
 
 
 def test_the_defaults():
-    assert Rules().options() | {"penalty_steps": Rules().penalty_steps} == DEFAULTS | {"hand_size": 13}
+    assert Rules().options() == DEFAULTS | {"hand_size": 13}
     assert [Rules(players=n).hand_size for n in (2, 3)] == [17, 17]
     assert Rules.load({"base": "taiwan", "players": 2, "hand_size": None}).hand_size == 17
 

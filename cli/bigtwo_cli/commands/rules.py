@@ -27,11 +27,18 @@ def show_rules(
         toml: Print every option instead, as a rules file to edit.
     """
     if toml:
-        print(tomli_w.dumps({"format": FORMAT} | Rules.load(rules or "standard").options()), end="")
+        _print_as_file(Rules.load(rules or "standard"))
     elif rules is None:
         _list_presets()
     else:
         _explain(Rules.load(rules))
+
+
+def _print_as_file(rules: Rules) -> None:
+    """The steps stay on one line. Under a heading of their own, they would take in any option that is added below."""
+    options = rules.options()
+    steps = ", ".join(f"{cards} = {rate}" for cards, rate in options.pop("penalty_steps").items())
+    print(f"format = {FORMAT}\n{tomli_w.dumps(options)}penalty_steps = {{{steps}}}")
 
 
 def _list_presets() -> None:
