@@ -30,6 +30,7 @@ class Reading:
     convention: Convention
     numbers: list[int | None] = field(default_factory=list)  # For each turn, its place in the log, from 1.
     entries_read: int = 0
+    names: tuple[str | None, ...] = ()  # Of a record: one for each seat.
 
     def take(self, play: Cards, number: int | None) -> None:
         self.game.play(play)

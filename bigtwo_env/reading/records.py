@@ -3,6 +3,8 @@
 import gzip
 import json
 import os
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from pathlib import Path
@@ -18,6 +20,7 @@ from bigtwo_env.support.validation import check_format, plain, read_whole_number
 
 LONGEST_RECORD = 1_000_000
 _KEYS = tuple(Record.__annotations__)
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")  # Pasted text brings these along.
 
 
 def write_records(path: PathLike, records: Iterable[Record]) -> int:
@@ -67,6 +70,7 @@ def reading_of(record: Record) -> Reading:
     if (stated := record.get("scores")) is not None and tuple(stated) != game.scores:
         truth = f"the plays give {list(game.scores)}" if game.scores else "the deal is not over"
         raise BigTwoError(f"the scores are stated as {quoted(stated)}, but after turn {len(record['plays'])} {truth}")
+    reading.names = (*(record.get("agents") or ()), *[None] * rules.players)[: rules.players]
     return reading
 
 
@@ -98,7 +102,7 @@ def checked_record(source: object) -> Record:
     if not isinstance(source, Mapping):
         raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")
     record = _known_keys(source)
-    check_format(record.get("format", RECORD_FORMAT), RECORD_FORMAT, "record")
+    check_format(RECORD_FORMAT if record.get("format") is None else record["format"], RECORD_FORMAT, "record")
     for key in ("rules", "hands", "plays"):
         if record.get(key) is None:
             raise BigTwoError(f"the record has no {key!r}")
@@ -107,9 +111,18 @@ def checked_record(source: object) -> Record:
         record["leader"] = whole_number(read_whole_number(record["leader"], "leader"), "leader", 0, rules.players - 1)
     _check_list(record, "hands", (str, list, tuple), "hands")
     _check_list(record, "plays", (str, list, tuple), "plays")
-    _check_list(record, "scores", (Real,), "numbers")
+    _check_list(record, "scores", (Real, str), "numbers")
     _check_list(record, "agents", (str,), "names")
+    if record.get("scores"):
+        record["scores"] = [read_whole_number(score, "a score") for score in record["scores"]]
+    if record.get("agents"):
+        record["agents"] = [player_name(name) for name in record["agents"]]
     return cast(Record, record)
+
+
+def player_name(typed: str) -> str:
+    """One spelling for names that look the same. Letter case tells two players apart."""
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", typed).split()))
 
 
 def _known_key(spelling: object) -> str | None:

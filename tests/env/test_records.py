@@ -162,6 +162,11 @@ def test_damage_is_named_after_the_records_before_it_are_read(path, data, cause)
         next(records)
 
 
+def test_numbers_may_be_text_and_any_optional_key_null():
+    assert replay(SHORT | {"format": "1", "leader": "0", "scores": ["+2", "-2"]}).scores == (2, -2)
+    assert replay(SHORT | dict.fromkeys(["format", "shown", "leader", "scores", "agents"])).scores == (2, -2)
+
+
 def test_an_empty_play_is_a_pass():
     assert replay(SHORT | {"plays": ["3D", "", "9S"], "scores": None}).scores == (3, -3)
 
@@ -195,7 +200,7 @@ def test_a_record_that_could_not_be_read_again_is_not_written(path):
         (json.dumps(SHORT | {"plays": "3D"}), "plays must be a list"),
         (json.dumps(SHORT | {"Plays": []}), "'plays' twice"),
         (LINE[:-1] + ', "plays": []}', "'plays' twice"),
-        (json.dumps(SHORT | {"scores": ["2", "-2"]}), "scores must be a list of numbers"),
+        (json.dumps(SHORT | {"scores": ["2", "n/a"]}), "a score cannot be 'n/a'"),
         (json.dumps(SHORT | {"rules": {"bomb": True}}), "did you mean 'bombs'"),
         pytest.param("[" * 500_000, "not valid JSON", id="nested"),
         pytest.param(" " * 1_000_001, "limit of 1,000,000", id="long"),
@@ -252,3 +257,21 @@ def test_any_damage_to_a_file_gives_games_or_a_big_two_error(tmp_path_factory, p
     path.write_bytes(LINE.encode()[:place] + noise + LINE.encode()[place + lost :])
     with suppress(BigTwoError):
         assert all(isinstance(replay(record), Game) for record in read_records(path))
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("Mei ", "Mei"),
+        ("\u3000Mei\t", "Mei"),
+        ("\ufeffMei\u200b", "Mei"),
+        ("Mei\u00a0 Ling", "Mei Ling"),
+        ("Jose\u0301", "Jos\u00e9"),
+        ("\u1100\u1175\u11b7", "\uae40"),
+        ("mei", "mei"),
+    ],
+    ids=ascii,
+)
+def test_a_name_has_one_spelling(path, typed, name):
+    path.write_text(json.dumps(SHORT | {"agents": [typed, "Bob"]}), encoding="utf-8")
+    assert next(read_records(path))["agents"] == [name, "Bob"]

@@ -37,18 +37,16 @@ def replay_file(
         conventions[reading.convention] += 1
         deals, unfinished = deals + 1, unfinished + (not game.over)
         if not quiet:
-            print(
-                f"{str(place).capitalize()}: {game.rules}", *_story(reading, record.get("agents") or []), "", sep="\n"
-            )
+            print(f"{str(place).capitalize()}: {game.rules}", *_story(reading), "", sep="\n")
     for sentence in conventions_found(conventions):
         print(sentence)
     print(f"{deals:,} deal{'s' * (deals != 1)} checked, none wrong" + f"; {unfinished:,} unfinished" * (unfinished > 0))
 
 
-def _story(reading: Reading, agents: list[str]) -> Iterator[str]:
+def _story(reading: Reading) -> Iterator[str]:
     game, view = reading.game, reading.game.view(0)
-    for seat, hand in enumerate(game.record()["hands"]):
-        yield f"  seat {seat}: {hand}" + (f"  ({printable(agents[seat])})" if seat < len(agents) else "")
+    for seat, (hand, name) in enumerate(zip(game.record()["hands"], reading.names, strict=True)):
+        yield f"  seat {seat}: {hand}" + (f"  ({printable(name)})" if name else "")
     if view.shown:
         yield f"  shown: {view.shown}"
     if view.leader is not None:
