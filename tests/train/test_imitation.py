@@ -1,14 +1,17 @@
 import json
 import shutil
+import tracemalloc
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from bigtwo_agents import evaluate, load, transitions
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, Game, read_records, replay, write_records
-from bigtwo_train import Run, extend, resume, train
+from bigtwo_train import Imitation, Run, extend, resume, train
 from tiny import flags, tiny, weights
 
 ENDGAME = {"rules": {"players": 2}, "hands": ["3D 4D 9S", "4C 5H KD"], "agents": ["ann", "bo"]}
@@ -22,7 +25,7 @@ def records(tmp_path_factory):
     return path
 
 
-def imitating(records, **changes):
+def imitating(records, /, **changes):
     return tiny(**{"learner": "imitation", "records": [records], "imitate_agents": ["smart"]} | changes)
 
 
@@ -51,6 +54,40 @@ def test_a_file_gives_the_chosen_agents_own_plays(records):
     assert data.rewards.sum() == sum(
         record["scores"][record["agents"].index("smart")] for record in read_records(records)
     )
+
+
+def test_a_name_chooses_its_player_however_either_is_spelt():
+    names = ["Jos\u00e9", "bo"], ["bo", "Jose\u0301 "], ["Jos\u00e8", "bo"]
+    given = [ENDGAME | {"plays": ["3D", "4C", "9S"], "agents": table} for table in names]
+    data = transitions(given, agents=[" Jose\u0301"])
+    assert (data.record.tolist(), data.seat.tolist()) == ([0, 1], [0, 1])
+
+
+def test_a_wrong_deal_is_named_by_its_line():
+    write_records("deals.jsonl", [ENDGAME | {"plays": ["3D"]}, ENDGAME | {"plays": ["4D"]}])
+    with pytest.raises(BigTwoError, match=r"^deals\.jsonl, line 2: turn 1"):
+        transitions("deals.jsonl")
+
+
+def test_a_long_file_shows_progress_and_gives_every_decision(capsys):
+    short, led = ENDGAME | {"plays": ["3D", "4C", "9S"]}, ENDGAME | {"leader": 1, "plays": ["KD"]}
+    data = transitions([short] * 2000 + [led])
+    assert "2,000 deals" in capsys.readouterr().err
+    assert (len(data), data.record[-1], data.views[-1]) == (4001, 2000, replay(led | {"plays": []}).view(1))
+
+
+def test_imitation_keeps_little_of_each_decision(records):
+    """100,000 deals have about three million decisions."""
+    write_records("few.jsonl", islice(read_records(records), 30))
+    config, decisions = tiny(learner="imitation", records=["few.jsonl"], rules="pagat"), len(transitions("few.jsonl"))
+    tracemalloc.start()
+    try:
+        learner = Imitation(config, torch.nn.Linear(1, 1), None)
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert learner.state["records"]
+    assert kept / decisions < 400
 
 
 @pytest.mark.parametrize(

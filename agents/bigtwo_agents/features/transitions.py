@@ -1,28 +1,34 @@
 """Records as arrays, for offline RL and imitation."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import cast
 
 import numpy as np
 
 from bigtwo_agents.jobs.notices import notice
-from bigtwo_env import Batch, BigTwoError, Game, Views
+from bigtwo_env import Batch, BigTwoError, Game, Rules, Views
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.position import SEATS, joined_positions
+from bigtwo_env.engine.position import MOST_TURNS, NOBODY, SEATS, joined_positions
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike, located
 from bigtwo_env.game import Record
-from bigtwo_env.reading.logs import Convention, conventions_found
-from bigtwo_env.reading.records import numbered_records, reading_of
+from bigtwo_env.reading.logs import Convention, Reading, conventions_found
+from bigtwo_env.reading.records import numbered_records, player_name, reading_of
 from bigtwo_env.rules import differences
+from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.validation import whole_number
 
 MOST_TURNS_READ = 10_000_000  # A decision takes about a kilobyte, and about half of all turns are decisions.
+_DEALS_A_PART = 2000
 Records = PathLike | Iterable[PathLike | Record]
+Arrays = dict[str, np.ndarray]
+Names = tuple[str | None, ...]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,29 +57,72 @@ class Transitions:
         return self.views.observe()
 
 
+@dataclass(frozen=True, eq=False)
+class RecordedDecisions:
+    """What `Transitions` are made from. A position takes a kilobyte, so each is played again when it is needed."""
+
+    book: Playbook[Rules]
+    stored: Arrays  # A row for each record, as `Deals.as_plays` gives it, and its `scores`.
+    record: np.ndarray  # These three have a row for each decision.
+    turn: np.ndarray
+    seat: np.ndarray
+
+    def actions(self) -> np.ndarray:
+        return self.stored["plays"][self.record, self.turn].astype(np.int64)
+
+    def deal_numbers(self) -> np.ndarray:
+        return np.unique(np.sort(self.stored["hands"], axis=1), axis=0, return_inverse=True)[1].ravel()[self.record]
+
+    def views(self, rows: np.ndarray) -> Views:
+        record, turn = self.record[rows], self.turn[rows]
+        deals = _as_dealt(self.book, self.stored, record)
+        for number, actions in enumerate(self.stored["plays"][record, : turn.max()].T):
+            earlier = np.flatnonzero(turn > number)
+            deals.play(earlier, actions[earlier].astype(np.int64))
+        return Batch.from_raw(deals).views(seeds=rows)
+
+
 def transitions(records: Records, *, seats: Sequence[int] = (), agents: Sequence[str] = ()) -> Transitions:
     """Arrays from records or files of records, all under one rule set. `seats` and `agents` select the players."""
-    games, names = _replayed(records)
-    rules = games[0].rules
-    wanted = _wanted(rules.players, names, seats, agents)
-    final = _joined([game.raw for game in games])
-    record, turn, positions = _decisions(final, wanted)
-    seat = positions.positions["turn"].copy()
-    scores = np.array([game.scores or [np.nan] * rules.players for game in games], np.float32)[record, seat]
-    following = _following(record * SEATS + seat)
+    found = read_decisions(records, seats, agents, MOST_TURNS_READ)
+    record, seat = found.record, found.seat
+    scores, following = found.stored["scores"][record, seat], _following(record * SEATS + seat)
     done = (following < 0) & ~np.isnan(scores)
-    hands = np.sort(final.as_plays()["hands"], axis=1)
     return Transitions(
-        views=Batch.from_raw(positions).views(seeds=np.arange(len(record))),
-        actions=final.positions["history"][record, turn, 1].astype(np.int64),
+        views=found.views(np.arange(len(record))),
+        actions=found.actions(),
         rewards=np.where(done, scores, 0),
         done=done,
         next=following,
         scores=scores,
         seat=seat,
         record=record,
-        deal=np.unique(hands, axis=0, return_inverse=True)[1].ravel()[record],
+        deal=found.deal_numbers(),
     )
+
+
+def read_decisions(
+    records: Records, seats: Sequence[int], agents: Sequence[str], most_turns: float = math.inf
+) -> RecordedDecisions:
+    parts: list[Arrays] = []
+    names: list[Names] = []
+    readings = _replayed(records, most_turns)
+    while part := list(islice(readings, _DEALS_A_PART)):
+        book = part[0].game.raw.book
+        parts.append(_as_arrays([reading.game for reading in part]))
+        names += [reading.names for reading in part]
+        if len(part) == _DEALS_A_PART:
+            notice(f"reading the records: {len(names):,} deals so far")
+    if not parts:
+        raise BigTwoError("there are no records to read")
+    stored = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    deciders = stored.pop("deciders")
+    record, turn = np.nonzero(deciders != NOBODY)
+    seat = deciders[record, turn].astype(np.int64)
+    kept = _wanted(names, seats, agents)[record, seat]
+    if not kept.any():
+        raise BigTwoError("the records hold no decision by the chosen seats and agents")
+    return RecordedDecisions(book, stored, record[kept], turn[kept], seat[kept])
 
 
 def placed_records(records: Records) -> Iterator[tuple[str, Record]]:
@@ -83,62 +132,60 @@ def placed_records(records: Records) -> Iterator[tuple[str, Record]]:
         raise BigTwoError(f"records must be files or records, not {quoted(records)}")
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
-            yield from ((f"{source}, line {line}", record) for line, record in numbered_records(source))
+            yield from ((f"{source}, {place}", record) for place, record in numbered_records(source))
         else:
             yield f"record {number}", cast(Record, source)
 
 
-def _replayed(records: Records) -> tuple[list[Game], list[Sequence[str]]]:
-    games: list[Game] = []
-    names: list[Sequence[str]] = []
+def _replayed(records: Records, most_turns: float) -> Iterator[Reading]:
     conventions: Counter[Convention] = Counter()
-    turns = 0
+    rules, turns = None, 0
     for place, record in placed_records(records):
         with located(place):
-            games.append(game := (reading := reading_of(record)).game)
-            conventions[reading.convention] += 1
-            if game.rules != games[0].rules:
-                changed = ", ".join(differences(game.rules, games[0].rules))
+            reading = reading_of(record)
+            rules = rules or reading.game.rules
+            if reading.game.rules != rules:
+                changed = ", ".join(differences(reading.game.rules, rules))
                 raise BigTwoError(f"all records must have the same rules, but this one differs in {changed}")
-            if (turns := turns + int(game.raw.positions[0]["turns"])) > MOST_TURNS_READ:
-                raise BigTwoError(f"the records exceed the limit of {MOST_TURNS_READ:,} turns")
-        names.append(record.get("agents") or ())
-    if not games:
-        raise BigTwoError("there are no records to read")
+            if (turns := turns + len(reading.numbers)) > most_turns:
+                raise BigTwoError(f"the records exceed the limit of {most_turns:,} turns: read them in parts")
+        conventions[reading.convention] += 1
+        yield reading
     for sentence in conventions_found(conventions):
         notice(sentence)
-    return games, names
 
 
-def _wanted(players: int, names: list[Sequence[str]], seats: Sequence[int], agents: Sequence[str]) -> np.ndarray:
+def _as_arrays(games: Sequence[Game]) -> Arrays:
+    """A row for each game. For each turn, `deciders` has the seat that had a choice, or NOBODY."""
+    book, rows = games[0].raw.book, np.arange(len(games))
+    positions = joined_positions(game.raw.positions for game in games)
+    stored = Deals(book, positions, np.concatenate([game.raw.hands for game in games])).as_plays()
+    deals, deciders = _as_dealt(book, stored, rows), np.full((len(games), MOST_TURNS), NOBODY, np.int8)
+    for turn, actions in enumerate(stored["plays"].T.astype(np.int64)):
+        live = rows[positions["turns"] > turn]
+        choosing = live[np.diff(deals.legal(live)[1]) > 1]
+        deciders[choosing, turn] = deals.positions["turn"][choosing]
+        deals.play(live, actions[live])
+    plays = np.pad(stored["plays"], [(0, 0), (0, MOST_TURNS - stored["plays"].shape[1])])
+    scores = np.array([game.scores or [np.nan] * book.rules.players for game in games], np.float32)
+    return stored | {"plays": plays, "deciders": deciders, "scores": scores}
+
+
+def _as_dealt(book: Playbook[Rules], stored: Arrays, rows: np.ndarray) -> Deals:
+    return Deals.begun(book, stored["hands"][rows], stored["shown"][rows], stored["leaders"][rows])
+
+
+def _wanted(names: list[Names], seats: Sequence[int], agents: Sequence[str]) -> np.ndarray:
     """By record and seat."""
-    agents, known = [agents] if isinstance(agents, str) else agents, {name for table in names for name in table}
+    agents = [player_name(str(agent)) for agent in ([agents] if isinstance(agents, str) else agents)]
+    players, known = len(names[0]), {name for table in names for name in table if name}
     for agent in agents:
         if agent not in known:
             named = f"they name {quoted(sorted(known))}" if known else "they name no agents"
             raise BigTwoError(f"{quoted(agent)} plays in none of the records; {named}")
     chosen = [whole_number(seat, "a seat", 0, players - 1) for seat in np.ravel(seats).tolist()] or range(players)
-    wanted = np.zeros((len(names), SEATS), np.bool_)
-    for row, table in enumerate(names):
-        for seat in chosen:
-            wanted[row, seat] = not agents or (seat < len(table) and table[seat] in agents)
-    return wanted
-
-
-def _decisions(final: Deals, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, Deals]:
-    """The record and the turn of each wanted decision, and the deal as it stood then."""
-    stored = final.as_plays()
-    deals, found = Deals.from_plays(final.book, stored | {"plays": stored["plays"][:, :0]}), []
-    for turn, actions in enumerate(stored["plays"].T.astype(np.int64)):
-        rows = np.flatnonzero(final.positions["turns"] > turn)
-        kept = rows[(np.diff(deals.legal(rows)[1]) > 1) & wanted[rows, deals.positions["turn"][rows]]]
-        found.append((kept, np.full(len(kept), turn), deals.take(kept)))
-        deals.play(rows, actions[rows])
-    if not sum(len(kept) for kept, _, _ in found):
-        raise BigTwoError("the records hold no decision by the chosen seats and agents")
-    records, turns, positions = zip(*found, strict=True)
-    order = np.argsort(np.concatenate(records), kind="stable")
-    return np.concatenate(records)[order], np.concatenate(turns)[order], _joined(positions).take(order)
+    by_name = np.array([[not agents or name in agents for name in table] for table in names])
+    return by_name & np.isin(range(players), chosen)
 
 
 def _following(players: np.ndarray) -> np.ndarray:
@@ -147,8 +194,3 @@ def _following(players: np.ndarray) -> np.ndarray:
     same = players[order[1:]] == players[order[:-1]]
     following[order[:-1][same]] = order[1:][same]
     return following
-
-
-def _joined(parts: Sequence[Deals]) -> Deals:
-    positions = joined_positions(part.positions for part in parts)
-    return Deals(parts[0].book, positions, np.concatenate([part.hands for part in parts]))

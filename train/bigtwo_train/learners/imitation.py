@@ -2,12 +2,13 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from torch import Tensor, nn
 
 from bigtwo_agents.features.encoders import Encoding
-from bigtwo_agents.features.transitions import transitions
+from bigtwo_agents.features.transitions import read_decisions
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules import differences
 from bigtwo_env.support.ragged import best_places
@@ -29,22 +30,23 @@ class Imitation(Learner):
         super().__init__(config, network, critic)
         if not config.records:
             raise BigTwoError("imitation needs records: give their files with --records")
-        self._data = transitions(config.records, seats=config.imitate_seats, agents=config.imitate_agents)
-        if changed := differences(config.rules, self._data.views.rules):
+        self._data = read_decisions(config.records, config.imitate_seats, config.imitate_agents)
+        if changed := differences(config.rules, self._data.book.rules):
             raise BigTwoError(f"the records are not under {config.rules} rules: they differ in {', '.join(changed)}")
-        self._taught, self._held_out = _split(self._data.deal, config.held_out)
+        self._actions = self._data.actions()
+        self._taught, self._held_out = _split(self._data.deal_numbers(), config.held_out)
         self._check: Minibatch | None = None
-        self._digest = self.state["records"] = hashlib.sha256(self._data.actions.tobytes()).hexdigest()
+        self._digest = self.state["records"] = hashlib.sha256(self._actions.tobytes()).hexdigest()
 
     def gather(self, shard: Shard) -> Experience:
         if self.state["records"] != self._digest:
             raise BigTwoError("the records have changed since the run began; begin a new run with --start-from")
         with shard.watch("features"):
             if self._check is None and len(self._held_out):
-                self._check = self._minibatch(shard.encoding, self._held_out[:_MOST_CHECKED])
+                (self._check,) = self._minibatches(shard.encoding, self._held_out[None, :_MOST_CHECKED])
             parts = self.config.minibatches_per_step
             draws = shard.rng.choice(self._taught, (self.config.num_steps * parts, shard.size // parts))
-            return Experience(draws.size, [self._minibatch(shard.encoding, rows) for rows in draws], {})
+            return Experience(draws.size, list(self._minibatches(shard.encoding, draws)), {})
 
     def loss(self, minibatch: Minibatch, progress: float) -> tuple[Tensor, Figures]:
         loss = -self.log_probs(minibatch[0]).index_select(0, minibatch[1]).mean()
@@ -57,10 +59,13 @@ class Imitation(Learner):
         agreed = best_places(log_probs, self._check[0].offsets) == made
         return {"held_out_cross_entropy": float(-log_probs[made].mean()), "held_out_accuracy": float(agreed.mean())}
 
-    def _minibatch(self, encoding: Encoding, rows: np.ndarray) -> Minibatch:
-        choices = encoding.choices(self._data.views.take(rows))
-        made = np.flatnonzero(choices.actions == self._data.actions[rows][choices.owners()])
-        return Decisions.of(choices, self.device), self.tensor(made)
+    def _minibatches(self, encoding: Encoding, draws: np.ndarray) -> Iterator[Minibatch]:
+        """One for each row of `draws`. Their positions are played again all together, which is much faster."""
+        views = self._data.views(draws.ravel())
+        for rows, places in zip(draws, np.arange(draws.size).reshape(draws.shape), strict=True):
+            choices = encoding.choices(views.take(places))
+            made = np.flatnonzero(choices.actions == self._actions[rows][choices.owners()])
+            yield Decisions.of(choices, self.device), self.tensor(made)
 
 
 def _split(deal: np.ndarray, share: float) -> tuple[np.ndarray, np.ndarray]:
