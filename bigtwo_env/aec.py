@@ -1,6 +1,7 @@
 """The PettingZoo environment."""
 
 import copy
+import difflib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -20,6 +21,7 @@ from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 
 _NO_PICKS = np.zeros(1, np.int64)
+_OPTIONS = ("hands", "shown", "leader", "seat", "reset_mask")  # The last two are those of Gymnasium environments.
 
 
 def env(
@@ -196,9 +198,12 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
 
 
 def read_options(options: Mapping[str, Any] | None) -> Mapping[str, Any]:
-    """The options of a reset. Unknown keys must be let through: PettingZoo's own test sends one."""
+    """The options of a reset. Keys that are unlike ours must be let through: PettingZoo's own test sends one."""
     if options is not None and not isinstance(options, Mapping):
         raise BigTwoError(f"options must be a mapping such as {{'hands': [...]}}, not {quoted(options)}")
+    for key in map(str, options or {}):
+        if key not in _OPTIONS and (close := difflib.get_close_matches(key.lower(), _OPTIONS, cutoff=0.8)):
+            raise BigTwoError(f"unknown option {quoted(key)}; did you mean {close[0]!r}?")
     return options or {}
 
 

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 import bigtwo_env
@@ -376,3 +377,61 @@ def test_a_list_of_seeds_repeats_all_that_follows_and_a_wrong_one_is_refused():
                 envs.reset(seed=wrong)
         runs.append([envs.step(envs.action_masks().argmax(axis=1))[0] for _ in range(60)])
     assert np.array_equal(*runs)
+
+
+def first_step(mode, vectorization):
+    """Seat 0 goes out in rows 0 and 1 with its first action, the 3 of diamonds."""
+    where = {"vector_kwargs": {"autoreset_mode": mode}} if vectorization else {"autoreset_mode": mode}
+    envs = vector(2, "greedy", vectorization_mode=vectorization, mask_in_info=True, **where)
+    envs.reset(seed=0, options={"hands": OVER_AT_ONCE if vectorization else [OVER_AT_ONCE] * 2, "seat": 0})
+    return envs.step(np.array([1, 1]))
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_each_autoreset_mode_ends_a_deal_as_gymnasiums_own_vector_does(mode):
+    (seen, *ours, info), (their_seen, *theirs, their_info) = first_step(mode, None), first_step(mode, "sync")
+    np.testing.assert_equal(ours, theirs)
+    assert set(info) == set(their_info)
+    if mode is AutoresetMode.SAME_STEP:
+        assert seen[:, :52].sum(axis=1).tolist() == [13, 13]
+        np.testing.assert_equal(list(info["final_obs"]), list(their_info["final_obs"]))
+        np.testing.assert_equal(info["final_info"], their_info["final_info"])
+    else:
+        np.testing.assert_equal((seen, info), (their_seen, their_info))
+
+
+@both_encodings
+@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, "disabled"])
+def test_without_the_next_step_mode_no_step_is_idle_and_every_score_is_counted(mode, actions):
+    envs = RecordEpisodeStatistics(vector(4, autoreset_mode=mode, actions=actions, rules={"hand_size": 5}))
+    rng, scores = np.random.default_rng(0), []
+    envs.reset(seed=0)
+    for _ in range(60):
+        seen, rewards, ended, _, info = envs.step(any_of(envs.unwrapped.action_masks(), rng))
+        assert rewards[ended].all() and not rewards[~ended].any() and not info["forfeit"].any()
+        scores += rewards[ended].tolist()
+        if mode == "disabled" and ended.any():
+            before, (seen, _) = seen, envs.reset(options={"reset_mask": ended})
+            assert np.array_equal(before[~ended], seen[~ended])
+        elif ended.any():
+            assert info["_final_obs"].tolist() == info["final_info"]["_seat"].tolist() == ended.tolist()
+        assert (seen[ended, :52].sum(axis=1) == 5).all()
+    assert len(scores) > 8
+    assert list(envs.return_queue) == scores
+
+
+def test_a_reset_mask_takes_the_seeds_of_its_rows_and_an_ended_row_waits_for_it():
+    envs = vector(2, "greedy", autoreset_mode=AutoresetMode.DISABLED)
+    envs.reset(options={"hands": [OVER_AT_ONCE, ENDGAME], "seat": 0})
+    before = envs.step(np.array([1, 1]))[0]
+    with pytest.raises(BigTwoError, match="reset_mask"):
+        envs.step(np.array([0, 0]))
+    seen, _ = envs.reset(seed=[7, 8], options={"reset_mask": np.array([True, False])})
+    np.testing.assert_equal(seen, [single("greedy").reset(seed=7)[0], before[1]])
+
+
+@pytest.mark.parametrize("key", ["hand", "Hands", "leaders"])
+def test_a_misspelt_option_is_not_ignored(key):
+    for env in (single(), vector(1), bigtwo_env.env()):
+        with pytest.raises(BigTwoError, match="did you mean"):
+            env.reset(options={key: 0})

@@ -67,19 +67,35 @@ class Tables(Guarded):
         return None if seed is None else whole_number(seed, "seed")
 
     def reset(
-        self, rng: np.random.Generator, seed: int | None, start: Start, row_seeds: Mapping[int, int] | None = None
+        self,
+        rng: np.random.Generator,
+        seed: int | None,
+        start: Start,
+        row_seeds: Mapping[int, int] | None = None,
+        mask: np.ndarray | None = None,
     ) -> None:
-        """The deals are those of a `Batch` with this seed, or with one from `rng`, but in rows with their own seeds."""
-        self._ready = False
+        """The deals are those of a `Batch` with this seed, or with one from `rng`, but in rows with their own seeds.
+
+        Rows that are false in `mask` stay as they are.
+        """
+        mask = np.ones(self.batch.size, bool) if mask is None else mask
+        rows, others = self._rows[mask], self._rows[~mask]
+        kept, self._ready = self.batch.raw.take(others), False
         seed = int(rng.integers(1 << 63)) if seed is None else seed
         self.batch.reset(seed, start.hands, start.shown, leader=start.leader)
-        seat = self._follow_seeds(row_seeds, rng, start) if row_seeds else start.seat
-        self._seat(self._rows, rng, seat)
-        self._advance(self._rows, rng)
+        seats = self._follow_seeds(row_seeds, rng, start)[rows] if row_seeds else None
+        self.batch.raw.put(others, kept)
+        self.begin(rows, rng, seats if start.seat is None else start.seat)
+
+    def begin(self, rows: np.ndarray, rng: np.random.Generator, seat: int | np.ndarray | None = None) -> None:
+        """Starts the deals that the batch holds in these rows."""
+        self._ready = False
+        self._seat(rows, rng, seat)
+        self._advance(rows, rng)
 
     def step(self, actions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Returns the rewards. Rows that are `paid` ignore their action and begin the next deal."""
-        self._check_ready()
+        self.check_ready()
         plays, fresh = self._options.outcomes(actions), self.paid.copy()
         refused = ((plays == REFUSED) & ~fresh).nonzero()[0]
         if len(refused) and not self.forfeits:
@@ -109,7 +125,7 @@ class Tables(Guarded):
         return self.encoding.with_picks(seen, self._picked)
 
     def masks(self) -> np.ndarray:
-        self._check_ready()
+        self.check_ready()
         return self.encoding.mask(self._options, self.batch.size)
 
     def game(self, row: int) -> Game:
@@ -123,14 +139,14 @@ class Tables(Guarded):
         while self._owned:
             self._owned.pop().close()
 
-    def _check_ready(self) -> None:
+    def check_ready(self) -> None:
         if not self._ready:
             raise BigTwoError("no deal is in progress: call reset()")
 
     def _leaders(self, start: Start) -> np.ndarray:
         return read_leaders(self.batch.raw.book, start.leader, self.batch.size)
 
-    def _follow_seeds(self, seeds: Mapping[int, int], rng: np.random.Generator, start: Start) -> Any:
+    def _follow_seeds(self, seeds: Mapping[int, int], rng: np.random.Generator, start: Start) -> np.ndarray:
         """Gives these rows the deal that a single environment has for their seed. Returns the seats, chosen alike."""
         rules, leaders = self.batch.rules, self._leaders(start)
         seats = rng.integers(rules.players, size=self.batch.size)
@@ -138,7 +154,7 @@ class Tables(Guarded):
             seats[row] = np.random.default_rng(seed).integers(rules.players)
             if start.hands is None:
                 self.batch.raw.put([row], Game(rules, seed).raw.led_by(leaders[row : row + 1]))
-        return seats if start.seat is None else start.seat
+        return seats
 
     def _seat(self, rows: np.ndarray, rng: np.random.Generator, seat: int | np.ndarray | None = None) -> None:
         """The opponents are shuffled, and fill the seats after the learner's in that order, round again if few."""

@@ -13,14 +13,15 @@ from bigtwo_agents.loading import Opponents
 from bigtwo_env import BigTwoError, IllegalPlay
 from bigtwo_env.aec import read_options
 from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode
+from bigtwo_env.errors import quoted
 from bigtwo_env.rules import RulesLike
-from bigtwo_env.support.validation import find_name, whole_number, whole_numbers
+from bigtwo_env.support.validation import find_name, match_name, whole_number, whole_numbers
 
 MOST_ENVS = 1 << 16
 
 
 class BigTwoVectorEnv(VectorEnv):
-    """Each row behaves as `BigTwoEnv` does. A row whose deal has ended ignores its next action and is dealt anew."""
+    """Each row behaves as `BigTwoEnv` does. `autoreset_mode` says when a row whose deal has ended is dealt anew."""
 
     def __init__(
         self,
@@ -31,13 +32,14 @@ class BigTwoVectorEnv(VectorEnv):
         illegal: str = "forfeit",
         render_mode: str | None = None,
         mask_in_info: bool | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_ENVS)
         self.render_mode = read_render_mode(render_mode)
         self.metadata = {
             "render_modes": list(RENDER_MODES),
             "render_fps": RENDER_FPS,
-            "autoreset_mode": AutoresetMode.NEXT_STEP,
+            "autoreset_mode": _read_mode(autoreset_mode),
         }
         # The masks of "plays" take 19 kB a row, which would slow every step.
         self._mask_in_info = wants_mask(mask_in_info, usually=find_name(actions, ["cards"]) is not None)
@@ -51,24 +53,29 @@ class BigTwoVectorEnv(VectorEnv):
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Mapping[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        """`options` may set the first deals' `hands`, `shown` and `leader`, with an entry for each row, and `seat`."""
+        """`options` may set `hands`, `shown`, `leader` and `reset_mask`, with an entry for each row, and `seat`."""
         options = read_options(options)
-        if "reset_mask" in options:
-            raise BigTwoError("reset_mask is not supported: each row resets itself on the step after its deal ends")
+        mask = self._read_mask(options.get("reset_mask"))
         start = Start(*map(options.get, Start._fields))
         seed, row_seeds = self._read_seeds(seed)
         with self._tables.lock:
+            if not mask.all():
+                self._tables.check_ready()
             super().reset(seed=self._tables.check_reset(seed, start))
-            self._tables.reset(self.np_random, seed, start, row_seeds)
+            self._tables.reset(self.np_random, seed, start, row_seeds, mask)
             self._show()
             return self._tables.observe(), self._info()
 
     def step(self, actions: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         tables, actions = self._tables, whole_numbers(actions, self.num_envs, "actions", IllegalPlay).copy()
+        mode = self.metadata["autoreset_mode"]
         with tables.lock:
-            rewards = tables.step(actions, self.np_random)
+            if mode is AutoresetMode.DISABLED and tables.paid.any():
+                raise IllegalPlay(f"row {tables.paid.argmax()}: the deal is over: call reset() with a reset_mask")
+            rewards, ended = tables.step(actions, self.np_random), tables.paid.copy()
             self._show()
-            return tables.observe(), rewards, tables.paid.copy(), np.zeros(self.num_envs, bool), self._info()
+            final = self._deal_anew(ended) if mode is AutoresetMode.SAME_STEP and ended.any() else {}
+            return tables.observe(), rewards, ended, np.zeros(self.num_envs, bool), self._info() | final
 
     def action_masks(self) -> np.ndarray:
         """Bool, (num_envs, n_actions)."""
@@ -93,13 +100,40 @@ class BigTwoVectorEnv(VectorEnv):
             return None, {}
         return int(np.random.SeedSequence(list(seeds.values())).generate_state(1, np.uint64)[0]), seeds
 
-    def _info(self) -> dict[str, np.ndarray]:
-        """Beside each key stands Gymnasium's note of the rows that have it."""
+    def _read_mask(self, given: Any) -> np.ndarray:
+        if given is None:
+            return np.ones(self.num_envs, bool)
+        if not (isinstance(given, np.ndarray) and given.dtype == bool and given.shape == (self.num_envs,)):
+            raise BigTwoError(f"reset_mask must be a bool array of shape ({self.num_envs},), not {quoted(given)}")
+        return given.copy()
+
+    def _deal_anew(self, ended: np.ndarray) -> dict[str, Any]:
+        """Returns what Gymnasium adds to the info: how those deals ended."""
+        rows, seen = ended.nonzero()[0], np.full(self.num_envs, None)
+        for row, observation in zip(rows, self._tables.observe()[rows], strict=True):
+            seen[row] = observation
+        final = _of_rows({"final_obs": seen, "final_info": self._info(ended)}, ended)
+        self._tables.begin(rows, self.np_random)
+        self._show()
+        return final
+
+    def _info(self, rows: np.ndarray | None = None) -> dict[str, Any]:
         info = {"seat": self._tables.seats.copy(), "forfeit": self._tables.forfeited.copy()}
         if self._mask_in_info:
             info["action_mask"] = self._tables.masks().view(np.int8)
-        return info | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
+        return _of_rows(info, np.ones(self.num_envs, bool) if rows is None else rows)
 
     def _show(self) -> None:
         if self.render_mode == "human":
             self.render()
+
+
+def _of_rows(info: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
+    """Beside each key stands Gymnasium's note of the rows that have it."""
+    return info | {f"_{key}": rows.copy() for key in info}
+
+
+def _read_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode[match_name(mode, AutoresetMode.__members__, "autoreset_mode")]
