@@ -16,14 +16,24 @@ def read(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
+def requirements():
+    return map(Requirement, tomllib.loads(read("pyproject.toml"))["project"]["dependencies"])
+
+
 def test_colab_keeps_its_own_packages():
     listed = """filelock=4.2.4 gymnasium=1.4.0 jinja2=3.1.6 llvmlite=0.44.0 matplotlib=3.10.0 numba=0.61.2 numpy=2.1.3
         pandas=2.2.3 pillow=11.3.0 platformdirs=4.13.6 pydantic=2.14.1 rich=13.9.4 safetensors=0.8.0 tensorboard=2.21.0
         torch=2.11.0"""  # From pip-freeze.txt of googlecolab/backend-info.
     colab = dict(package.split("=") for package in listed.split())
-    needs = map(Requirement, tomllib.loads(read("pyproject.toml"))["project"]["dependencies"])
-    needs = [need for need in needs if need.name in colab]
+    needs = [need for need in requirements() if need.name in colab]
     assert [need.name for need in needs if colab[need.name] not in need.specifier] == []
+
+
+def test_a_fresh_install_takes_no_numba_newer_than_the_tested_one():
+    major, minor = re.findall(r"numba==(\d+)\.(\d+)", read("constraints.txt"))[0]
+    (numba,) = [need for need in requirements() if need.name == "numba" and not need.marker]
+    assert f"{major}.{minor}" in numba.specifier
+    assert f"{major}.{int(minor) + 1}" not in numba.specifier
 
 
 def test_the_workflow_runs_the_steps_of_make_test():
