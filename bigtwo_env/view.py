@@ -67,11 +67,10 @@ class View:
         own = positions.take([row])
         self.__dict__.update(_book=book, _positions=own, _position=own[0], seat=int(seat), _hand=int(hand))
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: Any = None) -> None:
         raise AttributeError("a View cannot be changed")
 
-    def __delattr__(self, name: str) -> None:
-        raise AttributeError("a View cannot be changed")
+    __delattr__ = __setattr__
 
     def __reduce__(self) -> tuple[Any, ...]:
         return View, (self._book, self._positions, 0, self.seat, self._hand)

@@ -6,7 +6,8 @@ import numpy as np
 
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import NOBODY, SEATS
-from bigtwo_env.errors import BigTwoError, NotationError, quoted
+from bigtwo_env.errors import BigTwoError, quoted
+from bigtwo_env.files import located
 from bigtwo_env.notation import Cards
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.validation import whole_number
@@ -60,10 +61,8 @@ def _read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
         raise BigTwoError(f"hands must be a list of {players} hands, not {quoted(hands)}")
     masks: list[int] = []
     for seat, hand in enumerate(hands):
-        try:
+        with located(f"hand of seat {seat}"):
             mask = book.mask(hand)
-        except NotationError as error:
-            raise NotationError(f"hand of seat {seat}: {error}") from None
         if twice := mask & sum(masks):
             raise BigTwoError(f"two hands hold {book.text(twice)}")
         # A record need not say which card was the spare one.

@@ -87,7 +87,7 @@ def _line(record: Record) -> bytes:
     return text.encode() + b"\n"
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Plain JSON lets the later of two values win in silence."""
     values: dict[str, Any] = {}
     for key, value in pairs:
@@ -101,7 +101,7 @@ def checked_record(source: object) -> Record:
     """The keys that this release knows, each in its proper form."""
     if not isinstance(source, Mapping):
         raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")
-    record = _known_keys(source)
+    record = _object((key, value) for spelling, value in source.items() if (key := _known_key(spelling)))
     check_format(RECORD_FORMAT if record.get("format") is None else record["format"], RECORD_FORMAT, "record")
     for key in ("rules", "hands", "plays"):
         if record.get(key) is None:
@@ -127,16 +127,6 @@ def player_name(typed: str) -> str:
 
 def _known_key(spelling: object) -> str | None:
     return key if isinstance(spelling, str) and (key := plain(spelling)) in _KEYS else None
-
-
-def _known_keys(source: Mapping[Any, Any]) -> dict[str, Any]:
-    record = {}
-    for spelling, value in source.items():
-        if key := _known_key(spelling):
-            if key in record:
-                raise BigTwoError(f"the record gives {key!r} twice")
-            record[key] = value
-    return record
 
 
 def _check_list(record: dict[str, Any], key: str, types: tuple[type, ...], what: str) -> None:

@@ -108,7 +108,9 @@ class Tables(Guarded):
         picking, playing = plays == PICKING, ((plays >= PASS) & ~self.over).nonzero()[0]
         self._picked = np.where(picking, self._picked | (1 << (actions * picking)), 0)
         self._forfeit(refused)
-        self._play(playing, plays[playing])
+        if len(playing):
+            scores, done = self.batch.step(plays[playing], playing)
+            self._keep(playing[done], scores[done])
         self._seat(fresh.nonzero()[0], rng)
         self._advance(self._rows[~self.over], rng)
         self.paid = self.over & ~fresh
@@ -177,11 +179,6 @@ class Tables(Guarded):
             self._keep(*ended)
         self._list_options()
         self._ready = True
-
-    def _play(self, rows: np.ndarray, plays: np.ndarray) -> None:
-        if len(rows):
-            scores, done = self.batch.step(plays, rows)
-            self._keep(rows[done], scores[done])
 
     def _keep(self, ended: np.ndarray, scores: np.ndarray) -> None:
         if len(ended):
