@@ -121,7 +121,7 @@ def test_scores_keep_helped_and_unfinished_deals_apart(api):
     ]
     assert unhelped["mean"] == pytest.approx(sum(state["totals"][0] for state in plain) / 3)
     assert unhelped["adjusted_mean"] != unhelped["mean"]
-    assert unhelped["adjusted_ci95"] > 0
+    assert unhelped["adjusted_ci95"] is None
 
 
 def test_open_tables_are_limited_and_closing_one_makes_room(api):

@@ -11,7 +11,7 @@ from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.scales import score_scale
-from bigtwo_agents.statistics.intervals import half_width
+from bigtwo_agents.statistics.intervals import student_half_width
 from bigtwo_env import Views
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.threads import side_by_side
@@ -56,12 +56,12 @@ def _search(policy: Policy, view: Views, made: int) -> Search[Finding]:
     )
     gains = scores - scores[0]
     best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
-    loss, ci95 = float(gains[best].mean()), half_width(gains[best])
+    loss, ci95 = float(gains[best].mean()), student_half_width(gains[best])
     return Finding(int(tried[running[best]]), liked[0], float(scores[0].mean()), loss, ci95, grade)
 
 
 def _half_widths(gains: np.ndarray) -> np.ndarray:
-    return np.array(list(map(half_width, gains)))
+    return np.array(list(map(student_half_width, gains)))
 
 
 def _bounds(gains: np.ndarray, widths: float) -> tuple[np.ndarray, np.ndarray]:

@@ -28,15 +28,14 @@ Records = PathLike | Record | Iterable[Record]
 
 
 class LoggedDeal(NamedTuple):
-    """A deal, with the line on which it starts, its number among those given, and its players' names."""
+    """A deal, with the line on which it starts, and its number among those given."""
 
     reading: Reading
     line: int = 1
     number: int = 1
-    names: tuple[str, ...] = ()
 
     def player(self, seat: int) -> str:
-        return self.names[seat] if seat < len(self.names) and self.names[seat].strip() else f"seat {seat}"
+        return self.reading.names[seat] or f"seat {seat}"
 
 
 class _Turn(NamedTuple):
@@ -131,7 +130,7 @@ def _read(records: Records, line: int | None) -> list[LoggedDeal]:
         if len(deals) == MOST_DEALS:
             raise BigTwoError(f"a review takes at most {MOST_DEALS:,} deals")
         with located(place):
-            deals.append(LoggedDeal(reading_of(record), start, len(deals) + 1, tuple(record.get("agents") or ())))
+            deals.append(LoggedDeal(reading_of(record), start, len(deals) + 1))
     return deals
 
 
