@@ -1,5 +1,6 @@
 """One deal, played with cards as text."""
 
+from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -32,7 +33,7 @@ class Record(TypedDict):
     leader: NotRequired[int | None]
     plays: list[str]
     scores: NotRequired[list[int] | None]
-    agents: NotRequired[list[str] | None]
+    agents: NotRequired[Sequence[str | None] | None]
 
 
 class Game(Guarded):

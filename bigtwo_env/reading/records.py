@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from pathlib import Path
+from types import NoneType
 from typing import Any, cast
 
 from bigtwo_env.errors import BigTwoError, quoted
@@ -112,11 +113,11 @@ def checked_record(source: object) -> Record:
     _check_list(record, "hands", (str, list, tuple), "hands")
     _check_list(record, "plays", (str, list, tuple), "plays")
     _check_list(record, "scores", (Real, str), "numbers")
-    _check_list(record, "agents", (str,), "names")
+    _check_list(record, "agents", (str, NoneType), "names")
     if record.get("scores"):
         record["scores"] = [read_whole_number(score, "a score") for score in record["scores"]]
     if record.get("agents"):
-        record["agents"] = [player_name(name) for name in record["agents"]]
+        record["agents"] = [player_name(name or "") or None for name in record["agents"]]
     return cast(Record, record)
 
 

@@ -56,3 +56,8 @@ def test_names_stay_text(replay):
     out = replay([DEAL | {"agents": ["\x1b[2J[red]", "小明"]}])[1]
     assert "(\\x1b[2J[red])" in out
     assert "(小明)" in out
+
+
+def test_a_seat_may_have_no_name(replay):
+    status, out, _ = replay([DEAL | {"agents": [None, "Bob "]}])
+    assert (status, out.count("  ("), "(Bob)" in out, "None" in out) == (0, 1, True, False)

@@ -269,6 +269,8 @@ def test_any_damage_to_a_file_gives_games_or_a_big_two_error(tmp_path_factory, p
         ("Jose\u0301", "Jos\u00e9"),
         ("\u1100\u1175\u11b7", "\uae40"),
         ("mei", "mei"),
+        (" ", None),
+        (None, None),
     ],
     ids=ascii,
 )

@@ -57,7 +57,7 @@ def test_a_file_gives_the_chosen_agents_own_plays(records):
 
 
 def test_a_name_chooses_its_player_however_either_is_spelt():
-    names = ["Jos\u00e9", "bo"], ["bo", "Jose\u0301 "], ["Jos\u00e8", "bo"]
+    names = ["Jos\u00e9", None], [None, "Jose\u0301 "], ["Jos\u00e8", None]
     given = [ENDGAME | {"plays": ["3D", "4C", "9S"], "agents": table} for table in names]
     data = transitions(given, agents=[" Jose\u0301"])
     assert (data.record.tolist(), data.seat.tolist()) == ([0, 1], [0, 1])
