@@ -97,7 +97,7 @@ def _study_opponents(unseen: int, counts: tuple[int, int, int], splits: Struct) 
 
 
 @inline
-def single_control(splits: Struct, card: int) -> float:
+def _single_control(splits: Struct, card: int) -> float:
     return 1 / (1 + _DANGER[1] * (count(splits.unseen >> card) * splits.odds[1]))
 
 
@@ -116,10 +116,10 @@ def _triple_control(splits: Struct, top: int) -> float:
 
 
 @inline
-def _mixed_control(tables: Struct, splits: Struct, action: int, size: int) -> float:
+def _mixed_control(tables: Struct, splits: Struct, action: int) -> float:
     """It goes by the counts alone."""
-    answers = tables.answers[np.uint64(action)]
-    return 1 / (1 + _DANGER[np.uint64(size)] * ((answers[1] - answers[0]) * splits.trials[np.uint64(size)]))
+    answers, size = tables.answers[np.uint64(action)], np.uint64(4 + (action >= tables.size_start[5]))
+    return 1 / (1 + _DANGER[size] * ((answers[1] - answers[0]) * splits.trials[size]))
 
 
 @inline
@@ -129,9 +129,9 @@ def control(tables: Struct, splits: Struct, action: int) -> float:
     It is 1 if nothing can answer it, bombs aside.
     """
     if action < tables.size_start[2]:
-        return single_control(splits, action - 1)
+        return _single_control(splits, action - 1)
     if action >= tables.size_start[4]:
-        return _mixed_control(tables, splits, action, 4 + (action >= tables.size_start[5]))
+        return _mixed_control(tables, splits, action)
     top = highest(tables.cards[np.uint64(action)])
     return _pair_control(splits, top) if action < tables.size_start[3] else _triple_control(splits, top)
 
@@ -166,7 +166,7 @@ def _study_ranks(tables: Struct, splits: Struct) -> None:
     cards = splits.hand
     while cards:
         card = lowest(cards)
-        chance = splits.controls[np.uint64(card + 1)] = single_control(splits, card)
+        chance = splits.controls[np.uint64(card + 1)] = _single_control(splits, card)
         splits.rank_tally[np.uint64((4 * (card & ~3)) + (1 << (card & 3)))] = tally_of(chance, SINGLES)
         cards &= cards - 1
     ranks = ranks_with(splits.hand, 2)
@@ -208,7 +208,7 @@ def _whole_set(tables: Struct, splits: Struct, shift: int, suits: int) -> int:
     if count(suits) == 3:
         return tally_of(_triple_control(splits, shift), SETS) if tables.kind_end[TRIPLE] else _DEAREST
     if tables.kind_end[FOUR]:
-        return tally_of(_mixed_control(tables, splits, tables.kind_start[FOUR] + (shift >> 2), 4), MIXED)
+        return _mixed_tally(tables, splits, tables.kind_start[FOUR] + (shift >> 2))
     return _DEAREST
 
 
@@ -250,7 +250,7 @@ def _study_packs(tables: Struct, shortest: int, splits: Struct) -> None:
 
 @inline
 def _mixed_tally(tables: Struct, splits: Struct, action: int) -> int:
-    return tally_of(_mixed_control(tables, splits, action, 4 + (action >= tables.size_start[5])), MIXED)
+    return tally_of(_mixed_control(tables, splits, action), MIXED)
 
 
 @inline

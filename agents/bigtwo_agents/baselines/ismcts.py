@@ -5,7 +5,7 @@ from math import log, sqrt
 import numpy as np
 
 from bigtwo_agents.baselines.playouts import advance, quick_choice, roll_out
-from bigtwo_agents.baselines.ucb import MOST_ARMS, Searcher, begin_trial, end_trial, most_tried, set_arms, spread
+from bigtwo_agents.baselines.ucb import MOST_ARMS, Searcher, begin_trial, end_trial, set_arms, spread
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.legal import LEGAL, fault, list_legal
 from bigtwo_env.engine.position import NOBODY
@@ -34,15 +34,15 @@ class Ismcts(Searcher):
     def __init__(self, seed: int = 0, *, rollouts: int = 1000, c: float = 0.6) -> None:
         super().__init__(seed, rollouts, c)
 
-    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> int:
+    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> None:
         tree = np.empty(MOST_ARMS + self._rollouts, _NODE)
-        return _search(tables, position, hand, stream, self._rollouts, self._c, bandit, tree)
+        _search(tables, position, hand, stream, self._rollouts, self._c, bandit, tree)
 
 
 @kernel
 def _search(
     tables: Struct, position: Struct, hand: int, stream: int, rollouts: int, c: float, bandit: Struct, tree: np.ndarray
-) -> int:
+) -> None:
     set_arms(tables, position, hand, bandit)
     for arm in range(bandit.n_arms):
         _sprout(tree, arm, _NONE, position.turn, bandit.actions[arm])
@@ -55,7 +55,6 @@ def _search(
             tree[leaf].total += bandit.scores[tree[leaf].mover]
             leaf = tree[leaf].parent
         end_trial(bandit, arm, bandit.scores[position.turn])
-    return most_tried(bandit)
 
 
 @inline

@@ -35,12 +35,6 @@ PLANS = np.dtype(
 
 
 @inner
-def plan_all(tables: Struct, hands: np.ndarray, plans: Struct) -> None:
-    for seat in range(tables.players):
-        _plan(tables, hands[seat], plans, seat)
-
-
-@inner
 def roll_out(tables: Struct, position: Struct, hands: np.ndarray, plans: Struct, scores: np.ndarray) -> None:
     while position.turn != NOBODY:
         advance(tables, position, hands, plans, quick_choice(tables, position, hands, plans))
@@ -52,11 +46,11 @@ def advance(tables: Struct, position: Struct, hands: np.ndarray, plans: Struct, 
     seat = position.turn
     take_turn(tables, position, hands, action)
     if plans.planned[seat] & ~hands[seat]:
-        _plan(tables, hands[seat], plans, seat)
+        plan_fives(tables, hands[seat], plans, seat)
 
 
 @inner
-def _plan(tables: Struct, hand: int, plans: Struct, seat: int) -> None:
+def plan_fives(tables: Struct, hand: int, plans: Struct, seat: int) -> None:
     loose, n = hand, 0
     while count(loose) >= 5:
         action = _best_five(tables, loose)
@@ -176,9 +170,9 @@ def _answer(tables: Struct, position: Struct, hand: int, plans: Struct, shortest
             return highest(hand) + 1
         cards = _whole_rank(loose, higher, size)
         if shortest <= _SHORT:
-            cards = cards or _part_of_rank(loose, higher, size) or _part_of_rank(hand, higher, size)
+            cards = cards or highest_set(loose, higher, size) or highest_set(hand, higher, size)
         elif plays_left < _MANY_PLAYS:
-            cards = cards or _part_of_rank(loose if plays_left <= 2 else of_rank(loose, TWO), higher, size)
+            cards = cards or highest_set(loose if plays_left <= 2 else of_rank(loose, TWO), higher, size)
         elif of_rank(cards, TWO):
             cards = 0
         if cards:
@@ -202,7 +196,7 @@ def _whole_rank(cards: int, higher: int, size: int) -> int:
 
 
 @inline
-def _part_of_rank(cards: int, higher: int, size: int) -> int:
+def highest_set(cards: int, higher: int, size: int) -> int:
     """The highest set of `size` cards, if it reaches into `higher`."""
     able = ranks_with(cards, size) & ranks_held(cards & higher)
     top = of_rank(cards, highest(able) >> 2) if able else 0

@@ -10,7 +10,7 @@ import numpy as np
 from bigtwo_agents.agent import SearchingAgent, Verdict
 from bigtwo_agents.baselines.hand_plans import SPLITS, study
 from bigtwo_agents.baselines.planner import appraise
-from bigtwo_agents.baselines.playouts import PLANS, advance, plan_all, roll_out
+from bigtwo_agents.baselines.playouts import PLANS, advance, plan_fives, roll_out
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.legal import list_legal
@@ -65,7 +65,8 @@ class Searcher(SearchingAgent):
         (actions, offsets), seen, streams = views.legal(), views.raw, self._streams(views)
         chosen, bandit = actions[offsets[:-1]], np.empty(1, BANDIT)[0]
         for row in np.flatnonzero(np.diff(offsets) > 1):
-            chosen[row] = self._search(seen.tables, seen.positions[row], seen.held[row], streams[row], bandit)
+            self._search(seen.tables, seen.positions[row], seen.held[row], streams[row], bandit)
+            chosen[row] = bandit["actions"][bandit["visits"][: bandit["n_arms"]].argmax()]
         return chosen
 
     def _weigh(self, view: Views) -> Verdict:
@@ -78,7 +79,7 @@ class Searcher(SearchingAgent):
         shares[places], scores[places] = visits / visits.sum(), bandit["totals"][arms] / visits
         return Verdict(actions, shares, scores)
 
-    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> int:
+    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> None:
         raise NotImplementedError
 
 
@@ -90,18 +91,17 @@ class Ucb(Searcher):
     def __init__(self, seed: int = 0, *, rollouts: int = 2000, c: float = 0.6) -> None:
         super().__init__(seed, rollouts, c)
 
-    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> int:
-        return _search(tables, position, hand, stream, self._rollouts, self._c, bandit)
+    def _search(self, tables: Struct, position: Struct, hand: int, stream: int, bandit: Struct) -> None:
+        _search(tables, position, hand, stream, self._rollouts, self._c, bandit)
 
 
 @kernel
-def _search(tables: Struct, position: Struct, hand: int, stream: int, rollouts: int, c: float, bandit: Struct) -> int:
+def _search(tables: Struct, position: Struct, hand: int, stream: int, rollouts: int, c: float, bandit: Struct) -> None:
     set_arms(tables, position, hand, bandit)
     for _ in range(rollouts):
         arm = begin_trial(tables, position, hand, stream, c, bandit)
         roll_out(tables, bandit.position, bandit.hands, bandit.plans, bandit.scores)
         end_trial(bandit, arm, bandit.scores[position.turn])
-    return most_tried(bandit)
 
 
 @inner
@@ -147,7 +147,8 @@ def begin_trial(tables: Struct, position: Struct, hand: int, stream: int, c: flo
     arm = _pick_arm(bandit, c)
     sample_hands(tables, position, position.turn, hand, bandit.hands, branch(stream, bandit.visits[arm]))
     bandit.position = position
-    plan_all(tables, bandit.hands, bandit.plans)
+    for seat in range(tables.players):
+        plan_fives(tables, bandit.hands[seat], bandit.plans, seat)
     advance(tables, bandit.position, bandit.hands, bandit.plans, bandit.actions[arm])
     return arm
 
@@ -159,12 +160,3 @@ def end_trial(bandit: Struct, arm: int, score: float) -> None:
     bandit.trials += 1
     bandit.total += score
     bandit.squares += score * score
-
-
-@inline
-def most_tried(bandit: Struct) -> int:
-    best = 0
-    for arm in range(bandit.n_arms):
-        if bandit.visits[arm] > bandit.visits[best]:
-            best = arm
-    return bandit.actions[best]

@@ -6,6 +6,7 @@ Training gives it the real hands. A search gives it hands that it has guessed.
 import numpy as np
 
 from bigtwo_agents.baselines.hand_plans import own_splits, split_without, study
+from bigtwo_agents.baselines.playouts import highest_set
 from bigtwo_agents.features.parts import (
     PLAN,
     STANDING,
@@ -18,7 +19,7 @@ from bigtwo_agents.features.parts import (
 from bigtwo_agents.features.rows import as_matrix, floats, size_of
 from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.engine.bits import count, highest, of_rank, ranks_with
+from bigtwo_env.engine.bits import DECK, count, highest, of_rank
 from bigtwo_env.engine.position import SEATS, cards_to_beat, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, beats, look_up
@@ -65,7 +66,7 @@ def _describe_hand(tables: Struct, position: Struct, seat: int, splits: Struct, 
     for rank in range(13):
         out.loose[rank] = count(of_rank(hand & ~packed, rank))
     for place in range(4):
-        cards = _top_set(hand, place + 1) if place < 3 else _top_five(splits)
+        cards = highest_set(hand, DECK, place + 1) if place < 3 else _top_five(splits)
         action = look_up(tables, cards)
         if action != PASS:
             out.best[place] = 0.5 + 1.5 * strength(tables, action)
@@ -80,12 +81,3 @@ def _top_five(splits: Struct) -> int:
         if count(splits.pack_cards[pack]) == 5:
             return splits.pack_cards[pack]
     return 0
-
-
-@inner
-def _top_set(hand: int, size: int) -> int:
-    ranks = ranks_with(hand, size)
-    cards = of_rank(hand, highest(ranks) >> 2) if ranks else 0
-    while count(cards) > size:
-        cards &= cards - 1
-    return cards
