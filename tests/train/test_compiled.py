@@ -6,8 +6,8 @@ import torch
 
 from bigtwo_train import PPO, Config
 from bigtwo_train.hardware.ranks import Ranks
-from bigtwo_train.kernels.muon import Orthogonaliser
-from bigtwo_train.optimiser import Optimiser, orthogonalised
+from bigtwo_train.kernels.muon import orthogonalised, orthogonaliser
+from bigtwo_train.optimiser import Optimiser
 from bigtwo_train.own_code.parts import Code
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
@@ -37,7 +37,7 @@ def test_the_compiled_gradient_is_that_of_the_loss(changes):
 @pytest.mark.parametrize("shape", [(96, 174), (64, 50), (9, 9), (33, 70)])
 def test_the_compiled_orthogonalisation_is_torchs(shape):
     source, target = np.random.default_rng(0).normal(size=shape).astype(np.float32), np.empty(shape, np.float32)
-    Orthogonaliser(source, target, 2.0)((3.4445, -4.775, 2.0315), 4)
+    orthogonaliser(torch.from_numpy(source), torch.from_numpy(target), 2 / max(shape) ** 0.5, on_cpu=True)()
     np.testing.assert_allclose(target, 2 * orthogonalised(torch.from_numpy(source)), atol=1e-4)
     assert 1 < np.median(np.linalg.svdvals(target)) < 2.5
 

@@ -3,18 +3,14 @@
 torch's own Muon works in bfloat16, which most CPUs multiply far more slowly than float32.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 import torch
 from torch import Tensor, nn
 
 from bigtwo_env.support.threads import side_by_side
-from bigtwo_train.kernels.muon import Orthogonaliser
+from bigtwo_train.kernels.muon import orthogonaliser
 from bigtwo_train.settings.config import Config
 
 _SQUARES = 0.99
-_NEWTON_SCHULZ, _ROUNDS = (3.4445, -4.775, 2.0315), 4  # Keller Jordan's coefficients.
 _NARROWEST = 9
 # The state of a weight that gets no gradient would decay into subnormal numbers, which are very slow on Intel's CPUs.
 _NEGLIGIBLE = 1e-12
@@ -44,7 +40,7 @@ class Optimiser(nn.Module):
         ]
         on_cpu = flat.device.type == "cpu" and flat.dtype == torch.float32
         self._shares = [
-            [_muon(*pair, config.muon_gain, on_cpu) for pair in share]
+            [orthogonaliser(*pair, config.muon_gain, on_cpu) for pair in share]
             for share in _shared_out(matrices, config.threads if on_cpu and len(flat) > _WORTH_THREADS else 1)
         ]
 
@@ -90,22 +86,3 @@ def _shared_out(matrices: list[tuple[Tensor, Tensor]], threads: int) -> list[lis
 def _cost(pair: tuple[Tensor, Tensor]) -> int:
     short, long = sorted(pair[0].shape)
     return short * short * (2 * long + short)
-
-
-def _muon(ahead: Tensor, direction: Tensor, gain: float, on_cpu: bool) -> Callable[[], object]:
-    """A call that fills in one matrix's direction."""
-    gain *= max(ahead.shape) ** 0.5
-    if on_cpu:
-        return partial(Orthogonaliser(ahead.numpy(), direction.numpy(), gain), _NEWTON_SCHULZ, _ROUNDS)
-    return lambda: torch.mul(orthogonalised(ahead), gain, out=direction)
-
-
-def orthogonalised(matrix: Tensor) -> Tensor:
-    """Brings all singular values near 1."""
-    first, second, third = _NEWTON_SCHULZ
-    tall = len(matrix) > matrix.shape[1]
-    wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
-    for _ in range(_ROUNDS):
-        gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=second, alpha=third), wide, beta=first)
-    return wide.T if tall else wide

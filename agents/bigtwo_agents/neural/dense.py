@@ -6,24 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from bigtwo_agents.neural.matrices import LANES, matrix_at, multiply, multiply_sparse, padded
+from bigtwo_agents.neural.matrices import matrix_at, multiply_sparse, padded
 from bigtwo_env import BigTwoError
-from bigtwo_env.compiling.jit import inner, kernel
+from bigtwo_env.compiling.jit import kernel
 
 NO_OWNERS = np.zeros(0, np.int64)
 _LINE = 64  # Bytes in a line of the cache. A vector that lies across two takes twice as long to load.
-SPARSE_FROM = 64  # Outputs. Most inputs of our wide layers are zero: features of one card, and what a ReLU has cut.
 _CHUNK = 96  # So many rows go through all the layers at a time, and stay in the cache on the way.
 Linear = tuple[np.ndarray, np.ndarray | None]  # torch's weight, which is (outputs, inputs), and the bias.
 
 
-def new_matrix(rows: int, columns: int) -> np.ndarray:
-    """Uninitialised, and starting on a line of the cache."""
-    return aligned(rows * columns).reshape(rows, columns)
-
-
 def aligned(size: int) -> np.ndarray:
-    room = np.empty(size + _LINE // 4, np.float32)
+    """Zeros that start on a line of the cache."""
+    room = np.zeros(size + _LINE // 4, np.float32)
     start = -room.ctypes.data % _LINE // 4
     return room[start : start + size]
 
@@ -104,29 +99,8 @@ def _apply(
         given, at, own = rows[top : top + _CHUNK], 0, owners[top : top + _CHUNK]
         for layer in range(len(shapes)):
             inputs, columns, is_last = shapes[layer, 0], shapes[layer, 1], layer == len(shapes) - 1
-            weight, bias = (
-                matrix_at(weights, (at, inputs, columns)),
-                matrix_at(weights, (at + inputs * columns, 1, columns)),
-            )
+            both = matrix_at(weights, (at, inputs + 1, columns))
             spare = matrix_at(between, ((layer & 1) * (len(between) // 2), len(given), columns))
-            results, begin = out[top : top + _CHUNK] if is_last else spare, starts if len(own) else bias
-            apply_layer(given, weight, begin, own, -np.inf if is_last else 0.0, results, marks)
-            given, at, own = results, at + (inputs + 1) * columns, own[:0]
-
-
-@inner
-def apply_layer(
-    rows: np.ndarray,
-    weight: np.ndarray,
-    starts: np.ndarray,
-    owners: np.ndarray,
-    floor: float,
-    out: np.ndarray,
-    marks: np.ndarray,
-) -> None:
-    """`multiply`, in the quicker way for its shape. `marks` has room for a bit for each entry of `rows`."""
-    if len(weight) >= LANES and weight.shape[1] >= SPARSE_FROM:
-        bits = matrix_at(marks, (0, len(rows), (len(weight) + 63) >> 6))
-        multiply_sparse(rows, weight, starts, owners, floor, out, bits)
-    else:
-        multiply(rows, weight, starts, owners, floor, out)
+            results, begin = out[top : top + _CHUNK] if is_last else spare, starts if len(own) else both[-1:]
+            multiply_sparse(given, both[:-1], begin, own, -np.inf if is_last else 0.0, results, marks)
+            given, at, own = results, at + both.size, own[:0]

@@ -3,6 +3,8 @@
 Each sum is taken in one fixed order, so a row's result never depends on the other rows, nor on which product is used.
 """
 
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from bigtwo_env.compiling.jit import inline, inner
 LANES, _SUMS = 16, 6
 _VECTOR, _WORD, _INDEX = ir.VectorType(ir.FloatType(), LANES), ir.IntType(64), ir.IntType(32)
 _FLOAT_BYTES = 4
+_SPARSE_FROM = 64  # Outputs. Most inputs of our wide layers are zero: features of one card, and what a ReLU has cut.
 
 
 def padded(width: int) -> int:
@@ -32,18 +35,16 @@ def multiply(
         rows = _six_rows(top, len(out) - 1)
         begin = _owners_of(owners, rows) if len(owners) else _six_rows(0, 0)
         for column in range(0, out.shape[1], LANES):
-            _tile(left, (left.shape[1], 1), (0, len(right)), right, starts, begin, out, rows, column, floor)
+            _tile(left, (left.shape[1], 1), right, starts, begin, out, rows, column, floor)
 
 
 @inner
-def add_transposed_product(
-    left: np.ndarray, right: np.ndarray, first: int, last: int, out: np.ndarray, height: int
-) -> None:
-    """out[:height] += left[first:last, :height].T @ right[first:last]."""
-    for top in range(0, height, _SUMS):
-        rows = _six_rows(top, height - 1)
+def add_transposed_product(left: np.ndarray, right: np.ndarray, out: np.ndarray) -> None:
+    """out += left[:, : len(out)].T @ right."""
+    for top in range(0, len(out), _SUMS):
+        rows = _six_rows(top, len(out) - 1)
         for column in range(0, out.shape[1], LANES):
-            _tile(left, (1, left.shape[1]), (first, last), right, out, rows, out, rows, column, -np.inf)
+            _tile(left, (1, left.shape[1]), right, out, rows, out, rows, column, -np.inf)
 
 
 @inline
@@ -63,21 +64,28 @@ def multiply_sparse(
     out: np.ndarray,
     marks: np.ndarray,
 ) -> None:
-    """As `multiply`, skipping the zeros of `left`, whose rows have `LANES` or more. `marks` is room for their bits."""
-    depth, words = len(right), marks.shape[1]
+    """As `multiply`, skipping the zeros of `left` where that pays. `marks` has room for a bit for each entry."""
+    depth, words = len(right), (len(right) + 63) >> 6
+    if depth < LANES or right.shape[1] < _SPARSE_FROM:
+        multiply(left, right, starts, owners, floor, out)
+        return
+    marked = matrix_at(marks, (0, len(out), words))
     for row in range(len(out)):
         for word in range(words):
             bits = 0
             for start in range(64 * word, min(64 * word + 64, depth), LANES):
                 at = min(start, depth - LANES)  # The last vector steps back, so that it ends with the row.
                 bits |= (_nonzero(left, row, at) >> (start - at)) << (start & 63)
-            marks[row, word] = bits
-    _sum_marked(left, (left.shape[1], 1), marks, right, starts, owners, 0, floor, out)
+            marked[row, word] = bits
+    _sum_marked(left, (left.shape[1], 1), marked, right, starts, owners, 0, floor, out)
 
 
 @inline
 def add_transposed_sparse(left: np.ndarray, right: np.ndarray, out: np.ndarray, marks: np.ndarray) -> None:
-    """out += left[:, : len(out)].T @ right, for at most 64 rows, skipping the zeros of `left`."""
+    """As `add_transposed_product`, for at most 64 rows, skipping the zeros of `left` where that pays."""
+    if right.shape[1] < _SPARSE_FROM:
+        add_transposed_product(left, right, out)
+        return
     for column in range(len(out)):
         marks[column] = 0
     for row in range(len(left)):
@@ -141,12 +149,22 @@ def _arguments(context: Any, builder: Any, signature: Any, values: Any) -> list[
     return list(map(unpacked, signature.args, values))
 
 
-def _cell(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
-    return builder.gep(matrix.data, [builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)])
+def _instructions(emit: Callable[..., Any], result: Any = types.none) -> Callable[..., Any]:
+    """Makes a function for kernels out of `emit`, which is given LLVM's builder and then the `_arguments`."""
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return emit(builder, *_arguments(context, builder, signature, values))
+
+    return intrinsic(wraps(emit)(lambda typing, *kinds: (result(*kinds), build)))
+
+
+def _vector_at(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    cell = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
+    return builder.bitcast(builder.gep(matrix.data, [cell]), _VECTOR.as_pointer())
 
 
 def _load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
-    return builder.load(builder.bitcast(_cell(builder, matrix, row, column), _VECTOR.as_pointer()), align=_FLOAT_BYTES)
+    return builder.load(_vector_at(builder, matrix, row, column), align=_FLOAT_BYTES)
 
 
 def _repeated(builder: Any, number: Any) -> Any:
@@ -162,29 +180,21 @@ def _add_product(builder: Any, total: Any, factor: Any, vector: Any) -> None:
 
 def _store(builder: Any, total: Any, floor: Any, matrix: Any, row: Any, column: Any) -> None:
     sums, floors = builder.load(total), _repeated(builder, floor)
-    place = builder.bitcast(_cell(builder, matrix, row, column), _VECTOR.as_pointer())
+    place = _vector_at(builder, matrix, row, column)
     builder.store(builder.select(builder.fcmp_ordered("<", sums, floors), floors, sums), place, align=_FLOAT_BYTES)
 
 
-def _build_tile(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+@_instructions
+def _tile(builder, left, strides, right, starts, begin, out, rows, column, floor):  # type: ignore[no-untyped-def]
     """Six rows by one vector. `strides` lead from row to row of `left`, and along a row."""
-    left, strides, span, right, starts, begin, out, rows, column, floor = _arguments(
-        context, builder, signature, values
-    )
     sums = [cgutils.alloca_once_value(builder, _load(builder, starts, row, column)) for row in begin]
     lines = [builder.gep(left.data, [builder.mul(row, strides[0])]) for row in rows]
-    with cgutils.for_range(builder, span[1], start=span[0]) as loop:
+    with cgutils.for_range(builder, builder.extract_value(right.shape, 0)) as loop:
         vector, along = _load(builder, right, loop.index, column), builder.mul(loop.index, strides[1])
         for line, total in zip(lines, sums, strict=True):
             _add_product(builder, total, builder.load(builder.gep(line, [along])), vector)
     for row, total in zip(rows, sums, strict=True):
         _store(builder, total, floor, out, row, column)
-    return context.get_dummy_value()
-
-
-@intrinsic
-def _tile(typing, left, strides, span, right, starts, begin, out, rows, column, floor):  # type: ignore[no-untyped-def]
-    return types.none(left, strides, span, right, starts, begin, out, rows, column, floor), _build_tile
 
 
 def _strip(vectors: int) -> Any:
@@ -192,8 +202,7 @@ def _strip(vectors: int) -> Any:
     each entry to take from that column on.
     """
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        left, entries, right, starts, begin, out, row, first, floor = _arguments(context, builder, signature, values)
+    def emit(builder, left, entries, right, starts, begin, out, row, first, floor):  # type: ignore[no-untyped-def]
         line, (stride, base, marks) = builder.gep(left.data, [entries[0]]), entries[1:]
         columns = [builder.add(first, _WORD(LANES * part)) for part in range(vectors)]
         sums = [cgutils.alloca_once_value(builder, _load(builder, starts, begin, column)) for column in columns]
@@ -207,27 +216,24 @@ def _strip(vectors: int) -> Any:
                 _add_product(builder, total, factor, _load(builder, right, at, column))
         for column, total in zip(columns, sums, strict=True):
             _store(builder, total, floor, out, row, column)
-        return context.get_dummy_value()
 
-    def typed(typing, left, entries, right, starts, begin, out, row, first, floor):  # type: ignore[no-untyped-def]
-        return types.none(left, entries, right, starts, begin, out, row, first, floor), build
-
-    return intrinsic(typed)
+    return _instructions(emit)
 
 
 _strip_1, _strip_4, _strip_6 = _strip(1), _strip(4), _strip(6)
 
 
-def _build_add_vector(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    source, row, out, into, column = _arguments(context, builder, signature, values)
+@_instructions
+def _add_vector(builder: Any, source: Any, row: Any, out: Any, into: Any, column: Any) -> None:
     total = builder.fadd(_load(builder, source, row, column), _load(builder, out, into, column))
-    builder.store(total, builder.bitcast(_cell(builder, out, into, column), _VECTOR.as_pointer()), align=_FLOAT_BYTES)
-    return context.get_dummy_value()
+    builder.store(total, _vector_at(builder, out, into, column), align=_FLOAT_BYTES)
 
 
-@intrinsic
-def _add_vector(typing, source, row, out, into, column):  # type: ignore[no-untyped-def]
-    return types.none(source, row, out, into, column), _build_add_vector
+@partial(_instructions, result=types.int64)
+def _nonzero(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """A bit for each of the `LANES` entries from this one on that is not zero."""
+    flags = builder.fcmp_unordered("!=", _load(builder, matrix, row, column), _VECTOR(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
 
 
 def _build_matrix_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -242,14 +248,3 @@ def _build_matrix_at(context: Any, builder: Any, signature: Any, values: Any) ->
 def matrix_at(typing, flat, place):  # type: ignore[no-untyped-def]
     """A stretch of a flat array as a matrix, from its start, rows and columns. numba's `reshape` is slow to compile."""
     return flat.copy(ndim=2)(flat, types.UniTuple(types.int64, 3)), _build_matrix_at
-
-
-def _build_nonzero(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    flags = builder.fcmp_unordered(
-        "!=", _load(builder, *_arguments(context, builder, signature, values)), _VECTOR(None)
-    )
-    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
-
-
-# A bit for each of the `LANES` entries from this one on that is not zero.
-_nonzero = intrinsic(lambda typing, matrix, row, column: (types.int64(matrix, row, column), _build_nonzero))

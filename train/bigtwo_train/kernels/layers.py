@@ -5,14 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.dense import SPARSE_FROM, Layers, aligned, apply_layer
-from bigtwo_agents.neural.matrices import (
-    add_row,
-    add_transposed_product,
-    add_transposed_sparse,
-    matrix_at,
-    padded,
-)
+from bigtwo_agents.neural.dense import Layers, aligned
+from bigtwo_agents.neural.matrices import add_row, add_transposed_sparse, matrix_at, multiply_sparse, padded
 from bigtwo_env.compiling.jit import inline, inner, kernel
 
 _CHUNK = 64  # Rows at a time in a gradient's sum, so that they stay in the nearest cache.
@@ -94,7 +88,7 @@ def forward(
     for layer in range(len(stack)):
         both = matrix_at(weights, (stack[layer, AT], stack[layer, INPUTS] + 1, stack[layer, COLUMNS]))
         out, floor = matrix_at(room, place_of(stack, layer, len(rows))), -np.inf if layer == len(stack) - 1 else 0.0
-        apply_layer(rows, both[:-1], starts if len(owners) else both[-1:], owners, floor, out, marks)
+        multiply_sparse(rows, both[:-1], starts if len(owners) else both[-1:], owners, floor, out, marks)
         rows, owners = out, owners[:0]
 
 
@@ -118,7 +112,7 @@ def backward(
         if layer:
             weight = matrix_at(weights, (stack[layer, BACKWARD_AT], stack[layer, OUTPUTS], given.shape[1]))
             earlier = matrix_at(errors, place_of(stack, layer - 1, len(rows)))
-            apply_layer(later, weight, zeros, marks[:0], -np.inf, earlier, marks)
+            multiply_sparse(later, weight, zeros, marks[:0], -np.inf, earlier, marks)
             _undo_relu(given, earlier)
 
 
@@ -128,10 +122,7 @@ def _enter_gradient(rows: np.ndarray, errors: np.ndarray, gradient: np.ndarray, 
     clear(gradient)
     for first in range(0, len(rows), _CHUNK):
         last = min(first + _CHUNK, len(rows))
-        if errors.shape[1] >= SPARSE_FROM:
-            add_transposed_sparse(rows[first:last], errors[first:last], gradient[:-1], marks)
-        else:
-            add_transposed_product(rows, errors, first, last, gradient, len(gradient) - 1)
+        add_transposed_sparse(rows[first:last], errors[first:last], gradient[:-1], marks)
         for row in range(first, last):
             add_row(errors, row, gradient, len(gradient) - 1)
 
