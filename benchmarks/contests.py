@@ -45,7 +45,7 @@ def luck() -> None:
 
 
 def speed() -> None:
-    """On one core, for the contest and the entrant together, with the entrant's start-up."""
+    """On one core, for the contest and the entrant together."""
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     for entrant in (lowest, Lowest):

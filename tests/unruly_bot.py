@@ -1,6 +1,7 @@
 """A bot that makes the first legal play until it has given some replies, and then misbehaves as it is told.
 
 usage: unruly_bot.py FAULT REPLIES FOLDER. It leaves a file in the folder for itself and for a child that it starts.
+With `detached-` before the fault, that child leaves its process group.
 """
 
 import json
@@ -72,9 +73,11 @@ def misbehave(fault: str, reply: dict, folder: Path) -> None:
 def main(fault: str, replies: int, folder: Path) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     (folder / f"{os.getpid()}.pid").touch()
-    if sys.platform != "win32":  # Windows cannot find the children of a program that has ended.
-        child = subprocess.Popen(["sleep", "300"], stdout=subprocess.DEVNULL if fault == "close" else None)
-        (folder / f"{child.pid}.pid").touch()
+    detached, fault = fault.startswith("detached-"), fault.removeprefix("detached-")
+    output = subprocess.DEVNULL if fault == "close" else None
+    sleeper = [sys.executable, "-S", "-c", "import time; time.sleep(300)"]
+    child = subprocess.Popen(sleeper, stdout=output, start_new_session=detached)
+    (folder / f"{child.pid}.pid").touch()
     for number, line in enumerate(sys.stdin):
         request = json.loads(line)
         reply = {"id": request["id"], "play": next((play for play in request["legal"] if play != "pass"), "pass")}

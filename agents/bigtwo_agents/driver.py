@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bigtwo_agents.agent import Agent, ask, check_choice
+from bigtwo_agents.jobs.setting_up import set_ups
 from bigtwo_env import Batch, IllegalPlay
 from bigtwo_env.support.seeds import move_seeds
 
@@ -33,7 +34,7 @@ class Driver:
 
     Drivers on several threads must share a `lock`, which is held while an agent that is not `thread_safe` moves.
     Without `ask_forced`, no agent is asked about a turn with one legal play. `games` has a number for each row and
-    seat, from which its `game_id` is made.
+    seat, from which its `game_id` is made. `seconds` and `moves` leave out the moves that waited for any set-up.
     """
 
     def __init__(
@@ -109,12 +110,13 @@ class Driver:
         views = self.batch.views(rows, seeds)
         if self._games is not None:
             views.games = self._games[rows, views.turn]
-        agent, start = self._agents[number], time.perf_counter()
+        agent, ended, start = self._agents[number], set_ups.ended, time.perf_counter()
         if agent.thread_safe or self._lock is None:
             actions = ask(agent, views)
         else:
             with self._lock:
                 actions = ask(agent, views)
-        self.seconds[number] += time.perf_counter() - start
-        self.moves[number] += len(views)
+        if set_ups.none_since(ended):
+            self.seconds[number] += time.perf_counter() - start
+            self.moves[number] += len(views)
         return actions

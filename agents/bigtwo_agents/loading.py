@@ -16,7 +16,7 @@ from bigtwo_agents.external.functions import Function
 from bigtwo_agents.external.imports import clashes, import_source, importing
 from bigtwo_agents.external.programs import TIMEOUT, Program, read_command, read_seconds
 from bigtwo_agents.neural.policy import policy_from_spec
-from bigtwo_agents.spec_text import PROGRAMS, build, split_head, split_options, split_target
+from bigtwo_agents.spec_text import PROGRAMS, build, split_folder, split_head, split_options, split_target
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike
@@ -73,8 +73,11 @@ def _from_text(spec: str, rules: Rules, seed: int, timeout: float) -> Agent:
         seconds = read_seconds(timeout, "timeout")
         return Bot(spec, partial(Program, read_command(rest)), seconds)
     if head == "py" and ":" in spec:
-        source, attribute = split_target(rest)
-        return Bot.hosting(spec, rules, seed) if clashes(source) else from_python(source, attribute, rules, seed)
+        folder, target = split_folder(rest)
+        source, attribute = split_target(target)
+        if folder or clashes(source):
+            return Bot.hosting(spec, rules, seed)
+        return from_python(source, attribute, rules, seed)
     if name := find_name(head, AGENTS):
         module, maker = AGENTS[name]
         return build(getattr(importlib.import_module(f"bigtwo_agents.{module}"), maker), name, rest, rules, seed)

@@ -7,6 +7,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, get_args
 
 from bigtwo_env import BigTwoError, Rules
@@ -14,6 +15,7 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.support.validation import find_name, match_name, read_whole_number
 
 PROGRAMS = ("py", "cmd")
+_FOLDER = re.compile(r"cd\s+(\S.*?)&&(.*)", re.DOTALL)
 _OPTIONS = re.compile(r":(?=\s*[\w-]+\s*=)")
 
 
@@ -28,6 +30,15 @@ def split_options(spec: str) -> tuple[str, str]:
 def split_head(spec: str) -> tuple[str, str]:
     head, _, rest = spec.partition(":")
     return head.strip().lower(), rest.strip()
+
+
+def split_folder(program: str) -> tuple[Path | None, str]:
+    """What follows `py:` or `cmd:` may begin with a folder to run in, as in `cd mei && ./bot`."""
+    if not (match := _FOLDER.fullmatch(program)):
+        return None, program
+    if not os.path.isdir(folder := " ".join(command_words(match[1]))):  # noqa: PTH112
+        raise BigTwoError(f"there is no folder {quoted(folder)} to run in: correct the path after `cd`")
+    return Path(folder), match[2].strip()
 
 
 def command_words(command: str) -> list[str]:

@@ -1,8 +1,10 @@
 import json
 import math
+import time
 import tracemalloc
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -208,6 +210,21 @@ def test_style_figures_are_those_counted_turn_by_turn():
     assert found["voluntary_passes"] == pytest.approx(np.mean(passes))
     assert found["kinds_led"] == pytest.approx({kind: led.count(kind) / len(led) for kind in found["kinds_led"]})
     assert found["twos_spent"] == pytest.approx({stage: twos.count(stage) / 40 for stage in found["twos_spent"]})
+
+
+def test_time_per_move_leaves_out_the_making_of_kernels(monkeypatch):
+    """The clock moves by a millisecond for each move, and by an hour for a kernel."""
+
+    class Compiling(Agent):
+        def act(self, views):
+            if not twice.signatures:
+                clock.append(3600)
+            clock.append(twice(len(views)) / 2000)
+            return load("greedy").act(views)
+
+    clock, twice = [], numba.njit(lambda number: 2 * number)
+    monkeypatch.setattr(time, "perf_counter", lambda: sum(clock))
+    assert evaluate(Compiling(), "greedy", deals=5).ms_per_move == pytest.approx(1)
 
 
 def test_the_seeds_of_views_can_seed_numpy():

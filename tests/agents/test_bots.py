@@ -3,6 +3,8 @@ import json
 import re
 import shutil
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -168,6 +170,21 @@ def test_a_silent_bot_runs_out_of_time(tmp_path, fault):
         evaluate(bot, "random", deals=50, workers=1)
     assert len(str(caught.value)) < 4000
     assert not survivors(tmp_path)
+
+
+@pytest.mark.parametrize("sealed", [False, True])
+@pytest.mark.parametrize("fault", ["none", "crash"])
+def test_a_child_in_a_process_group_of_its_own_ends_with_the_bot(tmp_path, fault, sealed):
+    with suppress(AgentError):
+        evaluate(spec(f"detached-{fault}", 5, tmp_path), "random", deals=2, sealed=sealed)
+    assert not survivors(tmp_path)
+
+
+def test_a_bots_start_up_is_no_part_of_its_time_per_move(monkeypatch, tmp_path):
+    """The clock moves only when a program starts."""
+    monkeypatch.setattr(time, "perf_counter", lambda: float(len(list(tmp_path.glob("*.pid")))))
+    for sealed in (False, True):
+        assert evaluate(spec("none", 0, tmp_path), "random", deals=2, sealed=sealed, workers=1).ms_per_move == 0
 
 
 def test_the_example_function_beats_greedy():

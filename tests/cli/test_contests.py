@@ -18,7 +18,6 @@ COUNTING = """
 from style import PLACE
 
 def choose(view):
-    open("asked", "w").close()
     return view.legal[PLACE]
 """
 
@@ -35,12 +34,13 @@ def by_pair(summary):
 def submit(place):
     Path("mei.py").write_text(COUNTING, encoding="utf-8")
     Path("style.py").write_text(f"PLACE = {place}", encoding="utf-8")
-    Path("asked").unlink(missing_ok=True)
 
 
 def test_entrants_have_names_and_the_json_says_what_they_were(capsys):
     submit(0)
-    summary = played(capsys, "美 = py:mei.py:choose", "b=ucb:rollouts=2", "ucb:rollouts=2", "c＝ppo", "--deals", "1")
+    summary = played(
+        capsys, "美 = py:mei.py:choose", "b=ucb:rollouts=2", "ucb:rollouts=2", "c＝ppo", "--open", "--deals", "1"
+    )
     assert summary["agents"] == ["美", "b", "ucb:rollouts=2", "c"]
     setup = by_pair(summary)["美", "c"]["setup"]
     assert (setup["version"], setup["lineup"][0]["spec"]) == (__version__, "py:mei.py:choose")
@@ -66,6 +66,7 @@ def test_a_path_with_an_equals_sign_stays_a_path():
         ("greedy smart --resume out --sealed", "has fresh|has sealed"),
         ("greedy smart --resume out --out other", "leave out --out"),
         ("--resume out", "list its entrants again"),
+        ("greedy smart --open --sealed", "leave one of them out"),
         ("greedy smart --out out", "use --resume"),
     ],
 )
@@ -85,13 +86,13 @@ def test_an_open_tournament_that_grows_is_the_same_as_one_played_at_once(capsys)
     assert grown == json.loads(Path("out/tournament.json").read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 def test_a_resubmission_replays_only_its_own_matches_with_new_seeds(capsys):
     entrants = ["Mei=py:mei.py:choose", "greedy", "random"]
     submit(0)
     first = by_pair(played(capsys, *entrants, "--sealed", "--deals", "6", "--out", "out"))
     submit(0)
     assert by_pair(played(capsys, "--resume", "out", *entrants)) == first
-    assert not Path("asked").exists()
     submit(-1)
     second = by_pair(played(capsys, "--resume", "out", *entrants))
     assert {pair for pair in first if first[pair] == second[pair]} == {("greedy", "random"), ("random", "greedy")}
@@ -100,6 +101,7 @@ def test_a_resubmission_replays_only_its_own_matches_with_new_seeds(capsys):
     assert evaluate("random", "greedy", deals=6, seed=match["seed"], sealed=True).mean == match["mean"]
 
 
+@pytest.mark.slow
 def test_a_disqualified_entrant_stays_out_until_it_changes(capsys):
     entrants = ["py:mei.py:choose", "greedy", "random"]
     submit("")

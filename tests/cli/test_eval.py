@@ -135,3 +135,12 @@ def test_fresh_records_are_all_different_deals_with_the_agent_in_each_seat(capsy
 def test_deals_are_read_as_people_write_numbers(deals, capsys):
     assert main(["eval", "greedy", "--against", "greedy", "--deals", deals, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)[0]["deals"] == 1000
+
+
+def test_a_search_that_loses_bounds_exploitability_by_zero(capsys):
+    args = ["exploit", "ppo", "--deals", "2", "--samples", "6", "--seed", "2"]
+    assert main([*args, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["mean"] < 0 == found["exploitability"]
+    assert main(args) == 0
+    assert "at least 0.00" in capsys.readouterr().out

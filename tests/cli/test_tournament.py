@@ -62,10 +62,8 @@ def test_a_mistake_is_refused_and_changes_nothing(tmp_path, monkeypatch, capsys,
 
 
 def test_a_crash_keeps_the_finished_matches(tmp_path, capsys):
-    assert (
-        main(["tournament", "random", "greedy", spec("crash", 0, tmp_path), "--deals", "9", "--out", str(tmp_path)])
-        == 2
-    )
+    entrants = ["random", "greedy", spec("crash", 0, tmp_path)]
+    assert main(["tournament", *entrants, "--open", "--deals", "9", "--out", str(tmp_path)]) == 2
     assert "unfinished" in capsys.readouterr().out
     assert [row["deals"] for row in rows(tmp_path / "matches.csv")] == ["9", "9"]
     assert "cut short" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -34,6 +34,7 @@ class Contest:
     sealed: bool
     limits: Limits
     purpose: Purpose
+    by_default: bool  # Whether `sealed` followed from the entrants. The caller's own objects are then trusted.
 
     @classmethod
     def of(
@@ -46,6 +47,7 @@ class Contest:
         timeout: float = TIMEOUT,
         startup_timeout: float = STARTUP_TIMEOUT,
         purpose: Purpose = Purpose.EVALUATION_DEALS,
+        by_default: bool = False,
     ) -> "Contest":
         """Without a seed, an open contest takes 0 and a sealed one a secret. A sealed one has fresh deals."""
         rules, deals = Rules.load(rules), whole_number(deals, "deals", 1, MOST_DEALS)
@@ -54,15 +56,13 @@ class Contest:
             seed = secrets.randbelow(LARGEST_SECRET) if sealed else 0
         elif whole_number(seed, "seed") < _GUESSABLE and sealed:
             notice(f"an entrant could guess the seed {seed}, and then know every deal; leave it out for a secret one")
-        return cls(rules, deals, int(seed), bool(fresh or sealed), bool(sealed), limits, purpose)
+        return cls(rules, deals, int(seed), bool(fresh or sealed), bool(sealed), limits, purpose, by_default)
 
     def pairing(self, lineup: Sequence[Entrant], number: int = 0) -> Pairing:
         setup: dict[str, Any] = {"version": __version__, "lineup": [entrant.origin for entrant in lineup]}
         setup |= {"match": number} if self.fresh else {}
-        agents = [entrant.agent for entrant in lineup]
-        return Pairing(
-            agents, self.rules, self.deals, self.seed, self.purpose, self.fresh, number, setup | self.time_limits()
-        )
+        agents, setup = [entrant.agent for entrant in lineup], setup | self.time_limits()
+        return Pairing(agents, self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed, number, setup)
 
     def table_of(self, agent: Entrant, against: Entrant, number: int = 0) -> Pairing:
         return self.pairing([agent, *[against] * (self.rules.players - 1)], number)

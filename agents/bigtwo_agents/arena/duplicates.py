@@ -14,7 +14,7 @@ import numpy as np
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.bots import Bot
-from bigtwo_agents.external.contestant import Contestant
+from bigtwo_agents.external.contestant import Contestant, Seat
 from bigtwo_agents.statistics.results import Fault
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
@@ -39,12 +39,9 @@ class Pairing:
     seed: int
     purpose: Purpose = Purpose.EVALUATION_DEALS
     fresh: bool = False  # Each deal is played once, and the line-up moves on by a seat from deal to deal.
+    sealed: bool = False
     number: int = 0  # Among the pairings of one contest. With `fresh`, each has its own deals.
     setup: Mapping[str, Any] | None = None  # For its results.
-
-    @property
-    def sealed(self) -> bool:
-        return isinstance(self.lineup[0], Contestant)
 
     @property
     def games_per_deal(self) -> int:
@@ -77,9 +74,12 @@ class Block:
     def play(self, stop: Event) -> "Block":
         """In a sealed contest each place has a player of its own, so that no process sees two hands of a deal."""
         with ExitStack() as taken:
-            seats = [taken.enter_context(one.seated()) for one in self.pairing.lineup if isinstance(one, Contestant)]
-            self._play_with(seats or self.pairing.lineup, stop)
-        self.faults = [fault for seat in seats for fault in seat.faults]
+            seats = [
+                taken.enter_context(agent.seated()) if isinstance(agent, Contestant) else agent
+                for agent in self.pairing.lineup
+            ]
+            self._play_with(seats, stop)
+        self.faults = [fault for seat in seats if isinstance(seat, Seat) for fault in seat.faults]
         return self
 
     def _play_with(self, agents: Sequence[Agent], stop: Event) -> None:

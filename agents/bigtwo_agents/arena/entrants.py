@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +17,10 @@ from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.loading import Spec, is_unnamed, loaded, name_of_spec
 from bigtwo_agents.spec_text import split_options
 from bigtwo_env import BigTwoError, Views
-from bigtwo_env.errors import quoted
+from bigtwo_env.errors import printable, quoted
 
 MOST_AGENTS, LONGEST_NAME = 32, 100
+_STEERING = re.compile("[\\x00-\\x08\\x0b-\\x1f\\x7f-\\x9f]")  # Control characters, but for the tab and the line end.
 _NAMED = re.compile(r"([^:/\\=＝]*)[=＝](.*)", re.DOTALL)
 
 
@@ -40,6 +41,7 @@ def read_entries(agents: Sequence[Spec] | Mapping[str, Spec]) -> list[Entry]:
         entries = [_named(name, spec) for name, spec in agents.items()]
     else:
         entries = _told_apart(list(map(read_entry, agents)))
+    entries = list(map(_as_text, entries))
     names = [entry.name or name_of_spec(entry.spec) for entry in entries]
     if twice := [name for name in names if names.count(name) > 1]:
         raise BigTwoError(f"{quoted(twice[0])} is entered twice; give each agent a name of its own, as NAME=AGENT")
@@ -58,6 +60,12 @@ def _named(name: object, spec: Spec) -> Entry:
     if spec == "":
         raise BigTwoError(f"{quoted(name)} needs an agent after its =, as in Mei=py:mei.py:choose")
     return Entry(spec, name.strip())
+
+
+def _as_text(entry: Entry) -> Entry:
+    """A name goes into faults and files, where it must not steer the terminal that shows them."""
+    name, escaped = _STEERING.subn(lambda match: printable(match[0]), entry.name or name_of_spec(entry.spec))
+    return Entry(entry.spec, name) if escaped else entry
 
 
 def _told_apart(entries: list[Entry]) -> list[Entry]:
@@ -81,12 +89,14 @@ def entered(entries: Sequence[Entry], contest: Contest) -> Iterator[list[Entrant
             warm_up(contest.rules)  # Fills the kernel cache once, and not in every entrant's process.
         for key, entry in zip(keys, entries, strict=True):
             if key not in entrants:
-                agent = opened.enter_context(_sealed(entry, contest, reaper) if reaper else _open(entry, contest))
+                agent = opened.enter_context(_agent(entry, contest, reaper))
                 entrants[key] = Entrant(agent, origin_of(agent.name, entry.spec))
         yield [entrants[key] for key in keys]
 
 
-def _sealed(entry: Entry, contest: Contest, reaper: Reaper) -> Agent:
+def _agent(entry: Entry, contest: Contest, reaper: Reaper | None) -> AbstractContextManager[Agent]:
+    if not reaper or (contest.by_default and not isinstance(entry.spec, str | os.PathLike)):
+        return _open(entry, contest)
     return contestant(entry.name or name_of_spec(entry.spec), entry.spec, contest.rules, contest.limits, reaper)
 
 

@@ -17,7 +17,7 @@ from bigtwo_agents.external.imports import folder_of
 from bigtwo_agents.external.programs import READY, WHERE_ARE_YOU
 from bigtwo_agents.external.protocol import reply_line
 from bigtwo_agents.loading import from_python, load
-from bigtwo_agents.spec_text import split_head, split_target
+from bigtwo_agents.spec_text import split_folder, split_head, split_target
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import POSITION, SEATS
@@ -74,9 +74,12 @@ def _own_pipes() -> tuple[BinaryIO, BinaryIO]:
 def _loaded(spec: str | bytes, rules: Rules, seed: int) -> Agent:
     if isinstance(spec, bytes):
         return load(pickle.loads(spec), rules, seed)
-    head, target = split_head(spec)
+    head, rest = split_head(spec)
     if head != "py":
         return load(spec, rules, seed)
+    folder, target = split_folder(rest)
+    if folder:
+        os.chdir(folder)
     source, name = split_target(target)
     sys.path.insert(0, str(folder_of(source)))  # In this process, every name is its folder's first.
     return from_python(source, name, rules, seed)

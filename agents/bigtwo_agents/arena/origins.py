@@ -15,12 +15,12 @@ from bigtwo_agents.agent import ask
 from bigtwo_agents.external.imports import files_of, if_file, with_imports
 from bigtwo_agents.loading import Spec, frozen_spec, load, loaded, names_a_path
 from bigtwo_agents.neural.stored import POLICY_FILE
-from bigtwo_agents.spec_text import PROGRAMS, command_words, split_head, split_options
+from bigtwo_agents.spec_text import PROGRAMS, command_words, split_folder, split_head, split_options, split_target
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.rules import RulesLike
 
 _OWN_OUTPUT = ("", ".log", ".txt", ".out", ".err", ".jsonl", ".csv")  # A bot's later arguments may be files it writes.
-_POSITIONS, _FEWEST_POSITIONS = 256, 32
+POSITIONS, FEWEST_POSITIONS = 256, 32
 _SEED = 7_302_114_958_620_417  # Of the positions' deals, which no contest plays.
 
 
@@ -43,16 +43,16 @@ def behaviour_of(agent: Spec, rules: RulesLike) -> str:
     """
     rules = Rules.load(rules)
     with loaded([agent], rules, 0) as (asked,):
-        views, size = fixed_positions(rules)[: max(_FEWEST_POSITIONS, asked.batch_size)], asked.batch_size
+        views, size = fixed_positions(rules)[: max(FEWEST_POSITIONS, asked.batch_size)], asked.batch_size
         actions = [ask(asked, views[start : start + size]).tolist() for start in range(0, len(views), size)]
     return hashlib.sha256(repr([action for part in actions for action in part]).encode()).hexdigest()
 
 
 def fixed_positions(rules: Rules) -> Views:
     """Choices from all stages of games among `smart` players, each from another deal."""
-    batch, smart, rows = Batch(rules, _POSITIONS, seed=_SEED, skip_forced=True), load("smart"), np.arange(_POSITIONS)
-    for turn in range(_FEWEST_POSITIONS - 1):
-        moving = rows[rows % _FEWEST_POSITIONS > turn]
+    batch, smart, rows = Batch(rules, POSITIONS, seed=_SEED, skip_forced=True), load("smart"), np.arange(POSITIONS)
+    for turn in range(FEWEST_POSITIONS - 1):
+        moving = rows[rows % FEWEST_POSITIONS > turn]
         batch.step(smart.act(batch.views(moving, moving)), moving)
     return batch.views(rows, rows)
 
@@ -61,7 +61,7 @@ def _named_files(spec: str | os.PathLike[str]) -> Iterator[Path]:
     text = str(spec)
     head, rest = split_head(text)
     if isinstance(spec, str) and head in PROGRAMS and rest:
-        yield from _files_in_command(rest) if head == "cmd" else _source_of(rest.rpartition(":")[0].strip())
+        yield from _files_of_program(head, rest)
         return
     if names_a_path(spec):
         path, rest = split_options(text)
@@ -70,20 +70,24 @@ def _named_files(spec: str | os.PathLike[str]) -> Iterator[Path]:
         yield from _policy_at(value) if option.lower() == "policy" else _source_of(value)
 
 
-def _files_in_command(command: str) -> Iterator[Path]:
+def _files_of_program(head: str, program: str) -> Iterator[Path]:
     with suppress(BigTwoError):
-        for place, word in enumerate(command_words(command)):
+        folder, rest = split_folder(program)
+        if head == "py":
+            yield from _source_of(split_target(rest)[0], folder or Path())
+            return
+        for place, word in enumerate(command_words(rest)):
             if not place or Path(word).suffix.lower() not in _OWN_OUTPUT:
-                yield from if_file(word)
+                yield from if_file(word, folder or Path())
 
 
 def _policy_at(path: str) -> list[Path]:
     return if_file(path) or if_file(f"{path}/{POLICY_FILE}")
 
 
-def _source_of(source: str) -> list[Path]:
-    """Of a file's name or a module's. A module is sought in the current folder first."""
-    if own := files_of(source):
+def _source_of(source: str, folder: Path = Path()) -> list[Path]:
+    """Of a file's name or a module's. A module is sought in the folder first."""
+    if own := files_of(source, folder):
         return own
     found = PathFinder.find_spec(source) if source.isidentifier() else None
     return if_file(found.origin) if found and found.origin else []

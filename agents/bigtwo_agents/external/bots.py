@@ -58,7 +58,7 @@ class Bot(Agent):
     def close(self) -> None:
         self.interrupt()
         while self._idle:
-            self._idle.popitem()[1].finish()
+            self._idle.popitem()[1].close()
 
     @contextmanager
     def _program(self) -> Iterator[Program]:

@@ -31,7 +31,7 @@ class Trusted:
     def kill(self) -> list[str]:
         return []
 
-    def finish(self) -> None:
+    def close(self) -> None:
         pass
 
 
@@ -110,7 +110,7 @@ class Contestant(Agent):
         with self._lock:
             self._idle, leaving = self._idle[:kept], self._idle[kept:]
         if leaving:
-            side_by_side(lambda player: player.finish(), leaving)
+            side_by_side(lambda player: player.close(), leaving)
 
 
 class Seat(Agent):

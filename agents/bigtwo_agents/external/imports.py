@@ -52,7 +52,7 @@ def clashes(source: str) -> bool:
     """Whether the code in a file or module could get another folder's module in this process."""
     folder = folder_of(source)
     offered = _names_in(folder) - {Path(source).stem} if source.endswith(".py") else _names_in(folder) | {source}
-    imported = {name for file in with_imports(files_of(source)) for name in _imported_by(_parsed(file))}
+    imported = {name for file in with_imports(files_of(source)) for name in _imported_by(parsed(file))}
     with _lock:
         return not _taken_from(folder).isdisjoint({name.partition(".")[0] for name in offered} | imported)
 
@@ -111,7 +111,7 @@ def if_file(path: str, folder: Path = Path()) -> list[Path]:
 def with_imports(files: list[Path]) -> list[Path]:
     """Adds the modules that Python files import from their own folders."""
     for file in files:  # The list grows as it is read.
-        beside = (module for name in _imported_by(_parsed(file)) for module in _modules_named(name, file.parent))
+        beside = (module for name in _imported_by(parsed(file)) for module in _modules_named(name, file.parent))
         files += [module for module in dict.fromkeys(beside) if module not in files]
     return files
 
@@ -122,7 +122,8 @@ def _modules_named(name: str, folder: Path) -> list[Path]:
     return if_file(f"{name}.py", folder) or sorted((folder / name).rglob("*.py"))
 
 
-def _parsed(file: Path) -> list[ast.stmt]:
+def parsed(file: Path) -> list[ast.stmt]:
+    """Empty unless it is Python code."""
     with suppress(OSError, SyntaxError, ValueError, RecursionError, MemoryError):
         if file.suffix == ".py" and file.stat().st_size <= _LONGEST_SOURCE:
             return ast.parse(file.read_bytes()).body
@@ -139,7 +140,7 @@ def _imported_by(code: Iterable[ast.AST]) -> Iterator[str]:
 
 def _imported_later(file: Path) -> Iterator[str]:
     """By its functions, in statements or in calls such as `import_module("helper")`."""
-    nodes = (node for part in _parsed(file) for node in ast.walk(part))
+    nodes = (node for part in parsed(file) for node in ast.walk(part))
     functions = [node for node in nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
     yield from _imported_by(functions)
     for node in (node for function in functions for node in ast.walk(function)):

@@ -1,6 +1,8 @@
 """A program that is spoken to in lines, and that can neither block its caller nor outlive it."""
 
 import io
+import os
+import secrets
 import subprocess
 import threading
 import time
@@ -8,10 +10,11 @@ import weakref
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, Full, Queue, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
-from bigtwo_agents.external.reaper import Reaper, in_own_group, kill_family
+from bigtwo_agents.external.reaper import Reaper, family_of, in_own_group, kill_all, kill_family
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_env.errors import printable
@@ -26,22 +29,30 @@ class NoReply(BigTwoError):
     """The time limit passed."""
 
 
+class Command(NamedTuple):
+    words: list[str]
+    folder: Path | None = None  # To run in.
+
+
 class Process:
     """Each pipe has a thread, so that none fills up while another is awaited. All that is kept of them is bounded."""
 
-    def __init__(self, command: list[str], reaper: Reaper | None, keep_errors: bool) -> None:
+    def __init__(self, command: Command, reaper: Reaper | None, keep_errors: bool) -> None:
         """Without `keep_errors`, its standard error is ours."""
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", *["stderr"] * keep_errors], subprocess.PIPE)
-        self._child = subprocess.Popen(command, bufsize=0, **pipes, **in_own_group())
+        mark = f"BIGTWO_PROGRAM_{secrets.token_hex(8).upper()}"
+        self._child = subprocess.Popen(
+            command.words, bufsize=0, cwd=command.folder, env=os.environ | {mark: "1"}, **pipes, **in_own_group()
+        )
         if reaper:
-            reaper.watch(self._child.pid)
+            reaper.watch(self._child.pid, mark)
         self._input: SimpleQueue[bytes] = SimpleQueue()
         self._output: Queue[bytes] = Queue(16)
         self._complaints = bytearray()
         self._lines: deque[bytes] = deque()
         self._unfinished = b""
         ended = threading.Event()
-        self.kill = weakref.finalize(self, _kill, self._child, self._input, ended, reaper)
+        self.kill = weakref.finalize(self, _kill, self._child, mark, self._input, ended, reaper)
         _start(_feed, self._child.stdin, self._input)
         _start(_collect, self._child.stdout, self._output, ended)
         self._listener = _start(_keep_tail, self._child.stderr or io.BytesIO(), self._complaints)
@@ -68,9 +79,11 @@ class Process:
 
     def finish(self) -> None:
         """Closes the program's input, and kills whatever is left of it a moment later."""
+        family = family_of(self._child.pid)
         self._input.put(b"")
         self._exit_status()
         self.kill()
+        kill_all(family)
 
     def last_words(self) -> list[str]:
         """The end of its standard error, once it has been killed."""
@@ -127,12 +140,12 @@ def _keep_tail(pipe: IO[bytes], tail: bytearray) -> None:
 
 
 def _kill(
-    child: subprocess.Popen[bytes], source: SimpleQueue[bytes], ended: threading.Event, reaper: Reaper | None
+    child: subprocess.Popen[bytes], mark: str, source: SimpleQueue[bytes], ended: threading.Event, reaper: Reaper | None
 ) -> None:
-    kill_family(child.pid)
+    kill_family(child.pid, mark)
     child.kill()
     if reaper:
-        reaper.forget(child.pid)
+        reaper.forget(child.pid, mark)
     while child.poll() is None:
         with suppress(subprocess.TimeoutExpired):
             child.wait(GLANCE)

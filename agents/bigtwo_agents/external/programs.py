@@ -1,6 +1,7 @@
 """The client of one agent's process: a program that speaks the bot protocol, or the host of a Python agent."""
 
 import base64
+import os
 import pickle
 import shutil
 import signal
@@ -13,10 +14,11 @@ from typing import NamedTuple
 
 from bigtwo_agents.errors import IllegalChoice
 from bigtwo_agents.external.imports import callers_path
-from bigtwo_agents.external.processes import NoReply, Process
+from bigtwo_agents.external.processes import Command, NoReply, Process
 from bigtwo_agents.external.protocol import ERROR_REPLY, chosen_action, read_reply, requests
 from bigtwo_agents.external.reaper import Reaper
-from bigtwo_agents.spec_text import command_words
+from bigtwo_agents.jobs.setting_up import set_ups
+from bigtwo_agents.spec_text import command_words, split_folder
 from bigtwo_env import BigTwoError, IllegalPlay, NotationError, Rules, Views
 from bigtwo_env.errors import quoted
 
@@ -50,7 +52,7 @@ class Terms(NamedTuple):
 class Program:
     """Speaks the bot protocol. That has no sign of being ready, so the start-up lasts until the first reply."""
 
-    def __init__(self, command: list[str], terms: Terms, keep_errors: bool = True) -> None:
+    def __init__(self, command: Command, terms: Terms, keep_errors: bool = True) -> None:
         self._terms, self.request_id = terms, 0  # Of the last reply that it waited for.
         try:
             self.process = Process(command, terms.reaper, keep_errors)
@@ -74,7 +76,7 @@ class Program:
         self.process.kill()
         return self.process.last_words()
 
-    def finish(self) -> None:
+    def close(self) -> None:
         self.process.finish()
 
     def _requests(self, views: Views, first_id: int) -> str:
@@ -84,12 +86,14 @@ class Program:
         return self._first_line() if self.request_id == 1 else self.process.receive(self._terms.limits.move)
 
     def _first_line(self) -> bytes:
-        if (seconds := self._terms.limits.start_up) is None:
-            return self.process.receive(self._terms.limits.move)
+        limits = self._terms.limits
         try:
-            return self.process.receive(seconds)
+            with set_ups.under_way():
+                return self.process.receive(limits.start_up or limits.move)
         except NoReply:
-            raise FailedStart(f"gave no reply within the start-up limit of {seconds:g} s") from None
+            if limits.start_up:
+                raise FailedStart(f"gave no reply within the start-up limit of {limits.start_up:g} s") from None
+            raise
 
     def _explained(self, error: BigTwoError) -> BigTwoError:
         if isinstance(error, IllegalPlay | NotationError):
@@ -105,7 +109,7 @@ class Host(Program):
 
     def __init__(self, spec: str | bytes, rules: Rules, seed: int, terms: Terms) -> None:
         sealed, path = terms.reaper is not None, callers_path() if isinstance(spec, str) else sys.path
-        super().__init__([sys.executable, "-c", _HOST, *map(str, path)], terms, keep_errors=sealed)
+        super().__init__(Command([sys.executable, "-c", _HOST, *map(str, path)]), terms, keep_errors=sealed)
         self.process.send(_packed(spec, rules, seed, terms.name, sealed))
         self._batch_size = 0
 
@@ -148,13 +152,14 @@ def start_command(command: str, terms: Terms) -> Program:
     return Program(read_command(command), terms)
 
 
-def read_command(command: str) -> list[str]:
-    """Its words, with the program's full path."""
-    words = command_words(command)
-    if not (program := shutil.which(words[0])):
-        raise BigTwoError(f"cannot run {quoted(words[0])}: there is no executable program of that name")
+def read_command(command: str) -> Command:
+    """With the program's full path."""
+    folder, rest = split_folder(command)
+    name, *arguments = command_words(rest)
+    if not (program := shutil.which(str(folder.absolute() / name) if folder and os.path.dirname(name) else name)):  # noqa: PTH120
+        raise BigTwoError(f"cannot run {quoted(name)}: there is no executable program of that name")
     # Given a bare `python`, Windows would start the base Python, and not that of the virtual environment.
-    return [str(Path(program).absolute()), *words[1:]]
+    return Command([str(Path(program).absolute()), *arguments], folder and folder.absolute())
 
 
 def read_seconds(seconds: object, what: str) -> float:

@@ -7,6 +7,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -17,15 +18,35 @@ def in_own_group() -> dict:
     return {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)}
 
 
-def kill_family(pid: int) -> None:
-    """A program, its descendants and its process group."""
+def family_of(pid: int) -> list[psutil.Process]:
+    """A program and its descendants, as long as it lives."""
     with suppress(psutil.Error):
-        for process in [program := psutil.Process(pid), *program.children(recursive=True)]:
-            with suppress(psutil.Error):
-                process.kill()
+        program = psutil.Process(pid)
+        return [program, *program.children(recursive=True)]
+    return []
+
+
+def kill_all(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def kill_family(pid: int, mark: str) -> None:
+    """Also its orphans, which are in its process group or have inherited the environment variable `mark`."""
+    kill_all(family_of(pid))
+    kill_all(_marked(mark))
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(pid, signal.SIGKILL)
+
+
+def _marked(mark: str) -> Iterator[psutil.Process]:
+    born = psutil.Process().create_time()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).create_time() >= born and mark in process.environ():
+                yield process
 
 
 class Reaper:
@@ -37,11 +58,11 @@ class Reaper:
             command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, **in_own_group()
         )
 
-    def watch(self, pid: int) -> None:
-        self._tell(f"+{pid}\n")
+    def watch(self, pid: int, mark: str) -> None:
+        self._tell(f"+{pid} {mark}\n")
 
-    def forget(self, pid: int) -> None:
-        self._tell(f"-{pid}\n")
+    def forget(self, pid: int, mark: str) -> None:
+        self._tell(f"-{pid} {mark}\n")
 
     def close(self) -> None:
         self._child.communicate()
@@ -53,11 +74,11 @@ class Reaper:
 
 
 def _reap() -> None:
-    listed: set[int] = set()
+    listed: set[str] = set()
     for line in sys.stdin:
-        (listed.add if line.startswith("+") else listed.discard)(int(line[1:]))
-    for pid in listed:
-        kill_family(pid)
+        (listed.add if line.startswith("+") else listed.discard)(line[1:])
+    for pid, mark in map(str.split, listed):
+        kill_family(int(pid), mark)
 
 
 if __name__ == "__main__":

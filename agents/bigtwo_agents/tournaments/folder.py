@@ -11,10 +11,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from bigtwo_agents.arena.contest import Contest, Entrant
+from bigtwo_agents.arena.contest import Contest
 from bigtwo_agents.jobs.folders import acquired_lock, new_run_folder
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.statistics.results import restored_result, stored_result
+from bigtwo_agents.tournaments.identities import Identity
 from bigtwo_agents.tournaments.matches import Match
 from bigtwo_agents.tournaments.report import FILES
 from bigtwo_agents.tournaments.styles import Style
@@ -23,7 +24,7 @@ from bigtwo_env.files import PathLike, file_errors, located, write_whole
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.validation import check_format
 
-FORMAT = 1
+FORMAT = 2
 _TERMS, _MATCHES, _LOCK = "contest.json", "matches", ".lock"
 _DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -34,7 +35,9 @@ class TournamentFolder:
     def __init__(self, path: Path, contest: Contest) -> None:
         self.path, self._contest = path, contest
         with file_errors(path, "write to"):
-            self._lock = acquired_lock(path / _LOCK, f"another process is playing the tournament in {path}")
+            self._lock = acquired_lock(
+                path / _LOCK, f"another process is playing the tournament in {path}: wait for it to end"
+            )
 
     @classmethod
     def new(cls, path: PathLike | None, contest: Contest) -> "TournamentFolder":
@@ -50,38 +53,41 @@ class TournamentFolder:
         with file_errors(self.path, "write to"):
             (self.path / _MATCHES).mkdir(exist_ok=True)
         stored = {"result": stored_result(match.result), "style": match.style, "samples": match.samples}
-        _write(self._file_of(match.result.agent, match.result.against), stored)
+        identities = [identity and identity._asdict() for identity in match.identities]
+        _write(self._file_of(match), stored | {"identities": identities})
 
-    def kept(self, agent: Entrant, against: Entrant) -> Match | None:
-        """Unless either entrant has changed. One without a spec may have changed at any time."""
-        file, origins = self._file_of(agent.agent.name, against.agent.name), [agent.origin, against.origin]
-        if not (file.exists() and all(origin["spec"] for origin in origins)):
-            return None
-        try:
-            with _stored(file) as stored:
-                match = Match(restored_result(stored["result"]), stored["style"], stored["samples"])
-                self._check(match)
-                return match if stored["result"]["setup"]["lineup"][:2] == origins else None
-        except _Damaged as damage:
-            notice(f"{damage}, so that match is played again")
-            return None
+    def kept(self) -> Iterator[Match]:
+        """Every match, also of entrants that have changed or left."""
+        for file in sorted(self.path.glob(f"{_MATCHES}/*.json")):
+            try:
+                with _stored(file) as stored:
+                    identities = [fields and Identity(**fields) for fields in stored.get("identities", ())]
+                    match = Match(restored_result(stored["result"]), stored["style"], stored["samples"], identities)
+                    self._check(match)
+            except _Damaged as damage:
+                notice(f"{damage}, so that match is played again")
+                continue
+            if file == self._file_of(match):
+                yield match
 
     def _check(self, match: Match) -> None:
         Style().add_counts(match.style)
         for record in match.samples:
             replay(record)
-        if (match.result.deals, match.result.rules) != (self._contest.deals, self._contest.rules):
+        terms = match.result.deals, match.result.rules, len(match.origins), len(match.identities or match.origins)
+        if terms != (self._contest.deals, self._contest.rules, 2, 2):
             raise ValueError
 
-    def _file_of(self, agent: str, against: str) -> Path:
+    def _file_of(self, match: Match) -> Path:
         """Names can hold anything, so they never become part of a path."""
-        return self.path / _MATCHES / f"{hashlib.sha256(ascii((agent, against)).encode()).hexdigest()[:16]}.json"
+        names = match.result.agent, match.result.against
+        return self.path / _MATCHES / f"{hashlib.sha256(ascii(names).encode()).hexdigest()[:16]}.json"
 
 
 def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
     """The terms that the folder holds. Those that are given again must agree with them."""
     if not os.path.exists(path / _TERMS):  # noqa: PTH110
-        raise BigTwoError(f"{path} holds no tournament to resume: it has no {_TERMS}")
+        raise BigTwoError(f"{path} holds no tournament to resume: it has no {_TERMS}; give the folder of its report")
     with _stored(path / _TERMS) as stored:
         terms: dict[str, Any] = {
             name: math.inf if value is None else value for name, value in stored.items() if name != "format"
@@ -93,13 +99,19 @@ def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
         notice("the seed is ignored: a sealed tournament draws a new secret one when it is resumed")
     for name in terms:
         if asked.get(name, terms[name]) != terms[name]:
-            raise BigTwoError(f"a resumed tournament keeps its terms, and this one has {name} = {terms[name]}")
+            raise BigTwoError(
+                f"a resumed tournament keeps its terms, and this one has {name} = {terms[name]}: "
+                "leave that option out, or start a new tournament"
+            )
+    if "sealed" in given:
+        terms["by_default"] = False
     return Contest.of(**asked | terms)
 
 
 def _terms_of(contest: Contest) -> dict[str, Any]:
     """A sealed contest's seed is written nowhere until it ends."""
     terms = {"rules": contest.rules.options(), "deals": contest.deals, "fresh": contest.fresh, "sealed": contest.sealed}
+    terms["by_default"] = contest.by_default
     return terms | (contest.time_limits() if contest.sealed else {"seed": contest.seed})
 
 

@@ -14,6 +14,7 @@ from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.tournaments.round_robin import Tournament, opened
 from bigtwo_cli.flags.contest import ContestFlags
 from bigtwo_cli.text.tournament import print_tournament
+from bigtwo_env import BigTwoError
 from bigtwo_env.errors import printable
 from bigtwo_env.support.threads import read_workers
 
@@ -25,6 +26,8 @@ class Options(ContestFlags):
     agents: Annotated[list[str], tyro.conf.Positional, tyro.conf.arg(metavar="AGENT AGENT ...")]
     """Names such as ppo, champion or smart, runs' folders, policy files, py:MODULE:NAME or cmd:COMMAND.
     NAME=AGENT gives an entrant a name."""
+    open: bool = False
+    """Trust py:, cmd: and code= entrants, and play duplicate deals. Without this, any of them seals the tournament."""
     out: Path | None = None
     """The folder for the files. The default is a new one under runs/."""
     resume: Path | None = None
@@ -34,6 +37,9 @@ class Options(ContestFlags):
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo tournament", config=(tyro.conf.FlagCreatePairsOff,))
     terms, workers, stdout = _typed(options.terms(), args), read_workers(options.workers), sys.stdout
+    if options.open and options.sealed:
+        raise BigTwoError("a tournament is either --open or --sealed, so leave one of them out")
+    terms |= {"sealed": False} if options.open else {}
     with redirect_stdout(sys.stderr), opened(options.agents, terms, options.out, options.resume, keep=True) as games:
         try:
             games.play(workers, progress=True)

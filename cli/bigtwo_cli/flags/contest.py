@@ -12,13 +12,13 @@ class MatchFlags:
     rules: str = "standard"
     """A preset or a TOML file."""
     seed: OptionalWhole = None
-    """The seed of the deals, and of the agents' random choices. The default is 0, or a secret one with --sealed."""
+    """The seed of the deals, and of the agents' random choices. The default is 0, or a secret if sealed."""
     json: bool = False
     """Print JSON instead of the text."""
     workers: OptionalWhole = None
     """Threads, each with its own processes for outside agents. The default is one for each core."""
     timeout: float = TIMEOUT
-    """The seconds that a cmd: bot may take for a move. With --sealed, this limits Python entrants too."""
+    """The seconds that a cmd: bot may take for a move. If sealed, this limits Python entrants too."""
 
 
 @dataclass(kw_only=True)
@@ -30,7 +30,7 @@ class ContestFlags(MatchFlags):
     sealed: bool = False
     """For entrants that you do not know: fresh deals, a secret seed, separate processes, and forfeits for faults."""
     startup_timeout: float = STARTUP_TIMEOUT
-    """With --sealed, the seconds that an entrant may take to start."""
+    """In a sealed contest, the seconds that an entrant may take to start."""
 
     def terms(self) -> dict:
         """The arguments of a `Contest`."""
