@@ -42,7 +42,7 @@ def test_results_are_those_of_playing_each_deal_from_each_seat_by_hand(rules):
                 game.play(lineup[(game.turn - seat + place) % players].choose(game.view(game.turn)))
             scores[number, seat], left[number, seat] = game.scores[seat], game.view(0).counts[seat]
         assert np.array_equal(result.scores, scores)
-        expected = scores.mean(), 2.5706 * scores.mean(axis=1).std(ddof=1) / 6**0.5, (scores > 0).mean(), left.mean()
+        expected = scores.mean(), half_width(scores.mean(axis=1)), (scores > 0).mean(), left.mean()
         assert (result.mean, result.ci95, result.win_rate, result.cards_left) == pytest.approx(expected, rel=1e-3)
         assert (result.placings[0], sum(result.placings)) == pytest.approx((result.win_rate, 1))
 

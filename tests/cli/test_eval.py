@@ -24,8 +24,9 @@ def test_json_and_records_agree_with_python(tmp_path, capsys):
     assert main([*args.split(), str(path)]) == 0
     first, second = json.loads(capsys.readouterr().out)
     result = evaluate("greedy", "random", "taiwan", 5, 3)
-    for key in ("agent", "against", "deals", "games", "mean", "ci95", "win_rate"):
+    for key in ("agent", "against", "deals", "games", "mean", "win_rate"):
         assert first[key] == getattr(result, key)
+    assert (first["ci95"], first["win_interval"]) == (None, list(result.win_interval))
     assert second["against"] == "greedy"
     games = list(read_records(path))
     assert len(games) == 40
