@@ -19,6 +19,7 @@ from bigtwo_env.deals.listing import (
     observations,
 )
 from bigtwo_env.display.rows import view_html
+from bigtwo_env.display.words import view_text
 from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.position import NOBODY, are_positions, in_current_layout, joined_positions
 from bigtwo_env.engine.tables import NO_PLAY, PASS
@@ -165,6 +166,10 @@ class View:
     def observation(self) -> np.ndarray:
         """The environments' observation for this seat: int8, shape (1017,)."""
         return observations(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW, np.array([self.seat]))[0]
+
+    def text(self, legal: bool = True) -> str:
+        """The position in words, which ends with one legal play to a line unless `legal` is false."""
+        return view_text(self, legal)
 
     def action_of(self, play: Cards) -> int:
         """The action number of a play."""
