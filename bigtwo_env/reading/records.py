@@ -48,8 +48,12 @@ def read_records(path: PathLike) -> Iterator[Record]:
     return (record for _, record in numbered_records(path))
 
 
+def stored_values(path: PathLike) -> Iterator[tuple[Place, object]]:
+    return read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD)
+
+
 def numbered_records(path: PathLike) -> Iterator[tuple[Place, Record]]:
-    for place, value in read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD):
+    for place, value in stored_values(path):
         with located(f"{path}, {place}"):
             record = checked_record(value)
         yield place, record
@@ -98,7 +102,7 @@ def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     return values
 
 
-def checked_record(source: object) -> Record:
+def checked_record(source: object, defaults: Mapping[str, Any] | None = None) -> Record:
     """The keys that this release knows, each in its proper form."""
     if not isinstance(source, Mapping):
         raise BigTwoError(f"a record must be an object with rules, hands and plays, not {quoted(source)}")
@@ -106,7 +110,9 @@ def checked_record(source: object) -> Record:
     check_format(RECORD_FORMAT if record.get("format") is None else record["format"], RECORD_FORMAT, "record")
     for key in ("rules", "hands", "plays"):
         if record.get(key) is None:
-            raise BigTwoError(f"the record has no {key!r}")
+            if not defaults or key not in defaults:
+                raise BigTwoError(f"the record has no {key!r}")
+            record[key] = defaults[key]
     rules = untrusted_rules(record["rules"])
     if record.get("leader") is not None:
         record["leader"] = whole_number(read_whole_number(record["leader"], "leader"), "leader", 0, rules.players - 1)

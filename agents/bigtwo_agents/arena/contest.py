@@ -1,5 +1,6 @@
 """The terms on which agents are measured, and the pairings that follow from them."""
 
+import hashlib
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from bigtwo_agents.external.programs import TIMEOUT, Limits, read_seconds
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.statistics.results import finite
 from bigtwo_env import Rules, __version__
+from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.seeds import LARGEST_SECRET, Purpose
 from bigtwo_env.support.validation import whole_number
@@ -35,6 +37,7 @@ class Contest:
     limits: Limits
     purpose: Purpose
     by_default: bool  # Whether `sealed` followed from the entrants. The caller's own objects are then trusted.
+    given: Deals | None = None  # In place of the seed's deals.
 
     @classmethod
     def of(
@@ -61,8 +64,9 @@ class Contest:
     def pairing(self, lineup: Sequence[Entrant], number: int = 0) -> Pairing:
         setup: dict[str, Any] = {"version": __version__, "lineup": [entrant.origin for entrant in lineup]}
         setup |= {"match": number} if self.fresh else {}
-        agents, setup = [entrant.agent for entrant in lineup], setup | self.time_limits()
-        return Pairing(agents, self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed, number, setup)
+        setup |= {} if self.given is None else {"hands": _digest(self.given)}
+        terms = self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed
+        return Pairing([entrant.agent for entrant in lineup], *terms, number, setup | self.time_limits(), self.given)
 
     def table_of(self, agent: Entrant, against: Entrant, number: int = 0) -> Pairing:
         return self.pairing([agent, *[against] * (self.rules.players - 1)], number)
@@ -71,3 +75,8 @@ class Contest:
         """As JSON holds them. Only in a sealed contest can they change a result."""
         limits = {"timeout": finite(self.limits.move), "startup_timeout": finite(self.limits.start_up)}
         return limits if self.sealed else {}
+
+
+def _digest(deals: Deals) -> str:
+    stored = deals.as_plays()
+    return hashlib.sha256(str([stored[part].tolist() for part in ("hands", "shown", "leaders")]).encode()).hexdigest()

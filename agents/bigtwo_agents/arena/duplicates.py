@@ -42,13 +42,17 @@ class Pairing:
     sealed: bool = False
     number: int = 0  # Among the pairings of one contest. With `fresh`, each has its own deals.
     setup: Mapping[str, Any] | None = None  # For its results.
+    given: Deals | None = None  # In place of the seed's deals.
 
     @property
     def games_per_deal(self) -> int:
         return 1 if self.fresh else self.rules.players
 
-    def deal_key(self) -> int:
-        return stream_key(self.seed, self.purpose, *[self.number] * (self.fresh and self.number > 0))
+    def dealt(self, numbers: range) -> Deals:
+        if self.given is not None:
+            return self.given.take(numbers)
+        key = stream_key(self.seed, self.purpose, *[self.number] * (self.fresh and self.number > 0))
+        return Deals.dealt(playbook(self.rules), key, numbers)
 
     def luck_key(self) -> int:
         """Agents are handed numbers that follow from it."""
@@ -62,7 +66,7 @@ class Block:
         self.pairing, self.deals, self.players = pairing, deals, pairing.rules.players
         self.rows = np.arange(len(deals) * pairing.games_per_deal)
         self._first_game = deals.start * pairing.games_per_deal
-        dealt = Deals.dealt(playbook(pairing.rules), pairing.deal_key(), deals)
+        dealt = pairing.dealt(deals)
         dealt.skip_openings(np.arange(len(deals)))
         self._batch = Batch.from_raw(dealt.take(self.rows // pairing.games_per_deal), skip_forced=True)
         self.forfeiter = np.full(len(self.rows), NOBODY)  # The seat that forfeited each game.
