@@ -69,10 +69,8 @@ def judged(view: Views, policy: Policy, opponents: Agent) -> Search[dict[int, fl
 
 
 def searches(policy: Policy, seed: int) -> dict[str, ChampionV2]:
-    changed = {change: ChampionV2(seed, policy, policy, settings) for change, settings in CHANGES.items()}
-    without_belief = ppo_v2(RULES)
-    without_belief.belief = None
-    uniform = ChampionV2(seed, without_belief, without_belief, DEFAULTS._replace(steps=0))
+    changed = {change: ChampionV2(seed, policy, policy, policy.belief, one) for change, one in CHANGES.items()}
+    uniform = ChampionV2(seed, policy, policy, None, DEFAULTS._replace(steps=0))
     return changed | {"no steps and no belief: uniform guesses": uniform}
 
 

@@ -1,15 +1,18 @@
 import json
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from bigtwo_agents import load, review
+from bigtwo_agents import advise, load, review
+from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_env import BigTwoError, Game, replay, write_records
 
 # Seat 0 can win for certain with the 2 and then the 4. The next seat holds one card, which is likely to beat a 4.
 ENDGAME = {"rules": "standard", "hands": ["4D 2S", "KH", "5C 9C JD", "6C 8H QS"], "leader": 0}
 BLUNDER, WIN = ENDGAME | {"plays": ["4D", "KH"]}, ENDGAME | {"plays": ["2S", "pass", "pass", "pass", "4D"]}
-SHORT = {"hand_size": 6}
+SHORT, SKEWED = {"hand_size": 6}, "taiwan-online"
 
 
 def played(agent="smart", rules=SHORT, seed=1, turns=999, **options):
@@ -96,6 +99,54 @@ def test_players_are_summed_up_by_name_and_ranked():
     assert json.loads(found.to_frame().to_json(orient="records"))[0]["player"] == "random"
 
 
+@pytest.mark.slow
+def test_a_player_has_an_interval_from_ten_different_deals():
+    records = [played("random", {"players": 2, "hand_size": 4}, seed) | {"agents": ["Mei"] * 2} for seed in range(10)]
+    assert review(records[:9]).players[0]["ci95"] is None
+    once, twice = (review(records * times).players[0]["ci95"] for times in (1, 2))
+    assert 0 < once == pytest.approx(twice)
+
+
+@pytest.mark.slow
+def test_a_players_interval_covers_the_truth_at_ten_deals_with_skewed_losses():
+    records = [played("planner", SKEWED, seed) for seed in range(50)]
+    choices = review(records, seat=0).choices
+    losses = np.bincount([choice.deal - 1 for choice in choices], [choice.loss for choice in choices], 50)
+    assert review(records[:10], seat=0).players[0]["ci95"] == pytest.approx(half_width(losses[:10]))
+    draws = losses[np.random.default_rng(0).integers(50, size=(2000, 10))]
+    assert 0.92 <= np.mean([abs(few.mean() - losses.mean()) <= half_width(few) for few in draws]) <= 0.995
+
+
+@pytest.mark.slow
+def test_the_interval_of_a_choice_covers_the_mean_of_many_reviews():
+    records = [played("smart", SKEWED, seed, turns=8) for seed in range(3)]
+    reviews = [review(records, seed=seed).choices for seed in range(12)]
+    losses, widths = (np.array([[getattr(c, name) for c in one] for one in reviews]) for name in ("loss", "ci95"))
+    in_doubt = np.ptp(losses, axis=0) > 1e-9
+    assert in_doubt.sum() >= 8
+    covered = np.abs(losses - losses.mean(axis=0)) <= widths + 0.005  # Figures are printed with two decimals.
+    assert covered[:, in_doubt].mean() >= 0.92
+
+
+@pytest.fixture
+def without_belief():
+    """`ppo-v2` as a run that learnt no belief would store it."""
+    replace(load("ppo-v2").stored, belief=None).save(Path("mine.safetensors"))
+    assert load("mine.safetensors").belief is None
+    return "mine.safetensors"
+
+
+def test_a_policy_without_a_belief_reads_the_table_with_the_shipped_one(without_belief):
+    record = played(rules="standard", turns=14)
+    assert judged(review(record, seat=1, agent=without_belief)) == judged(review(record, seat=1)) != []
+    load("ppo-v2").stored.save(Path("whole.safetensors"))
+    for champion in ("champion-v1", "champion-v2"):
+        mine, whole = (
+            advise(record=record, agent=f"{champion}:policy={file}") for file in (without_belief, "whole.safetensors")
+        )
+        assert mine == whole
+
+
 def test_good_cards_are_luck():
     hands = ["2D 2C 2H 2S AS AH", "3D 5C 7H 9S JD 4C", "3C 5D 7S 9H JC 4D", "3H 5S 7D 9C JH 6D"]
     by_player = {player["player"]: player for player in review(played(hands=hands)).players}
@@ -120,6 +171,12 @@ def test_a_deal_with_no_turns_has_a_summary():
     found = review(Game(seed=0).record(), seat=2)
     assert (found.choices, len(found.to_frame())) == ([], 0)
     assert (found.players[0]["agreement"], found.players[0]["score"]) == (None, None)
+
+
+def test_a_file_past_the_limit_is_refused_before_any_deal_is_replayed():
+    Path("many.jsonl").write_text((json.dumps(WIN | {"plays": ["KH"]}) + "\n") * 10_001)
+    with pytest.raises(BigTwoError, match=r"at most 10,000 deals.*split"):
+        review("many.jsonl")
 
 
 @pytest.mark.parametrize(

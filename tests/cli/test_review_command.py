@@ -28,6 +28,7 @@ def test_the_text_gives_the_mistake_its_reasons_and_the_players(capsys):
     assert "Line 2, turn 1, seat 0 ([bold]Mei" in text
     assert "best    2S  (nothing can beat this" in text
     assert "agreement" in text
+    assert "no interval unless a player has 10 different deals" in text
     assert "\x1b" not in text
 
 

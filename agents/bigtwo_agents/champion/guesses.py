@@ -10,10 +10,17 @@ from bigtwo_agents.agent import Agent
 from bigtwo_agents.beliefs.weighing import hand_weights, swap_cards, trait_weights, with_stock
 from bigtwo_agents.champion.evidence import Evidence
 from bigtwo_agents.neural.dense import Layers
-from bigtwo_env import Views
+from bigtwo_agents.neural.luck import shipped_judge
+from bigtwo_agents.neural.policy import Policy
+from bigtwo_env import Rules, Views
 from bigtwo_env.engine.position import SEATS
 
 _SETTLING, _SWAPS_TO_SETTLE, _SWAPS_A_STEP = 6, 25, 12
+
+
+def belief_of(policy: Policy, rules: Rules) -> Layers | None:
+    """Its own, or else that of `ppo-v2`, which reads any table through our own features."""
+    return policy.belief or shipped_judge(rules).belief
 
 
 class Guesser:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from bigtwo_agents.beliefs.weighing import hand_weights, trait_weights
+from bigtwo_agents.champion.guesses import belief_of
 from bigtwo_agents.champion.rollouts import MOST_SAMPLES, Candidates, RolloutSearch, own_policy
 from bigtwo_agents.neural.shipped import ppo_v1
 from bigtwo_env import Rules, Views
@@ -24,18 +25,17 @@ class Champion(RolloutSearch):
         self._samples = whole_number(samples, "samples", 2 * _ROUNDS, MOST_SAMPLES)
         self._together, searched = -(-_DEALS_AT_ONCE // self._samples), own_policy(policy, rules, code) or ppo_v1(rules)
         super().__init__(seed, searched, searched, depth)
+        self._belief = belief_of(searched, rules)
 
     def _guesses(self, view: Views) -> Iterator[np.ndarray]:
         return iter(np.array_split(self._likely_deals(view), _ROUNDS))
 
     def _likely_deals(self, view: Views) -> np.ndarray:
         streams = self._streams(view)
-        if not self._policy.belief:
-            return view.raw.sample_hands(self._samples, streams)[0]
         deals = view.raw.sample_hands(_GUESSES_A_SAMPLE * self._samples, streams)
         seen, players = view.raw, view.rules.players
         others = np.tile((seen.seats + np.arange(1, players)) % players, (deals.shape[1], 1))
-        traits = trait_weights(self._policy.belief, view)
+        traits = trait_weights(self._belief, view)
         weights = hand_weights(seen, traits, others, deals[0][:, others[0]]).sum(axis=1)
         shares = np.exp(log_softmax(weights, np.array([0, len(weights)])))
         # Evenly spaced picks follow the weights more closely than independent ones.

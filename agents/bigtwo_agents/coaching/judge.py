@@ -5,13 +5,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from bigtwo_agents.champion.guesses import Guesser
+from bigtwo_agents.champion.guesses import Guesser, belief_of
 from bigtwo_agents.champion.race import race
 from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
+from bigtwo_agents.neural.dense import Layers
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.scales import score_scale
-from bigtwo_agents.statistics.intervals import student_half_width
+from bigtwo_agents.statistics.intervals import half_width, student_half_width
 from bigtwo_env import Views
 from bigtwo_env.engine.position import MOST_TURNS
 from bigtwo_env.support.threads import side_by_side
@@ -38,25 +39,27 @@ class Finding(NamedTuple):
 
 def judge(policy: Policy, views: Views, made: Sequence[int], workers: int) -> list[Finding]:
     """For the action made in each view. A finding depends only on its own view, seed and action."""
-    searches = [_search(policy, views.take([row]), action) for row, action in enumerate(made)]
+    belief = belief_of(policy, views.rules)
+    searches = [_search(policy, belief, views.take([row]), action) for row, action in enumerate(made)]
     threads = min(workers, len(made)) if policy.thread_safe else 1
     teams = [searches[first::threads] for first in range(threads)]
     found = side_by_side(lambda team: run_together(team, policy, policy, _TOGETHER), teams)
     return [found[row % threads][row // threads] for row in range(len(made))]
 
 
-def _search(policy: Policy, view: Views, made: int) -> Search[Finding]:
+def _search(policy: Policy, belief: Layers | None, view: Views, made: int) -> Search[Finding]:
     liked = view.legal()[0][_CANDIDATES.among(policy.log_probabilities(view))].tolist()
     tried = np.array([made, *(action for action in liked if action != made)])
     depth, unit = _DEPTH if policy.stored.predicts_scores else MOST_TURNS, score_scale(view.rules)
-    guesser = Guesser(view, policy, policy.belief, steps=0, stream=int(view.seeds[0]))
+    guesser = Guesser(view, policy, belief, steps=0, stream=int(view.seeds[0]))
     rounds = (Trial(view, guesser.deals(deals), tried, depth) for deals in _ROUNDS)
     _, running, scores = yield from race(
         rounds, np.zeros(len(tried)), _half_widths, lambda rest: _is_settled(rest / unit), keep_first=True
     )
     gains = scores - scores[0]
     best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
-    loss, ci95 = float(gains[best].mean()), student_half_width(gains[best])
+    loss = float(gains[best].mean())
+    ci95 = max(float(gain.mean()) + half_width(gain) for gain in gains) - loss  # Any of them may truly be the best.
     return Finding(int(tried[running[best]]), liked[0], float(scores[0].mean()), loss, ci95, grade)
 
 

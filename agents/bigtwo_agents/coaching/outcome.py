@@ -49,6 +49,7 @@ class ReviewedSeat(NamedTuple):
     choices: list[Choice]
     score: int | None
     luck: float
+    dealt: frozenset[int]  # All the hands of its deal, in whichever seats.
 
 
 class ReviewedDeal(NamedTuple):
@@ -95,12 +96,20 @@ def _summed_up(seats: Sequence[ReviewedSeat]) -> dict[str, Any]:
         "deals": len(seats),
         "choices": len(choices),
         "loss": float(losses.mean()),
-        "ci95": finite(half_width(losses)),
+        "ci95": finite(_half_width_by_deal(losses, seats)),
         "agreement": _mean([choice.agrees for choice in choices]),
         "grades": {grade: grades.count(grade) for grade in get_args(Grade)},
         "score": _mean([seat.score for seat in finished]),
         "luck": _mean([seat.luck for seat in finished]),
     }
+
+
+def _half_width_by_deal(losses: np.ndarray, seats: Sequence[ReviewedSeat]) -> float:
+    """Hands of one deal are not independent, least of all if it was played again with the seats moved."""
+    errors: dict[frozenset[int], float] = defaultdict(float)
+    for seat, error in zip(seats, losses - losses.mean(), strict=True):
+        errors[seat.dealt] += error
+    return half_width(np.array(list(errors.values())) * len(errors) / len(seats))
 
 
 def _mean(values: Sequence[Any]) -> float | None:

@@ -44,7 +44,7 @@ class Question:
             self._refuse(("hand", "rules", *_WITH_HISTORY, *_BARE), "a record tells the whole position")
             return reading_of(self.record).view_before(self.turn)
         if self.turn is not None:
-            raise BigTwoError("a turn needs a record")
+            raise BigTwoError("a turn needs a record: give one, or leave the turn out")
         rules = "standard" if self.rules is None else self.rules
         if not self.is_mid_deal:
             return read_position(rules, self.hand, self.history, self.shown, self.free_lead)

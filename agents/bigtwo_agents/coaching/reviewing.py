@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, cast
 
 from bigtwo_agents.coaching.judge import Finding, judge
@@ -79,7 +80,8 @@ class Reviewer:
         (luck,) = luck_of(game.raw, policy if policy.stored.predicts_scores else shipped_judge(game.rules))
         scores = game.scores or [None] * game.rules.players
         own = {one: [choice for choice in choices if choice.seat == one] for one in seats}
-        reviewed = [ReviewedSeat(deal.player(one), own[one], scores[one], float(luck[one])) for one in seats]
+        dealt = frozenset(deal.reading.dealt.raw.hands[0].tolist())
+        reviewed = [ReviewedSeat(deal.player(one), own[one], scores[one], float(luck[one]), dealt) for one in seats]
         return ReviewedDeal(deal.reading.convention, reviewed)
 
     def _judge(self, policy: Policy, turns: list[_Turn]) -> list[Finding]:
@@ -125,10 +127,10 @@ def _choice(deal: LoggedDeal, turn: _Turn, found: Finding) -> Choice:
 
 def _read(records: Records, line: int | None) -> list[LoggedDeal]:
     """All are checked first, so that a wrong record does not end a long review."""
+    if len(placed := list(islice(_placed(records, line), MOST_DEALS + 1))) > MOST_DEALS:
+        raise BigTwoError(f"a review takes at most {MOST_DEALS:,} deals: split the records, or choose one line")
     deals: list[LoggedDeal] = []
-    for start, place, record in _placed(records, line):
-        if len(deals) == MOST_DEALS:
-            raise BigTwoError(f"a review takes at most {MOST_DEALS:,} deals")
+    for start, place, record in placed:
         with located(place):
             deals.append(LoggedDeal(reading_of(record), start, len(deals) + 1))
     return deals
@@ -139,7 +141,7 @@ def _placed(records: Records, line: int | None) -> Iterator[tuple[int, str, Reco
     if isinstance(records, str | os.PathLike):
         return ((place.line, f"{records}, {place}", record) for place, record in records_on_line(records, line))
     if line is not None:
-        raise BigTwoError("a line needs a file of records")
+        raise BigTwoError("a line needs a file of records: give a file, or leave the line out")
     if not isinstance(records, Iterable):
         raise BigTwoError(f"a review takes a file of records, a record or a list of them, not {quoted(records)}")
     listed = cast(Iterable[Record], [records] if isinstance(records, Mapping) else records)

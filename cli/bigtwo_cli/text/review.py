@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from bigtwo_agents import Choice, Review
+from bigtwo_agents.statistics.intervals import FEWEST_DEALS, interval
 from bigtwo_cli.text.results import print_table
 from bigtwo_env import Play
 from bigtwo_env.errors import printable
@@ -22,6 +23,8 @@ def print_review(review: Review, agent: str, most: int) -> None:
         ["player", "hands", "lost", "mistakes", "blunders", "agreement", "score", "luck", "score\nwithout luck"],
         map(_player_row, review.players),
     )
+    if any(player["ci95"] is None for player in review.players):
+        print(f"Points lost have no interval unless a player has {FEWEST_DEALS} different deals, with unequal losses.")
 
 
 def _mistakes(review: Review, most: int) -> Iterator[str]:
@@ -42,7 +45,7 @@ def _play_line(label: str, play: Play, reasons: Sequence[str]) -> str:
 
 
 def _loss(choice: Choice) -> str:
-    return f"{choice.loss:.2f} ± {choice.ci95:.2f}"
+    return interval(choice.loss, choice.ci95).removeprefix("+")
 
 
 def _choice_row(choice: Choice) -> list[str]:
@@ -55,7 +58,7 @@ def _player_row(player: Mapping[str, Any]) -> list[str]:
     return [
         player["player"],
         f"{player['deals']:,}",
-        f"{player['loss']:.2f}" + ("" if player["ci95"] is None else f" ± {player['ci95']:.2f}"),
+        interval(player["loss"], player["ci95"]).removeprefix("+"),
         f"{grades['mistake']:,}",
         f"{grades['blunder']:,}",
         "" if player["agreement"] is None else f"{player['agreement']:.0%}",
