@@ -1,13 +1,17 @@
 """Measures `bigtwo serve`: its start, its answers under load, and its levels. docs/browser.md has the figures."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.client import HTTPConnection
+from pathlib import Path
 from threading import Event
 from typing import Literal
 
@@ -18,7 +22,14 @@ from bigtwo_agents import evaluate
 from bigtwo_agents.statistics.intervals import interval
 from bigtwo_cli.web.tables.opponents import LEVELS
 
-Part = Literal["speed", "levels"]
+Part = Literal["speed", "waiting", "levels"]
+SLOW_BOT = """
+import json, sys, time
+for request in map(json.loads, sys.stdin):
+    time.sleep(3)
+    print(json.dumps({"id": request["id"], "play": request["legal"][0]}), flush=True)
+"""
+SECOND_SEAT_CHOOSES = {"rules": "standard", "hands": ["3D 4D 5C", "6D 7D 8C", "9D TD JC", "QD KD AC"], "plays": []}
 
 
 class Client:
@@ -61,22 +72,56 @@ def load_test(port: int, tables: int, pause: float, with_review: bool) -> str:
             stop.set()
         for review in reviews:
             review.result()
-    return f"median {1000 * np.median(seconds):.0f} ms, 95% within {1000 * np.quantile(seconds, 0.95):.0f} ms"
+    return summary(seconds)
+
+
+def summary(seconds: np.ndarray | list[float]) -> str:
+    return "median {:.0f} ms, 95% within {:.0f} ms, longest {:.0f} ms".format(
+        *1000 * np.quantile(seconds, [0.5, 0.95, 1])
+    )
+
+
+@contextmanager
+def served(*flags: str, **environment: str) -> Iterator[int]:
+    """The port of a server that runs meanwhile."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "bigtwo_cli", "serve", "--port", "0", "--no-browser", "--folder", folder]
+        with subprocess.Popen(
+            [*command, *flags], stdout=subprocess.PIPE, text=True, env=os.environ | environment
+        ) as server:
+            try:
+                yield int(re.search(r":(\d+)/", server.stdout.readline())[1])
+            finally:
+                server.terminate()
 
 
 def speed(tables: int) -> None:
+    start = time.perf_counter()
+    with served() as port:
+        Client(port).ask("home")
+        print(f"the page is up after {time.perf_counter() - start:.1f} s")
+        for pause, with_review in ((0.5, False), (0.5, True), (0, False), (0, True)):
+            how = f"{pause} s between moves{', beside reviews' * with_review}"
+            print(f"{tables} tables, {how}: {load_test(port, tables, pause, with_review)}", flush=True)
+
+
+def waiting() -> None:
+    """One table's moves, alone and while another waits. The kernel cache is empty, so `champion` must be compiled."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "bigtwo_cli", "serve", "--port", "0", "--no-browser", "--folder", folder]
-        start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                Client(port := int(re.search(r":(\d+)/", server.stdout.readline())[1])).ask("home")
-                print(f"the page is up after {time.perf_counter() - start:.1f} s")
-                for pause, with_review in ((0.5, False), (0.5, True), (0, False), (0, True)):
-                    how = f"{pause} s between moves{', beside reviews' * with_review}"
-                    print(f"{tables} tables, {how}: {load_test(port, tables, pause, with_review)}", flush=True)
-            finally:
-                server.terminate()
+        (bot := Path(folder, "slow.py")).write_text(SLOW_BOT, encoding="utf-8")
+        with served("--against", f'slow=cmd:"{sys.executable}" "{bot}"', NUMBA_CACHE_DIR=folder) as port:
+            (player := Client(port)).play(1, 0)
+            print(f"alone: {summary(player.play(6, 0.02))}", flush=True)
+            for opponent, what in (("slow", "a slow bot"), ("champion", "a first compilation")):
+                with ThreadPoolExecutor(1) as pool:
+                    asked = {"record": SECOND_SEAT_CHOOSES, "turns": 0, "agent": opponent}
+                    other = Client(port).ask("try-again", asked)
+                    move = {"version": other["version"], "cards": ["3D"]}
+                    stuck, seconds = pool.submit(Client(port).ask, f"tables/{other['id']}/play", move), []
+                    while not stuck.done():
+                        seconds += Client(port).play(1, 0.02)
+                    stuck.result()
+                print(f"while another table waits for {what}: {summary(seconds)} ({len(seconds)} moves)", flush=True)
 
 
 def levels(seed: int, champion_deals: int) -> None:
@@ -87,10 +132,15 @@ def levels(seed: int, champion_deals: int) -> None:
 
 
 def main(
-    tables: int = 20, seed: int = 2026, champion_deals: int = 1000, parts: tuple[Part, ...] = ("speed", "levels")
+    tables: int = 20,
+    seed: int = 2026,
+    champion_deals: int = 1000,
+    parts: tuple[Part, ...] = ("speed", "waiting", "levels"),
 ) -> None:
     if "speed" in parts:
         speed(tables)
+    if "waiting" in parts:
+        waiting()
     if "levels" in parts:
         levels(seed, champion_deals)
 

@@ -1,4 +1,7 @@
 import json
+import re
+import subprocess
+import sys
 import threading
 from http.client import HTTPConnection
 from pathlib import Path
@@ -10,19 +13,15 @@ from bigtwo_cli.web.server import Server
 from bigtwo_cli.web.tables.opponents import Opponents
 from bigtwo_env import Rules
 
+LONGEST_WAIT = 120  # Seconds. A first compilation needs many.
 
-class Running:
-    """A server on a thread, and a way to ask it."""
 
-    def __init__(self, guests=(), host="127.0.0.1", port=0, seed=1):
-        self.server = Server(Path("deals").absolute(), Opponents(guests), Rules(), host, port, seed)
-        self.link, self.port = self.server.link, urlsplit(self.server.link).port
-        self.thread = threading.Thread(target=self.server.run)
-        self.thread.start()
+class Client:
+    """Asks the server that listens on `port`."""
 
     def ask(self, path, body=None, **headers):
         """The status, and the reply as JSON or else as text."""
-        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=LONGEST_WAIT)
         data = body if isinstance(body, bytes | None) else json.dumps(body)
         connection.request(
             "GET" if body is None else "POST", path, data, {k.replace("_", "-"): v for k, v in headers.items()}
@@ -49,23 +48,57 @@ class Running:
             state = self.play_on(state)
         return state
 
+
+class Running(Client):
+    """A server on a thread."""
+
+    def __init__(self, guests=(), host="127.0.0.1", port=0, seed=1):
+        self.server = Server(Path("deals").absolute(), Opponents(guests), Rules(), host, port, seed)
+        self.link, self.port = self.server.link, urlsplit(self.server.link).port
+        self.thread = threading.Thread(target=self.server.run)
+        self.thread.start()
+
     def stop(self):
         self.server.stop()
         self.thread.join()
         self.server.close()
 
 
-@pytest.fixture
-def start():
+class Command(Client):
+    """`bigtwo serve`, in a process of its own."""
+
+    def __init__(self, *flags):
+        words = [sys.executable, "-m", "bigtwo_cli", "serve", "--port", "0", "--no-browser", "--folder", "deals"]
+        self.process = subprocess.Popen(
+            [*words, "--seed", "1", *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        )
+        self.port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", self.process.stdout.readline())[1])
+
+    def stop(self):
+        with self.process:
+            self.process.terminate()
+
+
+def servers(kind):
     started = []
 
     def start(*arguments, **options):
-        started.append(Running(*arguments, **options))
+        started.append(kind(*arguments, **options))
         return started[-1]
 
     yield start
-    for running in started:
-        running.stop()
+    for server in started:
+        server.stop()
+
+
+@pytest.fixture
+def command():
+    yield from servers(Command)
+
+
+@pytest.fixture
+def start():
+    yield from servers(Running)
 
 
 @pytest.fixture

@@ -2,13 +2,14 @@
 
 import gzip
 import json
+import mimetypes
+import os
 import re
+import shutil
 import signal
-import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
-from urllib.request import urlopen
 
 import pytest
 
@@ -72,7 +73,7 @@ def test_files_are_read_as_editors_save_them(api):
         ("records", lambda: gzip.compress(b" " * 3_000_000), 413, "limit"),
         (
             "records",
-            lambda: b'{"rules": "standard", "hands": ["3D", "4D", "5D", "6D"], "plays": []}\n' * 1001,
+            lambda: b'{"rules": "standard", "hands": ["3D", "4D", "5D", "6D"], "plays": ["2S"]}\n' * 1001,
             413,
             "1,000",
         ),
@@ -107,16 +108,33 @@ def test_a_mistake_on_the_command_line_is_refused(api, args, cause, capsys):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
-def test_the_command_prints_its_address_and_stops_quietly():
-    command = [sys.executable, "-m", "bigtwo_cli", "serve", "--port", "0", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            with urlopen(re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]) as page:
-                assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
-        finally:
-            server.send_signal(signal.SIGTERM)
-        complaints = [line for line in server.communicate()[1].splitlines() if "compiling" not in line]
-        assert (complaints, server.returncode) == ([], 0)
+def test_the_command_prints_its_address_and_stops_quietly(command):
+    api = command()
+    assert api.ask("/")[0] == 200
+    assert "frame-ancestors 'none'" in api.response.getheader("content-security-policy")
+    api.process.send_signal(signal.SIGTERM)
+    complaints = [line for line in api.process.communicate()[1].splitlines() if "compiling" not in line]
+    assert (complaints, api.process.returncode) == ([], 0)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="making symbolic links needs a privilege")
+def test_an_install_made_of_symbolic_links_serves_its_page(command):
+    shutil.copytree(STATIC.parents[1], "bigtwo_cli", copy_function=os.symlink, ignore=lambda *_: ["__pycache__"])
+    Path("bigtwo_cli/web/static/proof.css").write_text("/* `python -m` runs the links, and not the original. */")
+    api = command()
+    assert [api.ask(path)[0] for path in ("/proof.css", "/", "/main.js", "/styles/page.css")] == [200] * 4
+    assert api.ask("/../routes.py")[0] == 404
+
+
+def test_the_systems_table_of_types_cannot_give_a_file_of_the_page_a_wrong_one(start):
+    right = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+    right |= {".svg": "image/svg+xml", ".json": "application/json"}
+    for suffix in right:
+        mimetypes.add_type("application/x-wrong", suffix)  # As the registry of Windows may.
+    api = start()
+    for file in (file for file in STATIC.rglob("*") if file.is_file()):
+        api.ask(f"/{file.relative_to(STATIC).as_posix()}")
+        assert api.response.getheader("content-type").partition(";")[0] == right[file.suffix]
 
 
 def test_every_language_has_every_text_with_the_same_blanks():

@@ -4,13 +4,22 @@ import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
-from bigtwo_env import Game, read_records, replay
+from bigtwo_agents import load
+from bigtwo_agents.neural.luck import luck_of
+from bigtwo_cli.main import main
+from bigtwo_env import Game, read_records, replay, write_records
 
 NEW = {"opponent": "casual"}
+RECORDED = ["--deals", "2000", "--fresh", "--record", "all.jsonl"]
+
+
+def info(player, luck):
+    return {"format": 1, "player": player, "opponent": "casual", "agent": "smart", "luck": luck}
 
 
 def saved(state):
@@ -70,9 +79,9 @@ def test_a_restart_keeps_the_match_the_undo_and_the_version(start):
 
 def test_a_move_that_cannot_be_saved_is_not_made(api):
     state = api("tables", NEW)
-    Path("deals").rename("moved")
+    (file := Path(f"deals/{state['id']}.jsonl")).unlink()
+    file.mkdir()
     status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": 1, "cards": state["legal"][-1]["cards"]})
-    Path("moved").rename("deals")
     assert (status, reply["error"][:12]) == (400, "cannot write")
     assert api(f"tables/{state['id']}")["history"] == state["history"]
 
@@ -106,22 +115,50 @@ def test_a_refused_play_says_why(api, plays, cards, cause, card):
     assert (status, reply["cause"], reply["card"]) == (422, cause, card)
 
 
-def test_scores_keep_helped_and_unfinished_deals_apart(api):
+def test_scores_keep_helped_deals_apart(api):
     plain = [api.finish(api("tables", NEW)) for _ in range(3)]
     api.do(hinted := api("tables", NEW), "hint")
     record = api(f"tables/{api.finish(hinted)['id']}/deals/1")["record"]
     again = api("try-again", {"record": record, "turns": len(hinted["history"]), "agent": "casual"})
     assert (again["frames"][-1]["hand"], again["can_undo"]) == (hinted["frames"][-1]["hand"], False)
     api.finish(again)
-    api("tables", NEW)
     unhelped, helped = api("scores")["rows"]
-    assert [(row["helped"], row["deals"], row["unfinished"]) for row in (unhelped, helped)] == [
-        (False, 3, 1),
-        (True, 2, 0),
-    ]
+    assert [(row["helped"], row["deals"]) for row in (unhelped, helped)] == [(False, 3), (True, 2)]
     assert unhelped["mean"] == pytest.approx(sum(state["totals"][0] for state in plain) / 3)
     assert unhelped["adjusted_mean"] != unhelped["mean"]
     assert unhelped["adjusted_ci95"] is None
+
+
+def test_a_deal_that_is_left_counts_as_far_as_its_player_could_see(api):
+    bad, rest = "3D 4C 6H", ["2S 2H 2D", "AS KH QD", "5C 7D 9S"]
+    for player, others in (("Mei", rest), ("Ann", rest[::-1])):
+        record = {"rules": "standard", "hands": [bad, *others], "plays": []}
+        api.do(api("try-again", {"record": record, "turns": 0, "player": player}), "close")
+    mei, ann = api("scores")["rows"]
+    assert (mei["deals"], mei["unfinished"], mei["mean"] < -1) == (0, 1, True)
+    assert mei | {"player": "Ann"} == ann
+
+
+def test_names_that_look_the_same_are_one_player(api):
+    for name in ("Jos\u00e9  Li", " Jose\u0301 Li"):
+        api("tables", NEW | {"player": name})
+    assert [row["player"] for row in api("scores")["rows"]] == ["Jos\u00e9 Li"]
+
+
+@pytest.mark.slow
+def test_the_intervals_of_ten_skewed_scores_cover_the_truth(start):
+    assert main(["eval", "smart", "--against", "smart", "--rules", "taiwan-online", *RECORDED]) == 0
+    Path("deals").mkdir()
+    records, judge = read_records("all.jsonl"), load("ppo", "taiwan-online")
+    for player in range(200):
+        tables = [
+            record | {"table": info(str(player), luck_of(replay(record).raw, judge)[0, 0])}
+            for record in islice(records, 10)
+        ]
+        write_records(f"deals/20260101-000000-{player:08}.jsonl", tables)
+    rows = start()("scores")["rows"]
+    for kind in ("", "adjusted_"):  # Every seat plays alike, so the truth is 0.
+        assert 0.92 <= sum(abs(row[f"{kind}mean"]) <= row[f"{kind}ci95"] for row in rows) / 200 <= 0.995
 
 
 def test_open_tables_are_limited_and_closing_one_makes_room(api):

@@ -1,5 +1,6 @@
 """`bigtwo serve`."""
 
+import sys
 import threading
 import webbrowser
 from contextlib import closing, suppress
@@ -14,6 +15,9 @@ from bigtwo_cli.web.tables.opponents import Opponents
 from bigtwo_env import Rules
 from bigtwo_env.errors import printable
 from bigtwo_env.support.validation import whole_number
+
+# A move gives up the GIL at every kernel. Beside a thread that compiles or computes, it waits this long each time.
+_SWITCH_SECONDS = 0.0005
 
 
 @dataclass
@@ -49,4 +53,9 @@ def run(args: list[str]) -> None:
         print(f"Deals are saved in {printable(str(folder), 1000)}. Ctrl-C stops the server.", flush=True)
         if not options.no_browser:
             threading.Thread(target=webbrowser.open, args=(server.link,), daemon=True).start()
-        server.run()
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        try:
+            server.run()
+        finally:
+            sys.setswitchinterval(usual)

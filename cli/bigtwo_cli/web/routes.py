@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -25,49 +24,55 @@ from bigtwo_cli.web.tables.refusals import Refused
 from bigtwo_cli.web.tables.rule_facts import rule_facts
 from bigtwo_cli.web.tables.table import Table
 from bigtwo_cli.web.tables.viewer import Viewer
+from bigtwo_cli.web.threads import RequestThreads
 from bigtwo_env import BigTwoError, IllegalPlay, Rules, __version__
 from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.validation import Settings
 
 MOST_JSON_BYTES = 64_000
-_MOVES_AT_ONCE = 4  # More threads would only fight over the GIL, and then every move is answered later.
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+}
 Reply = dict[str, Any]
 Body = type[Settings] | type[bytes] | None
 
 
-def application(lobby: Lobby, opponents: Opponents, rules: Rules) -> Starlette:
+def application(lobby: Lobby, opponents: Opponents, rules: Rules, threads: RequestThreads) -> Starlette:
     """`rules` are those that the page offers first."""
-    mimetypes.add_type("text/javascript", ".js")  # Windows may have another type on record, which browsers refuse.
-    viewer, moves = Viewer(opponents, lobby.dealt), CapacityLimiter(_MOVES_AT_ONCE)
-
-    def at_table(
-        path: str, work: Callable[..., Reply], body: Body = None, threads: CapacityLimiter | None = None
-    ) -> Route:
-        return _route("/tables/{table}" + path, lambda table, **asked: work(lobby.find(table), **asked), body, threads)
-
+    viewer, route = Viewer(opponents, lobby.dealt), partial(_route, lobby, threads)
     routes = [
-        _route("/home", partial(_home, lobby, opponents, rules)),
-        _route("/scores", lobby.scores),
-        _route("/tables", lobby.begin, NewTable),
-        _route("/try-again", lobby.try_again, SecondTry),
-        at_table("", Table.state),
-        at_table("/rules", Table.rule_facts),
-        at_table("/play", Table.play, Move, moves),
-        at_table("/undo", Table.undo, AtVersion),
-        at_table("/hint", Table.hint, AtVersion),
-        at_table("/next", Table.next_deal, AtVersion, moves),
-        at_table("/close", lambda table, **_: table.close(), AtVersion),
-        at_table("/deals/{number:int}", Table.finished_deal),
-        _route("/rule-facts", rule_facts, UnderRules),
-        _route("/rules", uploads.rules_in, bytes),
-        _route("/records", uploads.records_in, bytes),
-        _route("/frames", viewer.frames, OneDeal),
-        _route("/review", viewer.review, OneSeat),
-        _route("/opinion", viewer.opinion, Position),
-        _route("/watch", viewer.watch, Watch),
+        route("/home", partial(_home, lobby, opponents, rules)),
+        route("/scores", lobby.scores),
+        route("/tables", lobby.begin, NewTable),
+        route("/try-again", lobby.try_again, SecondTry),
+        route("/tables/{table}", Table.state),
+        route("/tables/{table}/rules", Table.rule_facts),
+        route("/tables/{table}/play", Table.play, Move),
+        route("/tables/{table}/undo", Table.undo, AtVersion),
+        route("/tables/{table}/hint", Table.hint, AtVersion),
+        route("/tables/{table}/next", Table.next_deal, AtVersion),
+        route("/tables/{table}/close", lambda table, **_: table.close(), AtVersion),
+        route("/tables/{table}/deals/{number:int}", Table.finished_deal),
+        route("/rule-facts", rule_facts, UnderRules),
+        route("/rules", uploads.rules_in, bytes),
+        route("/records", uploads.records_in, bytes),
+        route("/frames", viewer.frames, OneDeal),
+        route("/review", viewer.review, OneSeat),
+        route("/opinion", viewer.opinion, Position),
+        route("/watch", viewer.watch, Watch),
     ]
-    pages = StaticFiles(directory=Path(__file__).with_name("static"), html=True)
-    return Starlette(routes=[Mount("/api", routes=routes), Mount("/", pages)])
+    return Starlette(routes=[Mount("/api", routes=routes), Mount("/", _pages())])
+
+
+def _pages() -> StaticFiles:
+    """Some installers link each file into place. Windows may have other types on record, which browsers refuse."""
+    for suffix, kind in _TYPES.items():
+        mimetypes.add_type(kind, suffix)
+    return StaticFiles(directory=Path(__file__).with_name("static"), html=True, follow_symlink=True)
 
 
 def _home(lobby: Lobby, opponents: Opponents, rules: Rules) -> Reply:
@@ -87,13 +92,20 @@ def _json(reply: Reply, status: int = 200) -> Response:
     return Response(json.dumps(reply, separators=(",", ":")), status, media_type="application/json")
 
 
-def _route(path: str, work: Callable[..., Reply], body: Body = None, threads: CapacityLimiter | None = None) -> Route:
-    """A POST if it takes a body, and otherwise a GET. The work runs on a thread of its own."""
+def _route(lobby: Lobby, threads: RequestThreads, path: str, work: Callable[..., Reply], body: Body = None) -> Route:
+    """A POST if it takes a body, and otherwise a GET. If the path names a table, that is the work's first argument."""
+
+    async def answer(request: Request) -> Reply:
+        asked = request.path_params | (await _read_body(request, body) if body else {})
+        if "table" not in asked:
+            return await threads.run(partial(work, **asked), path)
+        table = lobby.find(asked.pop("table"))
+        return await threads.run(partial(work, table, **asked), table)
 
     async def endpoint(request: Request) -> Response:
         try:
-            asked = request.path_params | (await _read_body(request, body) if body else {})
-            return _json(await to_thread.run_sync(partial(work, **asked), limiter=threads))
+            with threads.until_stopped():
+                return _json(await answer(request))
         except BigTwoError as error:
             return _refusal(error)
 

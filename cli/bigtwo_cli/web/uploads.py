@@ -31,11 +31,11 @@ def records_in(data: bytes) -> dict[str, list[Record]]:
     """As we write them, with every turn."""
     records = []
     with _as_file(data) as path:
-        for place, record in islice(records_on_line(path, None), MOST_DEALS + 1):
+        if len(found := list(islice(records_on_line(path, None), MOST_DEALS + 1))) > MOST_DEALS:
+            raise Refused(f"the file has more than the limit of {MOST_DEALS:,} deals: split it", 413, "too_large")
+        for place, record in found:
             with located(place):
                 records.append(reading_of(record).game.record() | {"agents": record.get("agents")})
-    if len(records) > MOST_DEALS:
-        raise Refused(f"the file has more than the limit of {MOST_DEALS:,} deals", 413, "too_large")
     return {"records": records}
 
 
@@ -45,6 +45,8 @@ def _as_file(data: bytes) -> Iterator[Path]:
         (path := Path(folder, "upload")).write_bytes(_unpacked(data))
         try:
             yield path
+        except Refused:
+            raise
         except BigTwoError as error:
             raise BigTwoError(str(error).replace(str(path), "the file")) from None
 
@@ -57,9 +59,9 @@ def _unpacked(data: bytes) -> bytes:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as packed:
             data = packed.read(MOST_BYTES + 1)
     except (OSError, EOFError, zlib.error):
-        raise BigTwoError("the file's gzip data is damaged or cut short") from None
+        raise BigTwoError("the file's gzip data is damaged or cut short: copy it again") from None
     if len(data) > MOST_BYTES:
-        raise Refused(f"the file unpacks to more than the limit of {MOST_BYTES:,} bytes", 413, "too_large")
+        raise Refused(f"the file unpacks to more than the limit of {MOST_BYTES:,} bytes: split it", 413, "too_large")
     if data.startswith(GZIP_START):
-        raise BigTwoError("the file is compressed twice")
+        raise BigTwoError("the file is compressed twice: unpack it first")
     return data

@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple, cast
 from bigtwo_agents.jobs.folders import acquired_lock
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web.tables.info import FORMAT, TableInfo
+from bigtwo_cli.web.tables.refusals import Stopping
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import file_errors, located, write_whole
 from bigtwo_env.game import Record
@@ -30,7 +32,8 @@ class DealFolder:
     """One server at a time may hold it."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._is_closed = path, False
+        self._saving, self._change = 0, threading.Condition()
         with file_errors(path, "write to"):
             path.mkdir(parents=True, exist_ok=True)
             self._lock = acquired_lock(
@@ -38,6 +41,10 @@ class DealFolder:
             )
 
     def close(self) -> None:
+        """Lets the saves that have begun end, and refuses all later ones, before another server can take the folder."""
+        with self._change:
+            self._is_closed = True
+            self._change.wait_for(lambda: not self._saving)
         self._lock.release()
 
     def new_id(self) -> str:
@@ -50,11 +57,20 @@ class DealFolder:
                 if _TABLE_ID.fullmatch(file.stem):
                     yield file.stem, _read(file)
             except BigTwoError as error:
-                notice(f"a table is left out: {error}")
+                notice(f"a table is left out: {error}. Mend or move that file, and start the server again")
 
     def save(self, table_id: str, deals: Sequence[Saved]) -> None:
         lines = (json.dumps({**record, "table": {"format": FORMAT, **dict(info)}}) for record, info in deals)
-        write_whole(self.path / f"{table_id}.jsonl", "".join(f"{line}\n" for line in lines).encode())
+        with self._change:
+            if self._is_closed:
+                raise Stopping
+            self._saving += 1
+        try:
+            write_whole(self.path / f"{table_id}.jsonl", "".join(f"{line}\n" for line in lines).encode())
+        finally:
+            with self._change:
+                self._saving -= 1
+                self._change.notify_all()
 
 
 def _read(file: Path) -> list[Saved]:

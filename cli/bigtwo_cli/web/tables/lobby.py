@@ -13,6 +13,7 @@ from bigtwo_cli.web.tables.scores import score_rows
 from bigtwo_cli.web.tables.table import State, Table
 from bigtwo_env import Game, Rules
 from bigtwo_env.game import Record
+from bigtwo_env.reading.records import player_name
 
 MOST_OPEN = 100
 _MOST_LISTED = 20  # Of those that are finished.
@@ -23,6 +24,7 @@ class Lobby:
 
     def __init__(self, folder: DealFolder, opponents: Opponents, seed: int | None) -> None:
         self._folder, self._opponents, self._lock = folder, opponents, threading.Lock()
+        self._beginning = 0  # Tables whose agents are still taking their first turns.
         self._seeds = None if seed is None else count(seed)
         self._tables = {name: Table(name, deals, folder, opponents, self.dealt) for name, deals in folder.tables()}
 
@@ -53,16 +55,23 @@ class Lobby:
         return {"rows": score_rows(saved for table in self._all() for saved in table.deals)}
 
     def _info(self, opponent: str, player: str, **terms: Any) -> TableInfo:
-        return TableInfo(opponent=opponent, agent=self._opponents.identity(opponent), player=player.strip(), **terms)
+        return TableInfo(
+            opponent=opponent, agent=self._opponents.identity(opponent), player=player_name(player), **terms
+        )
 
     def _open(self, deal: Deal, info: TableInfo) -> State:
         with self._lock:
-            if sum(table.is_open for table in self._all()) >= MOST_OPEN:
+            if self._beginning + sum(table.is_open for table in self._all()) >= MOST_OPEN:
                 raise Refused(f"{MOST_OPEN} tables are open, which is the limit: close one first", 429, "too_many")
-            table = Table(self._folder.new_id(), [], self._folder, self._opponents, self.dealt)
-            state = table.begin(deal, info)
-            self._tables[table.id] = table
-        return state
+            self._beginning += 1
+        table = Table(self._folder.new_id(), [], self._folder, self._opponents, self.dealt)
+        try:
+            return table.begin(deal, info)
+        finally:
+            with self._lock:
+                self._beginning -= 1
+                if table.deals:
+                    self._tables[table.id] = table
 
     def _all(self) -> list[Table]:
         return list(self._tables.values())

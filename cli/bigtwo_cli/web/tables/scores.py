@@ -6,12 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from bigtwo_agents.neural.luck import luck_of, shipped_judge
 from bigtwo_agents.statistics.adjustment import without_luck
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import finite
 from bigtwo_cli.web.tables.folder import Saved
 from bigtwo_cli.web.tables.rule_facts import preset_of
+from bigtwo_env import View, replay
+from bigtwo_env.reading.records import player_name
 from bigtwo_env.rules import untrusted_rules
+
+_GUESSES = 64
 
 
 def score_rows(deals: Iterable[Saved]) -> list[dict[str, Any]]:
@@ -19,7 +24,7 @@ def score_rows(deals: Iterable[Saved]) -> list[dict[str, Any]]:
     groups = defaultdict(list)
     for saved in deals:
         info, rules = saved.info, untrusted_rules(saved.record["rules"])
-        groups[info.player, info.opponent, info.agent, rules, info.helped].append(saved)
+        groups[player_name(info.player), info.opponent, info.agent, rules, info.helped].append(saved)
     return [
         {"player": player, "opponent": opponent, "agent": agent, "helped": helped}
         | {"preset": preset_of(rules), "rules": str(rules), "players": rules.players}
@@ -29,16 +34,29 @@ def score_rows(deals: Iterable[Saved]) -> list[dict[str, Any]]:
 
 
 def _figures(deals: Sequence[Saved]) -> dict[str, Any]:
-    """Unfinished deals are counted too, since leaving the bad ones would raise the score."""
+    """Unfinished deals count too, since leaving the bad ones would raise the score."""
     ended = [(scores, info) for record, info in deals if (scores := record.get("scores"))]
-    own = np.array([scores[info.seat] for scores, info in ended])
-    adjusted = without_luck(own, np.array([info.luck or 0.0 for _, info in ended]))
+    own, luck = np.array(list(map(_score_and_luck, deals))).T
+    adjusted = without_luck(own, luck)
     return {
         "deals": len(ended),
         "unfinished": len(deals) - len(ended),
         "wins": sum(scores[info.seat] == max(scores) for scores, info in ended),
-        "mean": float(own.mean()) if ended else None,
+        "mean": float(own.mean()),
         "ci95": finite(half_width(own)),
-        "adjusted_mean": float(adjusted.mean()) if ended else None,
+        "adjusted_mean": float(adjusted.mean()),
         "adjusted_ci95": finite(half_width(adjusted)),
     }
+
+
+def _score_and_luck(saved: Saved) -> tuple[float, float]:
+    record, info = saved
+    if scores := record.get("scores"):
+        return scores[info.seat], info.luck or 0.0
+    return estimate(replay(record).view(info.seat))
+
+
+def estimate(view: View) -> tuple[float, float]:
+    """A seat's score and luck in an unfinished deal. It may still go on, so the hidden hands are only guessed."""
+    guessed, judge = view.sample_batch(_GUESSES, seed=0), shipped_judge(view.rules)
+    return judge.values(guessed)[:, view.seat].mean(), luck_of(guessed.raw, judge)[:, view.seat].mean()

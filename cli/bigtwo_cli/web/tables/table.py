@@ -1,8 +1,5 @@
 """One person's match against agents. A change is saved before it takes effect, and before the page hears of it."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
@@ -26,10 +23,12 @@ _HINTS = 3
 
 
 class Table:
+    """It must get one request at a time. `deals` is only ever replaced, so the lobby may read it at any time."""
+
     def __init__(
         self, table_id: str, deals: list[Saved], folder: DealFolder, opponents: Opponents, dealer: Dealer
     ) -> None:
-        self.id, self.deals, self._lock = table_id, deals, threading.RLock()
+        self.id, self.deals = table_id, deals
         self._folder, self._opponents, self._dealer = folder, opponents, dealer
 
     @property
@@ -44,40 +43,38 @@ class Table:
 
     def listing(self) -> State:
         """For the list of tables."""
-        with self._lock:
-            rules, info = untrusted_rules(self.deals[-1].record["rules"]), self.info
-            return {
-                "id": self.id,
-                "version": info.version,
-                "player": info.player,
-                "opponent": info.opponent,
-                "preset": preset_of(rules),
-                "players": rules.players,
-                "deal": len(self.deals),
-                "total": self._totals()[info.seat],
-                "open": self.is_open,
-                "second_try": info.second_try,
-            }
+        rules, info = untrusted_rules(self.deals[-1].record["rules"]), self.info
+        return {
+            "id": self.id,
+            "version": info.version,
+            "player": info.player,
+            "opponent": info.opponent,
+            "preset": preset_of(rules),
+            "players": rules.players,
+            "deal": len(self.deals),
+            "total": self._totals()[info.seat],
+            "open": self.is_open,
+            "second_try": info.second_try,
+        }
 
     def state(self, frames: list[Frame] | None = None) -> State:
         """All that the player may know. `frames` lead up to it, for the page to show one after another."""
-        with self._lock:
-            info, game = self.info, self._deal.game
-            view = game.view(info.seat)
-            return self.listing() | {
-                **info.model_dump(include={"seat", "deals", "target", "winner_leads"}),
-                "suits": game.rules.suits,
-                "shown": view.shown,
-                "leader": view.leader,
-                "helped": info.helped,
-                "totals": self._totals(),
-                "frames": frames or [self._deal.frame(info.seat)],
-                "history": self._deal.history,
-                "legal": [shown_play(play) for play in view.legal],
-                "can_undo": not game.over and info.moves > 0,
-                "ending": {"scores": game.scores, "hands": self._deal.hands()} if game.over else None,
-                "match_over": self._has_ended(),
-            }
+        info, game = self.info, self._deal.game
+        view = game.view(info.seat)
+        return self.listing() | {
+            **info.model_dump(include={"seat", "deals", "target", "winner_leads"}),
+            "suits": game.rules.suits,
+            "shown": view.shown,
+            "leader": view.leader,
+            "helped": info.helped,
+            "totals": self._totals(),
+            "frames": frames or [self._deal.frame(info.seat)],
+            "history": self._deal.history,
+            "legal": [shown_play(play) for play in view.legal],
+            "can_undo": not game.over and info.moves > 0,
+            "ending": {"scores": game.scores, "hands": self._deal.hands()} if game.over else None,
+            "match_over": self._has_ended(),
+        }
 
     def rule_facts(self) -> State:
         return rule_facts(self._deal.game.rules)
@@ -88,60 +85,55 @@ class Table:
         return self._go_on(deal, info, [])
 
     def play(self, version: int, cards: Cards) -> State:
-        with self._at(version):
-            return self._go_on(self._deal.after(cards), self.info.counting(moves=1), self.deals[:-1])
+        self._check(version)
+        return self._go_on(self._deal.after(cards), self.info.counting(moves=1), self.deals[:-1])
 
     def undo(self, version: int) -> State:
-        with self._at(version):
-            record, info = self.deals[-1]
-            if not info.moves:
-                raise Refused("there is nothing to undo in this deal", cause="no_undo")
-            own = [view for _, view, _ in reading_of(record).turns() if view.seat == info.seat and not must_pass(view)]
-            deal = Deal.of(record, len(own[-1].history))
-            return self._go_on(deal, info.counting(moves=-1, undos=1), self.deals[:-1])
+        self._check(version)
+        record, info = self.deals[-1]
+        if not info.moves:
+            raise Refused("there is nothing to undo in this deal", cause="no_undo")
+        own = [view for _, view, _ in reading_of(record).turns() if view.seat == info.seat and not must_pass(view)]
+        deal = Deal.of(record, len(own[-1].history))
+        return self._go_on(deal, info.counting(moves=-1, undos=1), self.deals[:-1])
 
     def hint(self, version: int) -> State:
         """It changes no position, so the version stays."""
-        with self._at(version):
-            view = self._deal.game.view(self.info.seat)
-            with self._opponents.lent(ADVISER, view.rules) as adviser:
-                plays = hints(adviser, view, _HINTS)
-            self._note(self.info.counting(hints=1))
-            return {"plays": plays}
+        self._check(version)
+        view = self._deal.game.view(self.info.seat)
+        with self._opponents.lent(ADVISER, view.rules) as adviser:
+            plays = hints(adviser, view, _HINTS)
+        self._note(self.info.counting(hints=1))
+        return {"plays": plays}
 
     def next_deal(self, version: int) -> State:
-        with self._at(version, over=True):
-            if self._has_ended():
-                raise Refused("the match is over", 409, "match_over")
-            game = self._deal.game
-            leader = self.info.terms.next_leader(game.scores or ())
-            info = self.info.changed(moves=0, hints=0, undos=0, second_try=False)
-            deal = Deal(self._dealer(game.rules, leader))
-            return self._go_on(deal, info, self.deals)
+        self._check(version, over=True)
+        if self._has_ended():
+            raise Refused("the match is over", 409, "match_over")
+        game = self._deal.game
+        leader = self.info.terms.next_leader(game.scores or ())
+        info = self.info.changed(moves=0, hints=0, undos=0, second_try=False)
+        deal = Deal(self._dealer(game.rules, leader))
+        return self._go_on(deal, info, self.deals)
 
     def close(self) -> State:
         """Takes it off the list of open tables. Its deals stay, and a play opens it again."""
-        with self._lock:
-            self._note(self.info.changed(closed=True))
-            return self.listing()
+        self._note(self.info.changed(closed=True))
+        return self.listing()
 
     def finished_deal(self, number: int) -> State:
-        with self._lock:
-            if not 1 <= number <= len(self.deals) or self.deals[number - 1].record.get("scores") is None:
-                raise Refused("only a deal that is over can be shown whole", 404, "not_over")
-            record, info = self.deals[number - 1]
-            return {"record": record, **info.model_dump(include={"seat", "player", "opponent"})}
+        if not 1 <= number <= len(self.deals) or self.deals[number - 1].record.get("scores") is None:
+            raise Refused("only a deal that is over can be shown whole", 404, "not_over")
+        record, info = self.deals[number - 1]
+        return {"record": record, **info.model_dump(include={"seat", "player", "opponent"})}
 
     @cached_property
     def _deal(self) -> Deal:
         return Deal.of(self.deals[-1].record)
 
-    @contextmanager
-    def _at(self, version: int, over: bool = False) -> Iterator[None]:
-        with self._lock:
-            if version != self.info.version or self._is_over() != over:
-                raise Refused("the table has moved on since this page saw it", 409, "stale")
-            yield
+    def _check(self, version: int, over: bool = False) -> None:
+        if version != self.info.version or self._is_over() != over:
+            raise Refused("the table has moved on since this page saw it: reload the page", 409, "stale")
 
     def _go_on(self, deal: Deal, info: TableInfo, earlier: list[Saved]) -> State:
         """Takes the agents' turns and the player's forced passes, until the player has a play to make."""

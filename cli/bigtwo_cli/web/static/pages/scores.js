@@ -15,8 +15,7 @@ export async function scoresPage() {
 }
 
 function interval(mean, ci95) {
-  if (mean === null) return "–";
-  return [signed(mean, 1), ci95 !== null && h("small", {}, ` ± ${ci95.toFixed(1)}`)];
+  return [signed(mean, 1), ci95 !== null && h("small", {}, ` ± ${Math.max(ci95, 0.1).toFixed(1)}`)];
 }
 
 function scoreCard(row) {
@@ -40,5 +39,6 @@ function scoreCard(row) {
       figure("deals", row.deals),
       figure("wins", row.wins),
     ),
+    row.ci95 === null && h("p.note", {}, t("scores.no_interval")),
   );
 }

@@ -5,7 +5,8 @@ import { chips } from "./cards.js";
 import { facts } from "./opinions.js";
 
 export const grade = (choice) => h(`span.grade.${choice.grade}`, {}, t(`grade.${choice.grade}`));
-const lost = ({ loss, ci95 }) => t("review.lost_points", { loss: loss.toFixed(1), ci95: ci95.toFixed(1) });
+const lost = ({ loss, ci95 }) =>
+  t("review.lost_points", { loss: loss.toFixed(1), ci95: (ci95 && Math.max(ci95, 0.1)).toFixed(1) });
 
 export function summary({ loss, agreement, score, luck }) {
   const figure = (key, text) => h("div", {}, h("dd", {}, text), h("dt", {}, t(`review.${key}`)));
