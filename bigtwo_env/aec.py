@@ -11,7 +11,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 
 from bigtwo_env.actions import PICKING, REFUSED, encoding, forfeits, warn_of_forfeit
 from bigtwo_env.deals.listing import FIRST_ROW
-from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode, render
+from bigtwo_env.display.render import RENDER_METADATA, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
@@ -34,12 +34,7 @@ def env(
 class BigTwoAEC(Guarded, pettingzoo.AECEnv):
     """An episode is one deal, and `game` is that deal. docs/environment.md is the manual."""
 
-    metadata: ClassVar[dict[str, Any]] = {
-        "name": "bigtwo_v0",
-        "render_modes": list(RENDER_MODES),
-        "render_fps": RENDER_FPS,
-        "is_parallelizable": False,
-    }
+    metadata: ClassVar[dict[str, Any]] = {"name": "bigtwo_v0", **RENDER_METADATA, "is_parallelizable": False}
     # Pickles of the first release lack these two.
     _warned = False
     _listed_for: tuple[object, ...] | None = None

@@ -14,7 +14,7 @@ from bigtwo_env.errors import BigTwoError, IllegalPlay
 from bigtwo_env.notation import Cards, Play
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
-from bigtwo_env.rules.refusals import check_action, legal_action
+from bigtwo_env.rules.refusals import legal_action
 from bigtwo_env.support.seeds import Purpose, stream_key
 from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
@@ -124,19 +124,10 @@ class Game(Guarded):
         """Takes the turn. An illegal play is refused with its reason, and changes nothing."""
         cards = self._book.mask(play)
         with self.lock:
-            self._take_turn(legal_action(self._book, self._positions[0], self._mover_hand(), cards))
-
-    def _play_action(self, action: int) -> None:
-        check_action(self._book, self._positions[0], self._mover_hand(), action)
-        self._take_turn(action)
-
-    def _mover_hand(self) -> int:
-        if (turn := self.turn) is None:
-            raise IllegalPlay("the deal is over")
-        return int(self._hands[0, turn])
-
-    def _take_turn(self, action: int) -> None:
-        self.raw.play(FIRST_ROW, np.array([action]))
+            if (turn := self.turn) is None:
+                raise IllegalPlay("the deal is over")
+            action = legal_action(self._book, self._positions[0], int(self._hands[0, turn]), cards)
+            self.raw.play(FIRST_ROW, np.array([action]))
 
     def copy(self) -> "Game":
         """An independent game in the same position."""

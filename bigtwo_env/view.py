@@ -156,12 +156,10 @@ class View:
     @cached_property
     def legal(self) -> tuple[Play, ...]:
         """The legal plays: the pass first, and then from low to high. Empty unless it is this seat's turn."""
-        return tuple(self._book.play(action, self._hand) for action in self._legal_actions().tolist())
-
-    def _legal_actions(self) -> np.ndarray:
         if self.turn != self.seat:
-            return np.zeros(0, np.int64)
-        return legal_actions(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW)[0]
+            return ()
+        actions, _ = legal_actions(self._book, self._positions, np.array([[self._hand]]), FIRST_ROW)
+        return tuple(self._book.play(action, self._hand) for action in actions.tolist())
 
     def observation(self) -> np.ndarray:
         """The environments' observation for this seat: int8, shape (1017,)."""
@@ -309,7 +307,7 @@ class Views(Sequence[View]):
 
     @property
     def raw(self) -> Seen:
-        return Seen(self._book, self._positions, self._positions["turn"].copy(), self._held)
+        return Seen(self._book, self._positions, self.turn, self._held)
 
     def streams(self, key: int) -> np.ndarray:
         """A random stream for each view, for kernels to `branch` or `draw` from."""

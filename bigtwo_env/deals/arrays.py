@@ -5,7 +5,6 @@ Their layout is the engine's own and may change with any release. Nothing here c
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.deals.listing import legal_actions, observations, scratch, zeroed
 from bigtwo_env.engine.dealing import begin_all
 from bigtwo_env.engine.observation import OBSERVATION_SIZE, STATE_SIZE, reveal_all
-from bigtwo_env.engine.position import NOBODY, POSITION, SEATS, in_current_layout, leaders_of
+from bigtwo_env.engine.position import NOBODY, POSITION, SEATS, leaders_of
 from bigtwo_env.engine.rows import deal_rows, first_fault, movers_hands, play_rows, score_row, skip_rows
 from bigtwo_env.engine.sampling import sample_rows
 from bigtwo_env.engine.scoring import forfeit
@@ -102,10 +101,6 @@ class Deals:
         hands[rows] &= ~shown[rows, None]
         hands[rows, leaders[rows]] |= shown[rows]
         return Deals.begun(self.book, hands, shown, leaders)
-
-    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        _, slots = state
-        self.book, self.positions, self.hands = slots["book"], in_current_layout(slots["positions"]), slots["hands"]
 
     def __len__(self) -> int:
         return len(self.hands)

@@ -9,7 +9,7 @@ from bigtwo_env.display.rows import Row, game_rows
 from bigtwo_env.support.validation import match_name
 
 RENDER_MODES = ("ansi", "human", "rgb_array")
-RENDER_FPS = 2
+RENDER_METADATA = {"render_modes": list(RENDER_MODES), "render_fps": 2}
 
 
 def read_render_mode(mode: str | None) -> str | None:

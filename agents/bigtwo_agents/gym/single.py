@@ -10,7 +10,7 @@ from bigtwo_agents.gym.tables import Start, Tables, wants_mask
 from bigtwo_agents.loading import Opponents
 from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
-from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode
+from bigtwo_env.display.render import RENDER_METADATA, read_render_mode
 from bigtwo_env.rules import RulesLike
 
 _NO_ACTION = -1
@@ -19,7 +19,7 @@ _NO_ACTION = -1
 class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
     """An episode is one deal, from a seat drawn anew each time. docs/environment.md is the manual."""
 
-    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    metadata = dict(RENDER_METADATA)  # noqa: RUF012
 
     def __init__(
         self,

@@ -12,7 +12,7 @@ from bigtwo_agents.gym.tables import Start, Tables, wants_mask
 from bigtwo_agents.loading import Opponents
 from bigtwo_env import BigTwoError, IllegalPlay
 from bigtwo_env.aec import read_options
-from bigtwo_env.display.render import RENDER_FPS, RENDER_MODES, read_render_mode
+from bigtwo_env.display.render import RENDER_METADATA, read_render_mode
 from bigtwo_env.errors import quoted
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.validation import find_name, match_name, whole_number, whole_numbers
@@ -36,11 +36,7 @@ class BigTwoVectorEnv(VectorEnv):
     ) -> None:
         self.num_envs = whole_number(num_envs, "num_envs", 1, MOST_ENVS)
         self.render_mode = read_render_mode(render_mode)
-        self.metadata = {
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
-            "autoreset_mode": _read_mode(autoreset_mode),
-        }
+        self.metadata = RENDER_METADATA | {"autoreset_mode": _read_mode(autoreset_mode)}
         # The masks of "plays" take 19 kB a row, which would slow every step.
         self._mask_in_info = wants_mask(mask_in_info, usually=find_name(actions, ["cards"]) is not None)
         self._tables = Tables(rules, self.num_envs, opponents, actions, illegal)
