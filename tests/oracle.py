@@ -49,6 +49,7 @@ DEFAULTS = {
     "scoring": "cards",
     "settlement": "winner",
     "penalty_steps": {},
+    "twos_double": False,
 }
 
 
@@ -167,6 +168,10 @@ class Table:
         return {frozenset(cards) for cards in choices if self.kind(cards)}
 
     def penalty(self, hand, last_play):
+        twos = sum(card[0] == "2" for card in hand) if self.twos_double and self.scoring != "taiwan" else 0
+        return self.penalty_by_scoring(hand, last_play) * 2**twos
+
+    def penalty_by_scoring(self, hand, last_play):
         n = len(hand)
         if n == 0:
             return 0

@@ -14,7 +14,7 @@ CHOICES = {
     "last_card": ["free", "highest", "highest-or-pass"],
     "scoring": ["cards", "hong-kong", "pagat", "mainland", "taiwan", "win", "places"],
     "settlement": ["winner", "pairwise"],
-} | {name: [False, True] for name, default in DEFAULTS.items() if isinstance(default, bool)}
+} | {name: [False, True] for name, default in DEFAULTS.items() if isinstance(default, bool) and name != "twos_double"}
 
 
 def random_options(rng):
@@ -31,7 +31,9 @@ def random_options(rng):
         "bombs": options["bombs"] and any(kind in kinds for kind in BOMB_KINDS),
         "straights": rng.choice([*STRAIGHTS, runs, runs]),
     }
-    return options | {"penalty_steps": random_steps(Random(str(options)), options)}
+    later = Random(str(options))  # Newer options have a stream of their own, so that a seed keeps its deals.
+    options["penalty_steps"] = random_steps(later, options)
+    return options | {"twos_double": later.random() < 0.3 and options["scoring"] not in ("win", "places")}
 
 
 def random_steps(rng, options):

@@ -11,9 +11,10 @@ from bigtwo_env.engine.tables import MAINLAND, PASS, PLACES, QUADS, TAIWAN
 @inner
 def penalty(tables: Struct, hand: int, winning_action: int) -> int:
     n = count(hand)
+    doublings = tables.twos_double * count(of_rank(hand, TWO))
     if tables.scoring == TAIWAN:
-        return tables.penalties[n] << _taiwan_doublings(tables, hand, winning_action)
-    return tables.penalties[n] << (tables.scoring == MAINLAND and n >= 8 and (hand & HIGHEST_TWO) != 0)
+        return tables.penalties[n] << (doublings + _taiwan_doublings(tables, hand, winning_action))
+    return tables.penalties[n] << (doublings + (tables.scoring == MAINLAND and n >= 8 and (hand & HIGHEST_TWO) != 0))
 
 
 @inner
@@ -22,7 +23,7 @@ def _taiwan_doublings(tables: Struct, hand: int, winning_action: int) -> int:
     for place in range(tables.n_runs):
         for suit in range(4):
             suited_run |= ((tables.runs[place] << suit) & ~hand) == 0
-    held = count(of_rank(hand, TWO)) + (ranks_with(hand, 4) != 0) + suited_run
+    held = int(ranks_with(hand, 4) != 0) + suited_run
     return held + (tables.kind[winning_action] >= QUADS) + (tables.rank[winning_action] == TWO)
 
 

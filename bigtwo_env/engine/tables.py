@@ -20,7 +20,7 @@ CARDS, HONG_KONG, PAGAT, MAINLAND, TAIWAN, WIN, PLACES = range(7)
 
 _MOST_ACTIONS = 26_000
 _SLOTS = 1 << 16
-_OPTIONS = "players hand_size spare_card opening opening_card pass_locks last_card scoring pairwise"
+_OPTIONS = "players hand_size spare_card opening opening_card pass_locks last_card scoring pairwise twos_double"
 
 TABLES = np.dtype(
     [

@@ -138,6 +138,8 @@ def _scores(rules: RuleOptions) -> list[str]:
 
 def _penalty(rules: RuleOptions) -> str:
     doublings, two = _DOUBLINGS.get(rules.scoring, ""), "2" + rules.suits[-1]
+    if rules.twos_double and rules.scoring != "taiwan":
+        doublings += " It doubles for each 2 held."
     if not rules.penalty_steps:
         return _PENALTIES[rules.scoring] + doublings.format(two=two, own_step="for 10 or more cards, ")
     (_, lowest), *steps = ({1: 1} | dict(rules.penalty_steps)).items()

@@ -40,6 +40,7 @@ class RuleOptions(Settings):
     scoring: Literal["cards", "hong-kong", "pagat", "mainland", "taiwan", "win", "places"] = "cards"
     settlement: Literal["winner", "pairwise"] = "winner"
     penalty_steps: Annotated[Mapping[int, int], PlainValidator(read_steps), PlainSerializer(dict)] = Steps({})
+    twos_double: bool = False
 
     def __init__(self, /, **options: Any) -> None:
         unset = [name for name, value in options.items() if value is None and find_name(name, ["hand_size"])]
@@ -81,8 +82,9 @@ class RuleOptions(Settings):
             raise RulesError(f"hand_size {self.hand_size} for {self.players} players needs more than 52 cards")
         if self.bombs and not {"quads", "straight_flush"} & set(self.five_card_plays):
             raise RulesError("bombs needs quads or straight_flush in five_card_plays")
-        if self.penalty_steps and self.scoring not in OWN_STEPS:
-            raise RulesError(f"penalty_steps needs a scoring that counts the cards left, and {self.scoring!r} does not")
+        for option in ("penalty_steps", "twos_double"):
+            if getattr(self, option) and self.scoring not in OWN_STEPS:
+                raise RulesError(f"{option} needs a scoring that counts the cards left, and {self.scoring!r} does not")
         return self
 
 

@@ -41,6 +41,7 @@ def _enter_options(tables: Struct, rules: RuleOptions, opening_card: int) -> Non
     tables["opening"], tables["opening_card"] = OPENINGS.index(rules.opening), opening_card
     tables["last_card"] = LAST_CARDS.index(rules.last_card)
     tables["scoring"], tables["pairwise"] = SCORINGS.index(rules.scoring), rules.settlement == "pairwise"
+    tables["twos_double"] = rules.twos_double or rules.scoring == "taiwan"
     runs = (1 << (4 * run_ranks(rules))).sum(axis=1)
     tables["runs"][: len(runs)], tables["n_runs"] = runs, len(runs)
     tables["run_starts"] = sum(1 << (4 * RANKS.index(spelled_in_order(run)[0])) for run in runs_of(rules.straights))

@@ -34,7 +34,9 @@ def told(view):
     return {
         "protocol": 1,
         "game": view.game_id,
-        "rules": {name: value for name, value in view.rules.options().items() if value != {}},
+        "rules": {
+            name: on for name, on in view.rules.options().items() if on or name not in ("penalty_steps", "twos_double")
+        },
         "seat": view.seat,
         "hand": " ".join(view.hand),
         "shown": view.shown,

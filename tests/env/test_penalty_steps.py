@@ -89,3 +89,25 @@ def test_the_drawing_explains_the_steps():
     assert "1 per card, or 2 per card with 8 or more left, or 3 per card with 10 or more left" in drawn
     assert "It doubles for each 2 held" in drawn
     assert "It doubles for 10 or more cards, for each 2 held" in Rules(scoring="taiwan")._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "hand", "paid"),
+    [
+        ({}, "2D 2S 5H", 12),
+        ({}, "4D 5H", 2),
+        ({"scoring": "taiwan"}, "2D 2S 5H", 12),
+        ({"scoring": "mainland"}, "2D 2S 4D 5H 6C 7C 9S JS", 8 * 2 * 2 * 4),
+        ({"scoring": "pagat", "penalty_steps": {2: 5}}, "2C 5H", 20),
+    ],
+)
+def test_twos_double_on_top_of_any_scoring_that_counts_cards(options, hand, paid):
+    game = Game(Rules(players=2, twos_double=True, **options), hands=["3D", hand])
+    game.play("3D")
+    assert game.scores == (paid, -paid)
+
+
+@pytest.mark.parametrize("scoring", ["win", "places"])
+def test_twos_cannot_double_what_counts_no_cards(scoring):
+    with pytest.raises(RulesError, match="twos_double needs a scoring that counts the cards"):
+        Rules(scoring=scoring, twos_double=True)

@@ -97,7 +97,8 @@ def test_a_wrong_mix_is_refused(settings, cause):
 def test_random_house_rules_vary_every_option_that_changes_play():
     rng = np.random.default_rng(0)
     drawn = [random_rules(rng) for _ in range(200)]
-    assert all(len({getattr(rules, option) for rules in drawn}) > 1 for option in Rules.model_fields)
+    fixed = [option for option in Rules.model_fields if len({getattr(rules, option) for rules in drawn}) == 1]
+    assert fixed == ["twos_double"]  # Drawing it would change what every seeded run trains on.
 
 
 def test_free_leads_let_any_card_open():

@@ -26,8 +26,9 @@ class _Phrases:
     """A rule set's pieces of JSON, each spelled once: joining them is far quicker than encoding every request."""
 
     def __init__(self, book: Playbook) -> None:
-        # Version 1 of the protocol sends `penalty_steps` only if there are any.
-        self.rules = json.dumps({name: value for name, value in book.rules.options().items() if value != {}})
+        # Version 1 of the protocol sends the options that are newer than itself only if they are used.
+        unused = [name for name in ("penalty_steps", "twos_double") if not getattr(book.rules, name)]
+        self.rules = json.dumps({name: value for name, value in book.rules.options().items() if name not in unused})
         self.play = cache(lambda action: _DRAGON if action == book.dragon else f'"{book.play(action, 0)}"')
         self.turn = cache(lambda code: f"[{code & 3}, {self.play(code >> 2)}]")
 
