@@ -6,6 +6,7 @@ from bigtwo_env.aec import env
 from bigtwo_env.batch import Batch
 from bigtwo_env.errors import BigTwoError, IllegalPlay, NotationError, RulesError
 from bigtwo_env.game import Game
+from bigtwo_env.match import Match
 from bigtwo_env.notation import Play
 from bigtwo_env.reading.records import read_records, replay, write_records
 from bigtwo_env.rules import Rules
@@ -17,6 +18,7 @@ __all__ = [
     "BigTwoError",
     "Game",
     "IllegalPlay",
+    "Match",
     "NotationError",
     "Play",
     "Rules",

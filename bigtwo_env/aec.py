@@ -2,7 +2,8 @@
 
 import copy
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,34 +16,53 @@ from bigtwo_env.display.render import RENDER_METADATA, read_render_mode, render
 from bigtwo_env.engine.observation import STATE_SIZE
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game
+from bigtwo_env.match import Match
 from bigtwo_env.rules import Rules, RulesLike
 from bigtwo_env.rules.playbook import playbook
 from bigtwo_env.support.threads import Guarded
 from bigtwo_env.support.validation import whole_number
 
 _NO_PICKS = np.zeros(1, np.int64)
+_NewMatch = Callable[[int | None], Match]  # From a seed.
 _OPTIONS = ("hands", "shown", "leader", "seat", "reset_mask")  # The last two are those of Gymnasium environments.
 
 
 def env(
-    rules: RulesLike = "standard", actions: str = "plays", illegal: str = "raise", render_mode: str | None = None
+    rules: RulesLike = "standard",
+    actions: str = "plays",
+    illegal: str = "raise",
+    render_mode: str | None = None,
+    *,
+    deals: int | None = None,
+    target: int | None = None,
+    winner_leads: bool = False,
+    tally: str = "scores",
 ) -> "BigTwoAEC":
-    """Big Two for PettingZoo. It checks its own actions, so it needs no wrapper."""
-    return BigTwoAEC(rules, actions, illegal, render_mode)
+    """Big Two for PettingZoo. It needs no wrapper. With `deals` or `target`, an episode is a `Match`."""
+    rules = Rules.load(rules)
+    new_match = partial(Match, rules, deals=deals, target=target, winner_leads=winner_leads, tally=tally)
+    has_end = deals is not None or target is not None
+    if not has_end and (winner_leads or tally != "scores"):
+        raise BigTwoError("winner_leads and tally are for a match, which needs an end: give deals or target too")
+    return BigTwoAEC(rules, actions, illegal, render_mode, new_match if has_end else None)
 
 
 class BigTwoAEC(Guarded, pettingzoo.AECEnv):
-    """An episode is one deal, and `game` is that deal. docs/environment.md is the manual."""
+    """An episode is one deal, or a `match`. `game` is the deal in play. docs/environment.md is the manual."""
 
     metadata: ClassVar[dict[str, Any]] = {"name": "bigtwo_v0", **RENDER_METADATA, "is_parallelizable": False}
-    # Pickles of the first release lack these two.
+    # Older pickles lack these.
+    match: Match | None = None
+    _new_match: _NewMatch | None = None
     _warned = False
     _listed_for: tuple[object, ...] | None = None
 
-    def __init__(self, rules: RulesLike, actions: str, illegal: str, render_mode: str | None) -> None:
+    def __init__(
+        self, rules: RulesLike, actions: str, illegal: str, render_mode: str | None, new_match: _NewMatch | None = None
+    ) -> None:
         Guarded.__init__(self)
         pettingzoo.AECEnv.__init__(self)
-        self.rules = Rules.load(rules)
+        self.rules, self._new_match = Rules.load(rules), new_match
         self.render_mode = read_render_mode(render_mode)
         self._encoding = encoding(actions, playbook(self.rules))
         self._forfeits = forfeits(illegal)
@@ -51,11 +71,16 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         self.action_spaces = {agent: self._encoding.action_space() for agent in self.possible_agents}
         self.state_space = self._encoding.observation_space(STATE_SIZE)
         self._seeds = np.random.default_rng()
-        self._begin(Game(self.rules))
+        self._begin(Game(self.rules), None)
 
     def __copy__(self) -> "BigTwoAEC":
         """A copy that shared its deal would be of no use."""
         return copy.deepcopy(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.match:  # Each attribute was copied apart from the others.
+            self.match.game = self.game
 
     def observation_space(self, agent: str) -> Dict:
         return self.observation_spaces[agent]
@@ -69,7 +94,7 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         with self.lock:
             seeds = copy.deepcopy(self._seeds) if seed is None else np.random.default_rng(whole_number(seed, "seed"))
             seed = int(seeds.integers(1 << 63)) if seed is None else seed
-            self._begin(Game(self.rules, seed, **{key: options.get(key) for key in ("hands", "shown", "leader")}))
+            self._begin(Game(self.rules, seed, **{key: options.get(key) for key in ("hands", "shown", "leader")}), seed)
             self._seeds = seeds
             self._show()
 
@@ -82,7 +107,8 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
                 mask[self._options.actions] = 1
                 picked = self._picked
             seen = self.game.raw.observe(FIRST_ROW, np.array([seat]))
-            return {"observation": self._encoding.with_picks(seen, picked)[0], "action_mask": mask}
+            standings = {"totals": np.roll(np.array(self.match.totals, np.float32), -seat)} if self.match else {}
+            return {"observation": self._encoding.with_picks(seen, picked)[0], "action_mask": mask, **standings}
 
     def state(self) -> np.ndarray:
         """What the seat to move (or that moved last) knows, then the other hands, then any picks."""
@@ -106,7 +132,10 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
 
     def _observation_space(self) -> Dict:
         mask = Box(0, 1, (self._encoding.n_actions,), np.int8)
-        return Dict(observation=self._encoding.observation_space(), action_mask=mask)
+        spaces: dict[str, Any] = {"observation": self._encoding.observation_space(), "action_mask": mask}
+        if self._new_match:
+            spaces["totals"] = Box(-np.inf, np.inf, (self.rules.players,), np.float32)
+        return Dict(**spaces)
 
     def _seat_of(self, agent: str) -> int:
         try:
@@ -114,7 +143,10 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
         except ValueError:
             raise BigTwoError(f"{quoted(agent)} is not one of {', '.join(self.possible_agents)}") from None
 
-    def _begin(self, game: Game) -> None:
+    def _begin(self, game: Game, seed: int | None) -> None:
+        if self._new_match:
+            self.match = self._new_match(seed)
+            self.match.game = game
         self.game = game
         self.agents = list(self.possible_agents)
         self.rewards = dict.fromkeys(self.agents, 0.0)
@@ -148,7 +180,12 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             raise BigTwoError("env.game has changed outside step(): call reset(), and play only on env.game.copy()")
         play = self._outcome(action)
         if play == REFUSED:
-            self._refuse(action)
+            self._check_forfeit(action)
+        if self.match:  # Otherwise no reward comes before the end.
+            self._cumulative_rewards[self.agent_selection], self.infos[self.agent_selection] = 0.0, {}
+            self._clear_rewards()
+        if play == REFUSED:
+            self._forfeit()
         elif play == PICKING:
             self._picked |= 1 << int(action)
             self._list_options()
@@ -163,22 +200,32 @@ class BigTwoAEC(Guarded, pettingzoo.AECEnv):
             return REFUSED
         return int(self._options.plays[place])
 
-    def _refuse(self, action: Any) -> None:
+    def _check_forfeit(self, action: Any) -> None:
         if not self._forfeits:
             raise IllegalPlay(self._encoding.refusal(action, self.game, int(self._picked[0]), self._options.actions))
         if not self._warned:
             warn_of_forfeit()
             self._warned = True
+
+    def _forfeit(self) -> None:
         self._picked, self._forfeited = _NO_PICKS.copy(), True
         self.infos[self.agent_selection] = {"forfeit": True}
+        if self.match:
+            self.match.forfeit()
         self._end(self.game.raw.forfeit_scores()[0].tolist())
 
     def _end(self, scores: Sequence[int]) -> None:
-        """A deal's only rewards come here, so there are none to clear or add up."""
+        match = self.match
+        if match and match.tally == "penalties":
+            scores = [-penalty for penalty in match.points(scores)]
         self.rewards = dict(zip(self.agents, map(float, scores), strict=True))
-        self._cumulative_rewards = dict(self.rewards)
-        self.terminations = dict.fromkeys(self.agents, True)
-        self._over = True
+        self._accumulate_rewards()
+        if match and not match.over:
+            match.next_deal()
+            self.game, self._forfeited = match.game, False
+            self._pass_turn()
+        else:
+            self.terminations, self._over = dict.fromkeys(self.agents, True), True
 
     def _retire(self, action: Any) -> None:
         if not self.agents:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bigtwo_cli.main import main
-from bigtwo_env import Game, read_records, replay
+from bigtwo_env import Game, Match, read_records, replay
 
 HAND = "4C 5D 5H 7S 8D 9C TD JH QS KD KH AC 2S"
 LEADS = next(seed for seed in range(99) if Game(seed=seed).turn == 0)
@@ -135,13 +135,27 @@ def test_a_match_ends_when_a_total_reaches_the_target(match):
     *earlier, last = map(max, zip(*totals, strict=True))
     assert max(earlier) < 30 <= last
     assert f"Winner, with +{last}" in shown
-    assert not any("leader" in record for record in records)
+    assert not any(record["leader"] is not None for record in records)
+
+
+def test_the_table_keeps_the_sheet_of_penalties_of_the_same_match_in_python(match):
+    shown, records = match("--tally", "penalties", "--target", "25", "--winner-leads")
+    same = Match(seed=LEADS, target=25, winner_leads=True, tally="penalties")
+    for record in records:
+        if same.game.over:
+            same.next_deal()
+        for play in record["plays"]:
+            same.game.play(play)
+        assert same.game.record()["hands"] == record["hands"]
+    assert len(records) > 1
+    assert same.over
+    assert f"with {min(same.totals)}: " in shown
 
 
 @pytest.mark.parametrize("flag", ["--deals", "--target"])
 def test_a_match_that_could_not_begin_is_refused(flag, capsys):
     assert main(["play", flag, "0", "--record", "mine"]) == 2
-    assert f"{flag} must be a whole number of 1 or more" in capsys.readouterr().err
+    assert f"{flag[2:]} must be a whole number of 1 or more" in capsys.readouterr().err
     assert not Path("mine").exists()
 
 

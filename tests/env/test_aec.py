@@ -349,3 +349,49 @@ def test_pillow_and_torch_wait_until_they_are_needed():
         "print([name for name in ('PIL', 'torch', 'pygame') if name in sys.modules])"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+MATCHES = [{"deals": 3}, {"target": 40, "tally": "penalties", "winner_leads": True, "actions": "cards"}]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")  # PettingZoo's remarks on every observation that is a dict.
+@pytest.mark.parametrize("terms", MATCHES, ids=str)
+def test_a_match_passes_the_tests_of_pettingzoo(terms):
+    api_test(bigtwo_env.env("pagat", **terms), num_cycles=300)
+    seed_test(lambda: bigtwo_env.env("pagat", **terms), num_cycles=300)
+    render_test(lambda render_mode=None: bigtwo_env.env("pagat", render_mode=render_mode, **terms))
+
+
+@pytest.mark.parametrize(("tally", "sign"), [("scores", 1), ("penalties", -1)])
+def test_an_episode_is_the_match_of_its_seed_and_its_rewards_add_up_to_the_totals(tally, sign):
+    terms = {"deals": 4, "winner_leads": True, "tally": tally}
+    env, match, earned = bigtwo_env.env("pagat", **terms), bigtwo_env.Match("pagat", 7, **terms), [0] * 4
+    env.reset(seed=7)
+    while env.agents:
+        observation, reward, terminated, _, _ = env.last()
+        seat = env.possible_agents.index(env.agent_selection)
+        earned[seat] += reward
+        assert observation["totals"].tolist() == [*match.totals[seat:], *match.totals[:seat]]
+        assert (terminated, env.game.record()) == (match.over, match.game.record())
+        env.step(None if terminated else np.flatnonzero(observation["action_mask"])[-1])
+        if not terminated:
+            match.game.play(match.game.legal_plays()[-1])
+            if match.game.over and not match.over:
+                match.next_deal()
+                env = pickle.loads(pickle.dumps(env))
+    assert (match.number, earned) == (4, [sign * total for total in match.totals])
+
+
+def test_a_forfeit_ends_only_one_deal_of_a_match():
+    env = dealt(illegal="forfeit", deals=2, winner_leads=True, tally="penalties")
+    env.step(-1)
+    assert (list(env.rewards.values()), env.match.totals) == ([-39, 0, 0, 0], (39, 0, 0, 0))
+    assert (env.infos["player_0"], env.game.view(0).leader, env.last()[2]) == ({"forfeit": True}, None, False)
+    env.step(-1)
+    assert (env.last()[2], sum(env.match.totals)) == (True, 78)
+
+
+@pytest.mark.parametrize("terms", [{"winner_leads": True}, {"tally": "penalties"}, {"deals": 0}])
+def test_a_match_without_an_end_is_refused(terms):
+    with pytest.raises(BigTwoError, match="deals"):
+        bigtwo_env.env(**terms)

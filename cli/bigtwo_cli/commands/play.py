@@ -10,10 +10,9 @@ from pathlib import Path
 import tyro
 
 from bigtwo_agents.loading import loaded
-from bigtwo_cli.flags.match import Terms
 from bigtwo_cli.flags.numbers import OptionalWhole
-from bigtwo_cli.terminal.match import Match
-from bigtwo_env import BigTwoError, Rules, write_records
+from bigtwo_cli.terminal.table import Table
+from bigtwo_env import BigTwoError, Match, Rules, write_records
 from bigtwo_env.errors import printable
 
 
@@ -37,6 +36,8 @@ class Options:
     """The match ends after this many deals."""
     target: OptionalWhole = None
     """The match ends once a seat's total reaches this many points."""
+    tally: str = "scores"
+    """What the totals add up: scores, of which the highest wins, or penalties, of which the lowest wins."""
 
 
 def run(args: list[str]) -> None:
@@ -45,10 +46,12 @@ def run(args: list[str]) -> None:
     others = options.against * (rules.players - 1) if len(options.against) == 1 else options.against
     if len(others) != rules.players - 1:
         raise BigTwoError(f"--against takes one agent, or one for each of the {rules.players - 1} other seats")
-    terms = Terms(options.winner_leads, options.deals, options.target)
+    match = Match(
+        rules, seed, deals=options.deals, target=options.target, winner_leads=options.winner_leads, tally=options.tally
+    )
     path = (options.record or Path(time.strftime("bigtwo-%Y%m%d-%H%M%S.jsonl"))).expanduser()
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")  # A line in another encoding is then refused like any other mistake.
     with loaded([options.hints, *others], rules, seed) as (adviser, *opponents):
-        count = write_records(path, Match(rules, opponents, adviser, terms).deals(seed))
+        count = write_records(path, Table(match, opponents, adviser).deals())
     print(f"Saved {count} deal{'s' * (count != 1)} in {printable(str(path), 1000)}; try `bigtwo review` on it.")

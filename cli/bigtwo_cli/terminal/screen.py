@@ -7,11 +7,12 @@ from rich.text import Text
 
 from bigtwo_agents import Advice
 from bigtwo_cli.text.advice import ADVICE_KEY, advice_notes
-from bigtwo_env import Game, Play, View
+from bigtwo_env import Match, Play, View
 from bigtwo_env.errors import printable
 from bigtwo_env.notation.markup import face
 
 _MOST_LISTED = 60
+_SIGNS = {"scores": "+", "penalties": ""}
 
 
 class Screen:
@@ -23,9 +24,9 @@ class Screen:
     def say(self, *parts: str | Text) -> None:
         self._console.print(Text.assemble(*parts))
 
-    def beginning(self, number: int, deals: int | None, leader: int | None) -> None:
-        self._console.rule(Text(f"Deal {number}" + (f" of {deals}" if deals else "")))
-        if leader is not None:
+    def beginning(self, match: Match) -> None:
+        self._console.rule(Text(f"Deal {match.number}" + (f" of {match.deals}" if match.deals else "")))
+        if (leader := match.game.view(0).leader) is not None:
             self.say(f"The last winner leads, with any play: {self._labels[leader]}.")
 
     def refusal(self, reason: str) -> None:
@@ -52,15 +53,16 @@ class Screen:
         for advice in ranked:
             self.say(f"  {advice.probability:4.0%}  ", self._play(advice.play), advice_notes(advice))
 
-    def ending(self, game: Game, totals: Sequence[int]) -> None:
+    def ending(self, match: Match) -> None:
         self.say("\n", " " * (self._width + 4), Text("deal  total  left", "bold"))
-        for seat, (score, total) in enumerate(zip(game.scores or (), totals, strict=True)):
-            self.say(self._label(seat), f"{score:+4}  {total:+5}  ", self._cards(game.view(seat).hand))
+        sign = _SIGNS[match.tally]
+        for seat, (points, total) in enumerate(zip(match.points(match.scores or ()), match.totals, strict=True)):
+            self.say(self._label(seat), f"{points:{sign}4}  {total:{sign}5}  ", self._cards(match.game.view(seat).hand))
 
-    def outcome(self, totals: Sequence[int]) -> None:
-        winners = [label for label, total in zip(self._labels, totals, strict=True) if total == max(totals)]
+    def outcome(self, match: Match) -> None:
+        winners, total = [self._labels[seat] for seat in match.winners], match.totals[match.winners[0]]
         title = "Winner" if len(winners) == 1 else "Joint winners"
-        self.say(f"\nThe match is over. {title}, with {max(totals):+}: {' and '.join(winners)}.")
+        self.say(f"\nThe match is over. {title}, with {total:{_SIGNS[match.tally]}}: {' and '.join(winners)}.")
 
     def _standing(self, view: View, seat: int, is_next: bool) -> Text:
         marks = {"next": is_next, "passed": view.locked[seat], "one card!": view.counts[seat] == 1}

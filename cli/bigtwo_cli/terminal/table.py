@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import count
 
 from bigtwo_agents import Agent
 from bigtwo_agents.coaching.advice import rank_plays
-from bigtwo_cli.flags.match import Terms
 from bigtwo_cli.terminal.screen import Screen
 from bigtwo_cli.terminal.typed import meant_play
-from bigtwo_env import BigTwoError, Game, Rules
+from bigtwo_env import BigTwoError, Game, Match
 from bigtwo_env.game import Record
 from bigtwo_env.support.validation import find_name
 
@@ -21,19 +19,20 @@ _WORDS = ("hint", "plays", "undo", "help", "?", "quit", "exit", "q")
 _HELP = "Type cards (3D 3H, 3d3h, ♦3 ♥3, or just 33) or pass. Also: hint, plays, undo, help, quit."
 
 
-class Match:
-    def __init__(self, rules: Rules, opponents: Sequence[Agent], adviser: Agent, terms: Terms) -> None:
-        self._rules, self._opponents, self._adviser, self._terms = rules, opponents, adviser, terms
+class Table:
+    def __init__(self, match: Match, opponents: Sequence[Agent], adviser: Agent) -> None:
+        self._match, self._opponents, self._adviser = match, opponents, adviser
         self._names = ["you", *(agent.name for agent in opponents)]
-        self._screen, self._totals = Screen(self._names), [0] * rules.players
+        self._screen = Screen(self._names)
 
-    def deals(self, seed: int) -> Iterator[Record]:
+    @property
+    def _game(self) -> Game:
+        return self._match.game
+
+    def deals(self) -> Iterator[Record]:
         """Each deal as it ends; also the one in hand, if the person leaves or an agent fails."""
-        self._screen.say(f"Big Two, {self._rules} rules. {_HELP}")
-        leader = None
-        for number in count(1):
-            self._game, self._earlier = Game(self._rules, seed + number - 1, leader=leader), list[Game]()
-            self._screen.beginning(number, self._terms.deals, leader)
+        self._screen.say(f"Big Two, {self._match.rules} rules. {_HELP}")
+        while True:
             try:
                 self._play_deal()
             except (EOFError, KeyboardInterrupt):
@@ -44,17 +43,19 @@ class Match:
                 yield self._record()
                 raise
             yield self._record()
-            if self._terms.are_met(number, self._totals):
-                self._screen.outcome(self._totals)
+            if self._match.over:
+                self._screen.outcome(self._match)
                 return
             if not self._again():
                 return
-            leader = self._terms.next_leader(self._game.scores or ())
+            self._match.next_deal()
 
     def _record(self) -> Record:
         return self._game.record() | {"agents": self._names}
 
     def _play_deal(self) -> None:
+        self._earlier: list[Game] = []
+        self._screen.beginning(self._match)
         while (seat := self._game.turn) is not None:
             if seat != YOU:
                 self._take_turn(str(self._opponents[seat - 1].choose(self._game.view(seat))))
@@ -62,8 +63,7 @@ class Match:
                 self._take_turn("pass", "you have no answer")
             else:
                 self._ask()
-        self._totals = [total + score for total, score in zip(self._totals, self._game.scores or (), strict=True)]
-        self._screen.ending(self._game, self._totals)
+        self._screen.ending(self._match)
 
     def _take_turn(self, play: str, note: str = "") -> None:
         self._game.play(play)
@@ -89,7 +89,7 @@ class Match:
                 case "hint":
                     self._screen.hints(self._adviser.name, rank_plays(self._adviser, view)[:3])
                 case "undo" if self._earlier:
-                    self._game = self._earlier.pop()
+                    self._match.game = self._earlier.pop()
                     return
                 case "undo":
                     self._screen.say("There is nothing to undo in this deal.")
