@@ -9,6 +9,7 @@ from bigtwo_agents.champion.guesses import Guesser, belief_of
 from bigtwo_agents.champion.race import race
 from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
+from bigtwo_agents.coaching.reasons import Reasons
 from bigtwo_agents.neural.dense import Layers
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.scales import score_scale
@@ -35,6 +36,8 @@ class Finding(NamedTuple):
     loss: float
     ci95: float
     grade: Grade
+    reasons: tuple[str, ...]
+    best_reasons: tuple[str, ...]
 
 
 def judge(policy: Policy, views: Views, made: Sequence[int], workers: int) -> list[Finding]:
@@ -60,7 +63,9 @@ def _search(policy: Policy, belief: Layers | None, view: Views, made: int) -> Se
     best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
     loss = float(gains[best].mean())
     ci95 = max(float(gain.mean()) + half_width(gain) for gain in gains) - loss  # Any of them may truly be the best.
-    return Finding(int(tried[running[best]]), liked[0], float(scores[0].mean()), loss, ci95, grade)
+    action, reasons = int(tried[running[best]]), Reasons(view[0])
+    told = reasons.of(view[0].play_of(made)), tuple(map(str, reasons.merits(view[0].play_of(action))))
+    return Finding(action, liked[0], float(scores[0].mean()), loss, ci95, grade, *told)
 
 
 def _half_widths(gains: np.ndarray) -> np.ndarray:

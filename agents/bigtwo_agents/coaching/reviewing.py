@@ -9,7 +9,6 @@ from typing import NamedTuple, cast
 
 from bigtwo_agents.coaching.judge import Finding, judge
 from bigtwo_agents.coaching.outcome import Choice, Review, ReviewedDeal, ReviewedSeat
-from bigtwo_agents.coaching.reasons import Reasons
 from bigtwo_agents.jobs.progress import watched
 from bigtwo_agents.loading import Spec, load
 from bigtwo_agents.neural.luck import luck_of, shipped_judge
@@ -105,7 +104,7 @@ def _choices_in(reading: Reading) -> Iterator[_Turn]:
 
 
 def _choice(deal: LoggedDeal, turn: _Turn, found: Finding) -> Choice:
-    view, reasons = turn.view, Reasons(turn.view)
+    view = turn.view
     best = view.play_of(found.best)
     return Choice(
         line=deal.line,
@@ -120,8 +119,8 @@ def _choice(deal: LoggedDeal, turn: _Turn, found: Finding) -> Choice:
         grade=found.grade,
         expected=found.expected,
         agrees=view.play_of(found.liked) == turn.play,
-        reasons=reasons.of(turn.play),
-        best_reasons=tuple(map(str, reasons.merits(best))),
+        reasons=found.reasons,
+        best_reasons=found.best_reasons,
     )
 
 
