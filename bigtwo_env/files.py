@@ -73,7 +73,7 @@ def read_toml(path: PathLike) -> dict[str, Any]:
     if len(text) > LONGEST_TOML:
         raise BigTwoError(f"{path} is longer than the limit of {LONGEST_TOML:,} characters")
     if not text.strip():
-        raise BigTwoError(f"{path} is empty")
+        raise BigTwoError(f"{path} is empty: write its settings into it, or name another file")
     if deep := _DEEP_KEY.search(text):
         raise BigTwoError(f"{path} has a line with more than 199 dots, which is the limit: {quoted(deep[0])}")
     with located(path):

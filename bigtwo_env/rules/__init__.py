@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from bigtwo_env.errors import BigTwoError, RulesError, quoted
+from bigtwo_env.errors import BigTwoError, RulesError, printable, quoted
 from bigtwo_env.files import PathLike, read_toml
 from bigtwo_env.notation import Cards
 from bigtwo_env.notation.markup import sections_html
@@ -24,6 +24,8 @@ RUN_CONFIG = "config.toml"
 class Rules(RuleOptions):
     """The rules of a table, as an immutable value. The options combine freely, and docs/rules.md explains each."""
 
+    __slots__ = ("_file",)  # The name that was typed. It is no part of the value, so no copy or pickle has it.
+
     @classmethod
     def load(cls, source: "RulesLike") -> "Rules":
         """Rules from a preset's name, a TOML file, a run, or a mapping whose `base` names a preset."""
@@ -35,7 +37,9 @@ class Rules(RuleOptions):
         if preset := find_name(source, PRESETS):
             return _preset(preset)
         if isinstance(source, os.PathLike) or (isinstance(source, str) and _names_a_file(source)):
-            return cls._from_file(source)
+            rules = cls._from_file(source).model_copy()  # A config may give a preset, which everyone shares.
+            object.__setattr__(rules, "_file", os.fspath(source))
+            return rules
         raise RulesError(f"unknown preset {quoted(source)}; {suggestion(source, PRESETS)}")
 
     def kind(self, cards: Cards) -> str | None:
@@ -53,16 +57,25 @@ class Rules(RuleOptions):
         return self.model_dump(mode="json")
 
     def __repr__(self) -> str:
-        changed = differences(self) | {"hand_size": self.hand_size}
-        if self.hand_size == usual_hand_size(self.players):
-            del changed["hand_size"]
-        return f"Rules({', '.join(f'{name}={value!r}' for name, value in changed.items())})"
+        return f"Rules({', '.join(f'{name}={value!r}' for name, value in self._unusual().items())})"
 
     def _repr_html_(self) -> str:
         return sections_html(explain(self))
 
     def __str__(self) -> str:
-        return next((name for name in PRESETS if _preset(name) == self), repr(self))
+        """For headings: the preset's name, or else that of the file, or else the unusual options."""
+        if preset := next((name for name in PRESETS if _preset(name) == self), None):
+            return preset
+        if (file := getattr(self, "_file", None)) and not find_name(file, PRESETS):
+            return printable(file)
+        words = (f"{name}={_in_words(value)}" for name, value in self._unusual().items())
+        return f"house ({', '.join(words)})"
+
+    def _unusual(self) -> dict[str, Any]:
+        changed = differences(self) | {"hand_size": self.hand_size}
+        if self.hand_size == usual_hand_size(self.players):
+            del changed["hand_size"]
+        return changed
 
     @classmethod
     def _from_mapping(cls, source: Mapping[str, Any]) -> "Rules":
@@ -109,6 +122,12 @@ def differences(rules: Rules, base: Rules | None = None) -> dict[str, Any]:
     """The options in which `rules` depart from `base`, or from the defaults."""
     usual = base or _preset("standard")
     return {name: value for name, value in rules if value != getattr(usual, name)}
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, tuple):
+        return " ".join(value) or "none"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 @cache

@@ -208,3 +208,17 @@ def test_the_manual_names_every_option_value_and_preset():
     values = [value for values in [*CHOICES.values(), STRAIGHTS] for value in values if isinstance(value, str)]
     assert [name for name in [*Rules().options(), *PRESETS] if f"| `{name}` |" not in manual] == []
     assert [value for value in values if f'`"{value}"`' not in manual] == []
+
+
+def test_rules_from_a_file_go_by_its_name_and_stay_the_same_value():
+    Path("house.toml").write_text("players = 3\nscoring = 'win'", encoding="utf-8")
+    rules, same = Rules.load("house.toml"), Rules(players=3, scoring="win")
+    assert (str(rules), str(same)) == ("house.toml", "house (players=3, scoring=win)")
+    assert {rules, same, pickle.loads(pickle.dumps(rules))} == {same}
+    assert "house.toml" not in f"{rules.model_copy(update={'players': 2})} {rules.options()} {rules!r}"
+
+
+def test_only_a_preset_goes_by_a_presets_name():
+    Path("taiwan").write_text("players = 3", encoding="utf-8")
+    Path("mine.toml").write_text("base = 'taiwan'", encoding="utf-8")
+    assert [str(Rules.load(Path(name))) for name in ("taiwan", "mine.toml")] == ["house (players=3)", "taiwan"]
