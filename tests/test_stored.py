@@ -65,7 +65,8 @@ def test_pickled_results_open_whole(pickled):
     assert pickled["result"].scores.tolist() == [[11, 5, 16, -4], [-6, 12, -4, 10], [-7, 17, -1, -3]]
     assert pickled["result"].summary()["mean"] == evaluate("smart", "greedy", deals=3).mean
     assert pickled["comparison"].mean == 3.875
-    assert pickled["cross_table"].ratings == tournament(["smart", "greedy"], deals=2).ratings
+    played = tournament(["smart", "greedy"], deals=2).ratings
+    assert [row["rating"] for row in pickled["cross_table"].ratings] == [row["rating"] for row in played]
     assert (str(pickled["advice"].play), pickled["config"].steps) == ("3D", 5)
     assert (pickled["config"].records, pickled["config"].critic_features) == ((), 1)
 

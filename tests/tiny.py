@@ -1,5 +1,7 @@
 """Runs small enough for tests."""
 
+from pathlib import Path
+
 from safetensors.numpy import load_file
 
 from bigtwo_train import Config
@@ -13,7 +15,7 @@ TINY = {
     "play_width": 8,
     "against": ["greedy"],
     "evaluations": 2,
-    "eval_deals": 4,
+    "eval_deals": 10,
     "final_deals": 0,
 }
 
@@ -30,9 +32,14 @@ def flags(**changes):
 
 
 def weights(folder):
-    return {name: array.tobytes() for name, array in load_file(f"{folder}/policy.safetensors").items()}
+    arrays = load_file(f"{folder}/policy.safetensors")
+    return {name: array.tobytes() for name, array in arrays.items() if not name.startswith("probe.")}
 
 
 def untimed(run):
     timed = ("seconds", "time/", "charts/steps_per_second")
     return [{name: value for name, value in row.items() if not name.startswith(timed)} for row in run.metrics]
+
+
+def contents(folder="run"):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock"}

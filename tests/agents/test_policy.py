@@ -126,7 +126,7 @@ def test_the_champions_expected_scores_come_true(spec):
         (lambda data: b"", "damaged"),
         (lambda data: data[: len(data) // 2], "damaged"),
         (lambda data: data[:-4] + b"\xff\xff\xff\x7f", "checksum"),
-        (lambda data: data.replace(b'"format":"1"', b'"format":"3"'), "format '3'"),
+        (lambda data: data.replace(b'"format":"1"', b'"format":"4"'), "format '4'"),
         (lambda data: safetensors.numpy.save({"weights": np.zeros(3)}), "not a bigtwo policy"),
     ],
 )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from bigtwo_train import PPO, Config
+from bigtwo_train import PPO, Config, Learner
 from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.kernels.muon import orthogonalised, orthogonaliser
 from bigtwo_train.optimiser import Optimiser
@@ -28,10 +28,38 @@ def test_the_compiled_gradient_is_that_of_the_loss(changes):
     trainer.learn(lessons, 0.3)  # So that the policy has moved, and some ratios are clipped.
     reference, weights = PPO(trainer.config, learner.network, learner.critic), list(learner.parameters())
     assert learner.has_compiled_gradient and not reference.has_compiled_gradient
-    for minibatch in lessons[0].minibatches:
+    for minibatch in next(iter(lessons.values())).minibatches:
         (ours, figures), (theirs, expected) = (one.gradient(minibatch, 0.3, weights) for one in (learner, reference))
         assert (ours - theirs).norm() < 2e-3 * theirs.norm()
         assert figures == pytest.approx({name: float(figure) for name, figure in expected.items()}, abs=1e-4)
+
+
+class WithTerms(PPO):
+    def __init__(self, config, network, critic):
+        super().__init__(config, network, critic)
+        self.head = torch.nn.Linear(config.width, 1)
+
+    def extra_losses(self, minibatch, log_probs, progress):
+        guesses = self.head(self.network.trunk(minibatch.decisions.seats))
+        return {"plays": log_probs.sin().sum() / 100, "head": guesses.square().sum() / 100}
+
+
+@pytest.mark.parametrize("critic", [None, lambda inputs: torch.nn.Linear(inputs, 4)])
+@pytest.mark.parametrize(
+    "changes", [{"least_chance": 0.2, "minibatches_per_step": 3}, {"opponents": ["smart"], "num_envs": 2}]
+)
+def test_extra_terms_and_an_own_critic_get_the_gradient_that_torch_gives(changes, critic):
+    trainer = Trainer(tiny(threads=1, **changes), Code(method=WithTerms, critic=critic), Ranks())
+    learner, (experience,) = trainer.learner, trainer.gather().values()
+    weights = list(learner.parameters())
+    assert learner.has_compiled_gradient
+    for minibatch in experience.minibatches:
+        ours, figures = learner.gradient(minibatch, 0.3, weights)
+        theirs, expected = Learner.gradient(learner, minibatch, 0.3, weights)
+        assert (ours - theirs).norm() < 2e-3 * theirs.norm()
+        assert {name: float(figures[name]) for name in expected} == pytest.approx(
+            {name: float(figure) for name, figure in expected.items()}, abs=1e-4
+        )
 
 
 @pytest.mark.parametrize("shape", [(96, 174), (64, 50), (9, 9), (33, 70)])

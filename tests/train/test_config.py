@@ -81,20 +81,20 @@ def test_a_mistake_on_the_command_line_is_named_and_writes_nothing(args, cause, 
 
 
 def test_the_command_trains_reports_and_leaves_a_config_that_repeats_the_run(capsys):
-    assert main(["train", *flags(final_deals=10), "--out", "<b>run"]) == 0
+    assert main(["train", *flags(final_deals=10), "--out", "&b run"]) == 0
     printed = capsys.readouterr()
     assert "per game" in printed.out
     assert "left" in printed.err
     assert "against greedy" in printed.err
-    report = Path("<b>run/report.html").read_text(encoding="utf-8")
-    assert "&lt;b&gt;run" in report
-    assert "<b>" not in report
+    report = Path("&b run/report.html").read_text(encoding="utf-8")
+    assert "&amp;b run" in report
+    assert "&b run" not in report
     assert report.count("<img") == 2
-    last = Run("<b>run").metrics[-1]
+    last = Run("&b run").metrics[-1]
     losses = ["policy_loss", "value_loss", "entropy", "approx_kl", "clip_fraction", "explained_variance"]
     assert {"score/greedy", "ci95/greedy", "time/networks", *(f"losses/{name}" for name in losses)} <= set(last)
-    assert main(["train", "<b>run/config.toml", "--out", "again"]) == 0
-    assert weights("again") == weights("<b>run")
+    assert main(["train", "&b run/config.toml", "--out", "again"]) == 0
+    assert weights("again") == weights("&b run")
 
 
 def test_an_agent_that_runs_code_must_be_given_again_to_resume(capsys):

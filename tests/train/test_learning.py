@@ -5,23 +5,21 @@ import pytest
 import torch
 
 from bigtwo_agents import evaluate, load
-from bigtwo_agents.features.critic_v1 import DEAL_SIZE
-from bigtwo_agents.features.encoders import encoding_by
 from bigtwo_agents.features.policy_v1 import PLAY_SIZE, SEAT_SIZE, describe
 from bigtwo_agents.neural.files import under
 from bigtwo_agents.neural.policy import Policy
-from bigtwo_agents.neural.scales import score_scale
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import weights_of
 from bigtwo_env import Batch, BigTwoError
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train import Config, Decisions, Run, resume, train
+from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.learners.advantages import advantages, from_mover
 from bigtwo_train.learners.dmc import final_rewards
-from bigtwo_train.learners.ppo import PPO, advantages, clipped_loss, from_mover
+from bigtwo_train.learners.ppo import PPO, clipped_loss
 from bigtwo_train.networks import PolicyNetwork, log_softmax
-from bigtwo_train.rollouts.objectives import OBJECTIVES
-from bigtwo_train.rollouts.opponents import League
-from bigtwo_train.rollouts.shards import Shard
+from bigtwo_train.own_code.parts import Code
+from bigtwo_train.trainer import Trainer
 from tiny import tiny, weights
 
 
@@ -53,31 +51,21 @@ def test_seats_turn_round_to_put_the_mover_first():
     assert from_mover(np.array([[10, 11, 12, 13]]), np.array([3])).tolist() == [[13, 10, 11, 12]]
 
 
-def shard_for(config):
-    league = League(config, lambda: load("ppo"))
-    return Shard(config, (0, 1), config.num_envs, encoding_by(None), league, OBJECTIVES["score"])
-
-
 def test_each_seat_is_credited_with_its_own_score():
-    class Highest(PPO):
-        def pick(self, decisions, rng):
-            return decisions.offsets[1:] - 1, torch.zeros(len(decisions.actions))
+    class Checking(PPO):
+        def minibatches(self, rollout):
+            batches, later = super().minibatches(rollout), np.full((64, 4), np.nan)
+            for step, batch in reversed(list(zip(rollout.steps, batches, strict=True))):
+                later = np.where(step.done[:, None], step.rewards, later)
+                for deal in np.flatnonzero(~np.isnan(later[:, 0])):
+                    found.append((np.roll(later[deal], -step.turn[deal]), batch.returns[deal].numpy()))
+            return batches
 
-    config, critic = (
-        Config(num_envs=1, threads=1, num_steps=4, gae_lambda=1, advantage_share=1),
-        torch.nn.Linear(DEAL_SIZE, 4),
-    )
-    for weight in critic.parameters():
-        torch.nn.init.zeros_(weight)
-    shard = shard_for(config)
-    shard.batch.reset(hands=[["3D 4C 4H", "5D 6C", "7D 8C 8H 9S", "2S"]])
-    with torch.no_grad():
-        minibatches = Highest(config, torch.nn.Linear(1, 1), critic).gather(shard).minibatches[:3]
-    assert [batch.step.turn[0] for batch in minibatches] == [1, 2, 3]
-    points = [(batch.returns[0] * score_scale(config.rules)).round().tolist() for batch in minibatches]
-    assert points == [[-1, -3, 6, -2], [-3, 6, -2, -1], [6, -2, -1, -3]]
-    gains = [batch.advantages[0].item() for batch in minibatches]
-    assert (gains[2] - gains[0]) / (gains[0] - gains[1]) == pytest.approx((6 + 1) / (-1 + 3))
+    found = []
+    train(tiny(steps=1, num_steps=48, gae_lambda=1), method=Checking)
+    expected, returns = map(np.array, zip(*found, strict=True))
+    assert len(found) > 1000
+    np.testing.assert_allclose(returns, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("shape", [(96, 2, 64, 2), (7, 1, 3, 1), (33, 3, 50, 4)])
@@ -170,10 +158,11 @@ def test_a_best_response_reports_what_it_gains():
 
 def test_the_league_prefers_the_past_selves_that_are_hard():
     config = tiny(opponents=["self", "league", "greedy"], opponent_weights=[2, 1, 1], league_size=2)
-    seating = shard_for(config).seating
+    seating = next(iter(Trainer(config, Code(), Ranks()).gather())).seating
+    seating.running_reward[:] = 0
     assert seating.odds().tolist() == [0.5, 0.125, 0.125, 0.25]
     for _ in range(300):
-        seating.opponent[0] = 1
+        seating.holders[0] = -1, 1, 1, 1
         seating.reseat(np.array([0]), -np.ones((1, 4)))
     odds = seating.odds()
     assert odds[2] > 5 * odds[1]

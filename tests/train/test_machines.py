@@ -8,8 +8,9 @@ import torch
 import torch.distributed as dist
 
 from bigtwo_env import BigTwoError
-from bigtwo_train import Config, train
+from bigtwo_train import PPO, Config, train
 from bigtwo_train.hardware.ranks import Ranks
+from bigtwo_train.learners.state import packed_state, unpack
 from bigtwo_train.own_code.parts import Code
 from bigtwo_train.trainer import Trainer
 from tiny import tiny
@@ -27,9 +28,18 @@ def torchrun(monkeypatch):
     for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE"):
         monkeypatch.setenv(name, "2")
     started = Mock()
-    mocks = {"init_process_group": started, "is_initialized": lambda: started.called, "destroy_process_group": Mock()}
-    for name, mock in (mocks | {"get_rank": lambda: 0, "get_world_size": lambda: 2}).items():
+    mocks = {"init_process_group": started, "is_initialized": lambda: started.called}
+    for name, mock in (
+        mocks
+        | {
+            "get_rank": lambda: 0,
+            "get_world_size": lambda: 2,
+            "get_backend_config": lambda: "gloo",
+            "broadcast_object_list": Mock(),
+        }
+    ).items():
         monkeypatch.setattr(dist, name, mock)
+    monkeypatch.setattr("atexit.register", Mock())
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
@@ -85,6 +95,28 @@ def test_on_a_gpu_one_pass_serves_all_deals_and_no_minibatch_waits_for_it(learne
     figures = trainer.learn(lessons, 0.5)
     assert len(figures) == config.num_steps
     assert all(figure.is_meta for row in figures for figure in row.values())
+
+
+def test_on_a_gpu_a_learner_knows_its_device_at_once_and_its_cpu_state_stays_on_the_cpu(monkeypatch):
+    class Keeping(PPO):
+        def __init__(self, config, network, critic):
+            super().__init__(config, network, critic)
+            self.first_device = self.device
+
+    monkeypatch.setattr("bigtwo_train.trainer.find_device", lambda name: torch.device("meta"))
+    learner = Trainer(tiny(), Code(method=Keeping), Ranks()).learner
+    learner.state["buffer"] = torch.ones(3)
+    assert learner.first_device.type == "meta"
+    assert unpack(*packed_state(learner), learner.device)["buffer"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize("words", ["DefaultCPUAllocator: not enough memory: you tried to", "MPS backend out of memory"])
+def test_each_systems_words_for_a_lack_of_memory_give_the_short_message(words):
+    def failing(*sizes):
+        raise RuntimeError(words)
+
+    with pytest.raises(BigTwoError, match="ran out of memory"):
+        train(tiny(), network=failing)
 
 
 def test_a_number_that_would_overflow_is_refused():

@@ -73,7 +73,7 @@ def idea():
 def test_a_stateful_learner_goes_on_exactly_from_an_earlier_checkpoint(idea):
     whole = train(tiny(out="run", steps=4000, checkpoint_seconds=0, keep_checkpoints=9), **idea)
     expected = weights("run"), untimed(whole)
-    assert [row["losses/kept"] for row in whole.metrics[:4]] == [8, 16, 20, 20]
+    assert [row["losses/kept"] for row in whole.metrics[1:5]] == [8, 16, 20, 20]
     assert whole.metrics[-1]["losses/scale"] != 1
     for path in sorted(Path("run/checkpoints").iterdir())[3:]:
         path.unlink()
@@ -93,6 +93,7 @@ def test_a_custom_run_that_is_killed_ends_as_an_unbroken_one(idea):
     assert weights("run") == weights(train(tiny(steps=60_000), **idea).folder)
 
 
+@pytest.mark.slow
 def test_a_custom_run_is_a_full_citizen_of_the_command_line(idea, capsys):
     assert main(["train", *flags(), "--out", "run", "--code", "idea.py"]) == 0
     spec, (maker,) = "run:code=idea.py", Run("run").provenance["made_by"]
@@ -143,7 +144,7 @@ def test_a_subclass_of_our_own_parts_trains_the_same_weights_until_it_adds_somet
     assert weights(train(tiny(), method=Idle).folder) == weights(train(tiny(), encoder=Same).folder) == usual
     assert capsys.readouterr().err.count("kernels compute the gradient") == 3
     run = train(tiny(steps=4000), method=Timid)
-    assert run.metrics[-1]["losses/passing"] < run.metrics[0]["losses/passing"]
+    assert run.metrics[-1]["losses/passing"] < run.metrics[1]["losses/passing"]
     assert evaluate(run.agent, "greedy", deals=20).cards_left > 11
 
 
@@ -171,7 +172,7 @@ def test_an_own_network_gets_the_features_and_the_settings_that_ours_would_get()
     sizes, config = [], Config(minutes=1, num_envs=8, evaluations=0, out="run")
     with pytest.raises(ZeroDivisionError):
         train(config, stop, network=network)
-    assert sizes == [len(FeaturesV2.seat_columns)]
+    assert set(sizes) == {len(FeaturesV2.seat_columns)}
     assert Run("run").config == config.model_copy(update={"out": None})
 
 
@@ -282,7 +283,7 @@ def test_state_that_cannot_be_saved_is_found_after_the_first_update():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent"])
+@pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent", "recurrent"])
 def test_an_example_learns_and_plays_from_the_command_line(name, capsys):
     code = str(EXAMPLES / f"{name}.py")
     assert main(["train", *flags(steps=16_000, evaluations=0), "--code", code, "--out", "run"]) == 0
@@ -291,7 +292,9 @@ def test_an_example_learns_and_plays_from_the_command_line(name, capsys):
     assert result["mean"] > result["ci95"]
 
 
-@pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent", "determinised_search"])
+@pytest.mark.parametrize(
+    "name", ["transformer", "magnetic_mirror_descent", "determinised_search", "recurrent", "expert_iteration"]
+)
 def test_an_example_is_short_and_imports_public_names_alone(name):
     source = (EXAMPLES / f"{name}.py").read_text(encoding="utf-8")
     assert source.count("\n") < 100

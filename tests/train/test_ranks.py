@@ -37,16 +37,19 @@ try:
     train(config, objective, network=network) if stage == "lost" else resume("run", objective, network=network)
 except BigTwoError as error:
     sys.exit(str(error))
-digest = hashlib.sha256(b"".join(weight.detach().numpy().tobytes() for weight in made[-1].parameters()))
+digest = hashlib.sha256(b"".join(weight.detach().numpy().tobytes() for weight in made[0].parameters()))
 print(json.dumps({"weights": digest.hexdigest(), "last_deals": seen[-20:]}))
 dist.destroy_process_group()
 """
 
 
+def loopback():
+    return next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
+
+
 def launch(stage):
-    loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
     options = {
-        "env": os.environ | {"GLOO_SOCKET_IFNAME": loopback},
+        "env": os.environ | {"GLOO_SOCKET_IFNAME": loopback()},
         "stdout": subprocess.PIPE,
         "stderr": subprocess.PIPE,
     }
@@ -71,5 +74,36 @@ def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
     assert first["weights"] == second["weights"]
     assert first["last_deals"] != second["last_deals"]
     rows = [json.loads(line) for line in Path("run/metrics.jsonl").read_text(encoding="utf-8").splitlines()]
-    assert [row["steps"] for row in rows] == [2 * 256 * 8 * update for update in range(1, 16)]
+    assert [row["steps"] for row in rows] == [2 * 256 * 8 * update for update in range(16)]
     assert rows[-1]["score/random"] > 7
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="its loopback interface is named as on Unix")
+def test_under_torchrun_a_second_run_a_callback_and_a_sweep_work():
+    script = """
+from bigtwo_train import Config, sweep, train
+config = Config(steps=2000, num_envs=64, num_steps=8, threads=1, against=["random"], evaluations=0, final_deals=10)
+rows = []
+train(config, callback=rows.append)
+try:
+    train(config, callback=lambda row: 1 / 0)
+except ZeroDivisionError:
+    print(len(rows), sweep(config, {"width": [8, 16]}, seeds=1, out="sweep").results[1]["mean"])
+"""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    shared = os.environ | {
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": port,
+        "GLOO_SOCKET_IFNAME": loopback(),
+    }
+    options = {"stdout": subprocess.PIPE, "text": True}
+    ranks = [subprocess.Popen([sys.executable, "-c", script], env=shared | {"RANK": rank}, **options) for rank in "01"]
+    try:
+        first, second = (rank.communicate(timeout=300)[0].split() for rank in ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert (first[0], second[0], float(first[1])) == ("2", "0", float(second[1]))

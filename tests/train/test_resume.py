@@ -62,7 +62,7 @@ def test_a_run_that_is_killed_three_times_equals_an_unbroken_one():
     assert weights("run") == weights(whole.folder)
     assert untimed(resumed) == untimed(whole)
     events = EventAccumulator("run").Reload().Scalars("losses/entropy")
-    assert [event.step for event in events] == [row["steps"] for row in whole.metrics]
+    assert [event.step for event in events] == [row["steps"] for row in whole.metrics[1:]]
     assert len(checkpoints()) == 2
 
 
@@ -76,7 +76,7 @@ def test_ctrl_c_saves_the_update_in_hand():
     with pytest.raises(KeyboardInterrupt):
         train(tiny(out="run", steps=6000, threads=1), interrupting)
     assert Run("run").metrics[-1]["progress"] < 1
-    assert int(checkpoints()[-1].stem) == len(Run("run").metrics)
+    assert int(checkpoints()[-1].stem) == Run("run").metrics[-1]["update"]
     resume("run", interrupting)
     assert weights("run") == weights(train(tiny(steps=6000, threads=1)).folder)
 

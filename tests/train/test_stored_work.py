@@ -15,14 +15,10 @@ from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_train import Config, Run, extend, resume, train
 from bigtwo_train.runs.hints import command_line
 from bigtwo_train.runs.progress import Display
-from tiny import flags, tiny, untimed, weights
+from tiny import contents, flags, tiny, untimed, weights
 
 FIRST_RELEASE_RUN = Path(__file__).parents[1] / "stored/run-1"
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
-
-
-def contents(folder="run"):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file() and path.name != ".lock"}
 
 
 def drop_newest_checkpoint():
@@ -145,7 +141,7 @@ def test_house_rules_in_a_parents_mix_are_named_by_what_they_change(capsys):
     train(tiny(out="parent", mix=["taiwan", {"players": 3}], mix_tables=1), progress=False)
     assert main(["train", *flags(), "--start-from", "parent"]) == 0
     said = capsys.readouterr().err
-    assert "mix none (was taiwan Rules(players=3))" in said
+    assert "mix none (was taiwan house (players=3))" in said
     assert "--mix taiwan FILE" in said
 
 
@@ -226,7 +222,7 @@ def test_a_run_that_named_code_opens_but_runs_it_only_when_it_is_given_again(cap
 def test_a_resume_goes_on_from_metrics_that_were_cut_or_converted(damage, updates):
     stopped()
     Path("run/metrics.jsonl").write_bytes(damage(Path("run/metrics.jsonl").read_bytes()))
-    assert [row["update"] for row in resume("run").metrics] == updates
+    assert [row["update"] for row in resume("run").metrics] == [0, *updates]
 
 
 def test_tensorboard_that_stays_open_follows_a_resume():
@@ -236,7 +232,7 @@ def test_tensorboard_that_stays_open_follows_a_resume():
     resume("run")
     rows = extend("run", steps=1).metrics
     assert Path("run/events.out.tfevents.bigtwo").read_bytes() == first
-    assert [event.step for event in board.Reload().Tensors("losses/entropy")] == [row["steps"] for row in rows]
+    assert [event.step for event in board.Reload().Tensors("losses/entropy")] == [row["steps"] for row in rows[1:]]
 
 
 def test_what_a_file_manager_leaves_does_not_count_as_contents():
@@ -259,7 +255,7 @@ def test_an_extended_run_goes_on_in_one_curve():
     assert main(["train", "--extend", "run", "--steps", "2048"]) == 0
     run = Run("run")
     assert Path("run/metrics.jsonl").read_bytes().startswith(lines)
-    assert [row["steps"] for row in run.metrics] == list(range(512, 4097, 512))
+    assert [row["steps"] for row in run.metrics] == list(range(0, 4097, 512))
     assert run.metrics[-1]["seconds"] > rows[-1]["seconds"]
     assert sum("score/greedy" in row for row in run.metrics[len(rows) :]) == 2
     assert max(row["charts/learning_rate"] for row in run.metrics[len(rows) :]) > run.config.learning_rate / 4

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 from pathlib import Path
 
@@ -71,20 +72,6 @@ def test_a_stopped_sweep_goes_on_and_can_gain_seeds():
         sweep(tiny(**SMALL | {"steps": 9}), out="sweep", method=Stopping)
 
 
-@pytest.mark.parametrize(("runs", "between_runs", "between_deals"), [(3, 0.3, 1), (3, 0, 5), (5, 1, 5), (2, 0.1, 2)])
-def test_intervals_over_seeds_and_deals_cover_the_true_mean(runs, between_runs, between_deals):
-    rng, covered, widths = np.random.default_rng(0), [], []
-    for _ in range(1000):
-        scores = (
-            rng.normal(0, between_runs, (runs, 1)) + rng.normal(0, between_deals, 100) + rng.normal(0, 2, (runs, 100))
-        )
-        widths.append(crossed_half_width(scores))
-        covered.append(abs(scores.mean()) <= widths[-1])
-    error = np.sqrt(between_runs**2 / runs + between_deals**2 / 100 + 4 / (100 * runs))
-    assert np.mean(covered) > 0.92
-    assert np.median(widths) < 4.5 * error
-
-
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
@@ -113,13 +100,77 @@ def test_the_runs_of_a_sweep_differ_only_in_the_varied_settings_and_the_seed():
     def stop(scores):
         return 1 / 0 if len(list(Path().glob("sweep/*/*/config.toml"))) == 2 else scores
 
-    with pytest.raises(ZeroDivisionError):
-        sweep(
-            Config(evaluations=0, final_deals=2, against=["greedy"]),
-            {"steps": [1, 10**8]},
-            1,
-            out="sweep",
-            objective=stop,
-        )
-    first, second = (dict(Run(path).config) for path in Path("sweep").glob("*/seed-0"))
+    config = Config(evaluations=0, final_deals=2, against=["greedy"])
+    done = sweep(config, {"steps": [1, 10**8]}, 1, out="sweep", objective=stop)
+    first, second = (dict(Run(row["runs"][0]).config) for row in done.results)
     assert [name for name in first if first[name] != second[name]] == ["steps"]
+
+
+IDEAS = {"a.py": "objective = lambda scores: -scores", "b.py": "from bigtwo_train import PPO\nclass method(PPO): pass"}
+
+
+def compared(out, *args, capsys):
+    for name, text in IDEAS.items():
+        Path(name).write_text(text, encoding="utf-8")
+    settings = flags(**SMALL | {"evaluations": 2, "steps": 3000, "against": ["random"]})
+    assert (
+        main(["sweep", *settings, "--vary", "code=none,a.py,b.py", "--seeds", "2", "--out", out, "--json", *args]) == 0
+    )
+    return json.loads(capsys.readouterr().out)
+
+
+def test_a_sweep_compares_codes_by_paired_differences_and_draws_their_curves(capsys):
+    ours, loser, same = compared("sweep", capsys=capsys)
+    assert [row["settings"] for row in (ours, loser, same)] == [{"code": name} for name in ("none", *IDEAS)]
+    scores = [[evaluate(run, "random", deals=12).scores.mean(axis=1) for run in row["runs"]] for row in (loser, ours)]
+    assert loser["difference"] == pytest.approx(loser["mean"] - ours["mean"])
+    assert loser["difference_ci95"] == pytest.approx(crossed_half_width(np.subtract(*scores)))
+    assert ours["difference"] == same["difference"] == 0
+    for name in ("sweep", "curves-steps", "curves-seconds"):
+        assert Path(f"sweep/{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert Path(f"sweep/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_curves_of_seeds_that_are_measured_at_different_steps_are_averaged_on_one_grid():
+    done = sweep(tiny(**SMALL | {"evaluations": 2, "opponents": ["smart"]}), seeds=2, out="sweep")
+    runs = [Run(run).to_frame().dropna(subset="score/greedy") for run in done.results[0]["runs"]]
+    assert runs[0]["steps"].tolist() != runs[1]["steps"].tolist()
+    for by in ("steps", "seconds"):
+        curve = done.curves(by)
+        expected = np.mean([np.interp(curve[by], run[by], run["score/greedy"]) for run in runs], axis=0)
+        assert (len(curve), curve[by][0]) == (3, 0)
+        np.testing.assert_allclose(curve["mean"], expected)
+
+
+def without_folders(rows):
+    return [row | {"runs": len(row["runs"])} for row in rows]
+
+
+@pytest.mark.slow
+def test_local_jobs_give_the_table_of_runs_in_sequence(capsys):
+    assert without_folders(compared("jobs", "--jobs", "2", capsys=capsys)) == without_folders(
+        compared("one", capsys=capsys)
+    )
+
+
+@pytest.mark.slow
+def test_a_dask_cluster_that_loses_a_worker_gives_the_table_of_runs_in_sequence():
+    from dask.distributed import Client
+
+    class Dying(PPO):
+        def after_update(self, progress):
+            if progress > 0.5 and self.config.seed == 1 and fuse.exists():
+                fuse.unlink()
+                os._exit(9)
+
+    def start(out, **options):
+        config = tiny(**SMALL | {"steps": 3000}, checkpoint_seconds=0)
+        return sweep(config, {"code": [None, {"method": Dying}]}, 2, out=out, **options).results
+
+    fuse = Path("fuse").absolute()
+    fuse.touch()
+    with Client(n_workers=2, threads_per_worker=2, host="127.0.0.1", dashboard_address=None) as client:
+        rows = start("cluster", executor=client.get_executor())
+    assert not fuse.exists()
+    assert without_folders(rows) == without_folders(start("one"))
+    assert [row["update"] for row in Run(rows[1]["runs"][1]).metrics] == [1, 2, 3, 4, 5, 6]

@@ -7,8 +7,9 @@ from bigtwo_train.learners.dmc import DeepMonteCarlo
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
-from bigtwo_train.networks import Decisions
+from bigtwo_train.networks import Decisions, PolicyNetwork
 from bigtwo_train.rollouts import Rollout, Step
+from bigtwo_train.rollouts.minibatches import Minibatch
 from bigtwo_train.runs.run import Run
 from bigtwo_train.settings.config import Config
 from bigtwo_train.sweeps.summary import Sweep
@@ -21,6 +22,8 @@ __all__ = [
     "DeepMonteCarlo",
     "Imitation",
     "Learner",
+    "Minibatch",
+    "PolicyNetwork",
     "Rollout",
     "Run",
     "Step",

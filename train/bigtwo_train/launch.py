@@ -1,19 +1,22 @@
 """Starts, resumes or extends a run."""
 
+from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bigtwo_agents.arena.origins import origin_of
+import torch
+
 from bigtwo_agents.features.encoders import EncoderLike
 from bigtwo_agents.jobs.notices import notice
-from bigtwo_agents.loading import loaded
-from bigtwo_agents.neural.network import NetworkMaker
+from bigtwo_agents.loading import Spec
+from bigtwo_agents.neural.network import CriticMaker, NetworkMaker
 from bigtwo_agents.neural.stored import StoredPolicy
 from bigtwo_agents.neural.torch_networks import torch_threads
-from bigtwo_env import BigTwoError, __version__
+from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.cache import compiled_aside
+from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike
 from bigtwo_env.support.threads import cores
 from bigtwo_env.support.validation import match_keys
@@ -22,18 +25,25 @@ from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.learners import agreement
 from bigtwo_train.networks import seeded
 from bigtwo_train.own_code.identity import digests_kept
+from bigtwo_train.own_code.makers import changes_between, makers_of, opponents_of
 from bigtwo_train.own_code.parts import Code, Method
 from bigtwo_train.rollouts.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
 from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
 from bigtwo_train.runs.hints import parent_hint
 from bigtwo_train.runs.progress import Display
-from bigtwo_train.runs.provenance import Provenance
+from bigtwo_train.runs.provenance import PROVENANCE_FILE, Provenance
 from bigtwo_train.runs.run import Run
 from bigtwo_train.settings.config import BUDGET, Config
 from bigtwo_train.settings.resolve import Resolved, read_parent, resolve
-from bigtwo_train.supervisor import Supervisor
+from bigtwo_train.snapshots import restore
+from bigtwo_train.supervisor import Callback, Supervisor
 from bigtwo_train.trainer import Counters, Trainer
+
+
+class Watchers(NamedTuple):
+    progress: bool
+    callback: Callback | None = None
 
 
 class _Start(NamedTuple):
@@ -53,70 +63,70 @@ def train(
     network: NetworkMaker | None = None,
     encoder: EncoderLike | None = None,
     method: Method | None = None,
+    critic: CriticMaker | None = None,
+    agents: Mapping[str, Spec] | None = None,
+    callback: Callback | None = None,
     progress: bool = True,
 ) -> Run:
     """Trains in a new folder, then evaluates.
 
     `objective` turns a deal's scores, an array by seat, into the rewards to learn from. `network` makes your own
-    policy network from the numbers of seat features and play features. `encoder` makes those features, and `method`
-    is your own `Learner`.
+    policy network from the numbers of seat features and play features, and `critic` your own critic from the size of
+    its input. `encoder` makes those features, and `method` is your own `Learner`. The settings may name any of
+    `agents`. `callback` is called with each row of metrics; if it raises, the run is saved and stops.
     """
-    return begin(resolve(config), Code(objective, network, encoder, method), progress)
+    return begin(
+        resolve(config), Code(objective, network, encoder, method, critic, agents), Watchers(progress, callback)
+    )
 
 
 def resume(
     folder: PathLike,
     objective: Objective | None = None,
     *,
-    network: NetworkMaker | None = None,
-    encoder: EncoderLike | None = None,
-    method: Method | None = None,
+    callback: Callback | None = None,
     progress: bool = True,
     **changes: Any,
 ) -> Run:
-    """Continues a stopped run from its last checkpoint. Give the same code that the run began with."""
-    return _go_on(folder, Code(_code_only(objective, changes), network, encoder, method), changes, None, progress)
+    """Continues a stopped run from its last checkpoint. Give its custom parts again, as for `train`."""
+    return go_on(folder, _code_among(changes, objective), changes, Watchers(progress, callback))
 
 
 def extend(
     folder: PathLike,
     objective: Objective | None = None,
     *,
-    network: NetworkMaker | None = None,
-    encoder: EncoderLike | None = None,
-    method: Method | None = None,
+    callback: Callback | None = None,
     progress: bool = True,
     **changes: Any,
 ) -> Run:
     """Trains a finished run for additional `minutes` or `steps`. The other arguments are those of `resume`."""
-    changes = match_keys(changes, Config.model_fields, "setting")
+    code, changes = _code_among(changes, objective), match_keys(changes, Config.model_fields, "setting")
     budget = {name: changes.pop(name) for name in BUDGET if name in changes}
     if len(budget) != 1:
         raise BigTwoError("to extend a run, give either --minutes or --steps: how much more to train")
-    more = Config(**{"minutes": 0} | budget)
-    return _go_on(folder, Code(_code_only(objective, changes), network, encoder, method), changes, more, progress)
+    return go_on(folder, code, changes, Watchers(progress, callback), more=Config(**{"minutes": 0} | budget))
 
 
-def begin(resolved: Resolved, code: Code, shown: bool) -> Run:
-    config, recipe, parent = resolved
-    if config.out:
-        check_unused(config.out.expanduser())
-    with closing(Ranks()) as ranks:
-        if parent and ranks.rank == 0 and (hint := parent_hint(config, parent, bool(code.objective))):
-            notice(hint)
-        return _run(_Start(config, Provenance(recipe, list(code.parts(config))), parent), code, ranks, shown)
+def begin(resolved: Resolved, code: Code, watchers: Watchers) -> Run:
+    (config, recipe, parent), ranks = resolved, Ranks()
+    if out := config.out:
+        ranks.from_first(lambda: check_unused(out.expanduser()))
+    if parent and ranks.rank == 0 and (hint := parent_hint(config, parent, bool(code.objective))):
+        notice(hint)
+    return _run(_Start(config, Provenance(recipe, list(code.parts(config))), parent), code, ranks, watchers)
 
 
-def _code_only(objective: Objective | str | None, changes: dict[str, Any]) -> Objective | None:
-    """The argument shares its name with a setting, so an objective's name is moved to the changes."""
-    if not isinstance(objective, str):
-        return objective
-    changes["objective"] = objective
-    return None
+def _code_among(changes: dict[str, Any], objective: Objective | str | None) -> Code:
+    """Takes the custom parts out. An objective's name is a setting."""
+    if isinstance(objective, str):
+        changes["objective"], objective = objective, None
+    return Code(objective, **{part.name: changes.pop(part.name, None) for part in fields(Code)[1:]})
 
 
-def _go_on(given: PathLike, code: Code, changes: dict[str, Any], more: Config | None, shown: bool) -> Run:
-    with closing(Ranks()) as ranks, ExitStack() as stack:
+def go_on(given: PathLike, code: Code, changes: dict[str, Any], watchers: Watchers, more: Config | None = None) -> Run:
+    ranks = Ranks()
+    with ExitStack() as stack:
         path, folder = ranks.from_first(lambda: check_resumable(Run(given).folder)), None
         if ranks.rank == 0:
             folder = stack.enter_context(closing(RunFolder(path)))
@@ -129,7 +139,7 @@ def _go_on(given: PathLike, code: Code, changes: dict[str, Any], more: Config | 
             provenance = replace(provenance, own_parts=checkpoint[1]["own_parts"])
         code.check_resumes(config, provenance.own_parts)
         start = _Start(config, provenance, None if checkpoint else read_parent(config), checkpoint, folder)
-        return _run(_extended(start, more) if more else start, code, ranks, shown)
+        return _run(_extended(start, more) if more else start, code, ranks, watchers)
 
 
 def _check_fits(checkpoint: dict[str, Any], config: Config, provenance: Provenance, ranks: Ranks) -> None:
@@ -157,11 +167,13 @@ def _extended(start: _Start, more: Config) -> _Start:
     return start._replace(config=longer, provenance=start.provenance.extended(budget, spent.share_of(longer)))
 
 
-def _run(start: _Start, code: Code, ranks: Ranks, shown: bool) -> Run:
+def _run(start: _Start, code: Code, ranks: Ranks, watchers: Watchers) -> Run:
     """All that can be refused is tried before anything is written."""
     config, first = start.config, ranks.rank == 0
+    if not (watchers.callback is None or callable(watchers.callback)):
+        raise BigTwoError(f"callback must be a function of a row of metrics, not {quoted(watchers.callback)}")
     with ExitStack() as stack:
-        digests = stack.enter_context(digests_kept(code.parts(config)))
+        digests = stack.enter_context(digests_kept(code.everything(config)))
         for context in (torch_threads(1), seeded(config.seed + ranks.rank), memory_errors()):
             stack.enter_context(context)
         if first and config.threads > 1 and cores() > 1:
@@ -169,17 +181,20 @@ def _run(start: _Start, code: Code, ranks: Ranks, shown: bool) -> Run:
         trainer = stack.enter_context(closing(_new_trainer(start, code, ranks)))
         if not trainer.side_by_side and trainer.device.type == "cpu":
             stack.enter_context(torch_threads(config.threads))
-        against = stack.enter_context(loaded(config.measured_against() if first else [], config.rules, config.seed))
+        # A caller's own autocast would keep the weights that it saw first.
+        stack.enter_context(torch.autocast(trainer.device.type, enabled=False))
+        against = stack.enter_context(opponents_of(config, code, config.measured_against() if first else []))
+        makers = makers_of(config, code, digests, start.parent) if first and trainer.progress < 1 else None
         folder = start.folder or (stack.enter_context(closing(RunFolder.create(config))) if first else None)
         if folder:
-            if trainer.progress < 1:
-                start.provenance.continued_by(_makers(trainer, digests), trainer.counters.updates).write(folder.path)
-            folder.begin(trainer.counters.updates, trainer.counters.steps)
+            if makers:
+                _record(folder, start.provenance, makers, trainer.counters.updates)
+            folder.begin(trainer.counters.updates, trainer.counters.steps, trainer.counters.evaluations)
         path = ranks.from_first(lambda: folder.path if folder else Path())
-        display = stack.enter_context(closing(Display(shown and first)))
+        display = stack.enter_context(closing(Display(watchers.progress and first)))
         display.say(_first_line(start, path, trainer))
-        results = Supervisor(trainer, folder, against, display).run(path)
-        return Run.ended(path, config, results, network=code.network, encoder=code.encoder)
+        results = Supervisor(trainer, folder, against, display, watchers.callback).run(path)
+        return Run.ended(path, config, results, **code.for_playing())
 
 
 def _new_trainer(start: _Start, code: Code, ranks: Ranks) -> Trainer:
@@ -188,17 +203,18 @@ def _new_trainer(start: _Start, code: Code, ranks: Ranks) -> Trainer:
     shards = len(start.checkpoint[1]["generators"]) // ranks.size if start.checkpoint else None
     trainer = Trainer(start.config, code, ranks, start.parent, start.provenance.extended_at, shards)
     if start.checkpoint:
-        trainer.restore(*start.checkpoint)
+        restore(trainer, *start.checkpoint)
     return trainer
 
 
-def _makers(trainer: Trainer, digests: dict[str, str]) -> dict[str, Any]:
-    names = trainer.code.names(trainer.config)
-    return {
-        "version": __version__,
-        "code": {part: {"name": names[part], "digest": digest} for part, digest in digests.items()},
-        "opponents": [origin_of(spec, spec) for spec in trainer.config.fixed_opponents()],
-    }
+def _record(folder: RunFolder, provenance: Provenance, makers: dict[str, Any], updates: int) -> None:
+    earlier = [entry for entry in provenance.made_by if entry["from_update"] < updates]
+    changed = changes_between(earlier[-1], makers) if earlier else []
+    if changed:
+        notice(f"the run goes on with another {' and '.join(changed)}; its {PROVENANCE_FILE} records that")
+    if changed or not earlier or earlier[-1]["version"] != makers["version"]:
+        earlier.append({"from_update": updates, **makers})
+    replace(provenance, made_by=earlier).write(folder.path)
 
 
 def _first_line(start: _Start, path: Path, trainer: Trainer) -> str:

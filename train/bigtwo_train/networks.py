@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from bigtwo_agents.features.rows import Choices
+from bigtwo_agents.neural.torch_networks import to_device
 from bigtwo_env.engine.position import SEATS
 from bigtwo_env.support.ragged import owners_of, places_of
 
@@ -23,6 +25,9 @@ class Decisions:
     owners: Tensor  # Each play's decision: shape (plays,).
     actions: np.ndarray  # Each play's action number: shape (plays,).
     offsets: np.ndarray  # Decision i has the plays `offsets[i]:offsets[i + 1]`: shape (decisions + 1,).
+    policy: np.ndarray | None = None  # With `policies`: 0 for `network`, and 1 on for those: shape (decisions,).
+    memory: Tensor | None = None  # With memory: what the seat remembered before: shape (decisions, memory_size).
+    sequences: np.ndarray | None = None  # Where it has the same number, each decision follows on the one before.
 
     @classmethod
     def of(cls, choices: Choices, device: torch.device) -> "Decisions":
@@ -35,7 +40,9 @@ class Decisions:
         offsets = np.concatenate([[0], *(np.diff(part.offsets) for part in parts)]).cumsum()
         seats, plays = torch.cat([part.seats for part in parts]), torch.cat([part.plays for part in parts])
         actions = np.concatenate([part.actions for part in parts])
-        return cls(seats, plays, to_device(owners_of(offsets), seats.device), actions, offsets)
+        policy = None if parts[0].policy is None else np.concatenate([cast(np.ndarray, part.policy) for part in parts])
+        memory = None if parts[0].memory is None else torch.cat([cast(Tensor, part.memory) for part in parts])
+        return cls(seats, plays, to_device(owners_of(offsets), seats.device), actions, offsets, policy, memory)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -49,7 +56,9 @@ class Decisions:
         first, last = int(self.offsets[rows.start]), int(self.offsets[rows.stop])
         offsets = self.offsets[rows.start : rows.stop + 1] - first
         owners = to_device(owners_of(offsets), self.seats.device)
-        return Decisions(self.seats[rows], self.plays[first:last], owners, self.actions[first:last], offsets)
+        return Decisions(
+            self.seats[rows], self.plays[first:last], owners, self.actions[first:last], offsets, *self._context(rows)
+        )
 
     def only(self, places: np.ndarray) -> "Decisions":
         """A decision for each of these plays, with that play alone."""
@@ -59,12 +68,10 @@ class Decisions:
         """Some of the decisions, with the plays at `places`, which `offsets` divides among them."""
         kept, chosen, owners = (to_device(array, self.seats.device) for array in (rows, places, owners_of(offsets)))
         seats, plays = self.seats.index_select(0, kept), self.plays.index_select(0, chosen)
-        return Decisions(seats, plays, owners, self.actions[places], offsets)
+        return Decisions(seats, plays, owners, self.actions[places], offsets, *self._context(rows))
 
-
-def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """On the CPU it shares the array's memory."""
-    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
+    def _context(self, rows: np.ndarray | slice) -> tuple[Any, Any]:
+        return None if self.policy is None else self.policy[rows], None if self.memory is None else self.memory[rows]
 
 
 def layers(*sizes: int) -> nn.Sequential:
@@ -75,14 +82,26 @@ def layers(*sizes: int) -> nn.Sequential:
 
 
 class PolicyNetwork(nn.Module):
+    """Our network. Layers read the seat, a linear map of each play is added, and further layers give its logit."""
+
     def __init__(
-        self, seat_features: int, play_features: int, width: int, depth: int, play_width: int, play_depth: int
+        self,
+        seat_features: int,
+        play_features: int,
+        width: int = 96,
+        depth: int = 2,
+        play_width: int = 64,
+        play_depth: int = 2,
     ) -> None:
         super().__init__()
         self.shape = {"width": width, "depth": depth, "play_width": play_width, "play_depth": play_depth}
         self.seat = layers(seat_features, *[width] * depth, play_width)
         self.play = nn.Linear(play_features, play_width, bias=False)
         self.logit = layers(play_width, *[play_width // 2] * (play_depth - 1), 1)
+
+    def trunk(self, seats: Tensor) -> Tensor:
+        """The last hidden layer over the seat, for a head of your own: shape (decisions, width)."""
+        return self.seat[:-1](seats.float())
 
     def forward(self, seats: Tensor, plays: Tensor, owners: Tensor) -> Tensor:
         """A logit for each play. `owners` gives each play's row of `seats`."""

@@ -56,8 +56,9 @@ class Optimiser(nn.Module):
         momentum = self._config.momentum
         self.momentum.lerp_(gradient, 1 - momentum)
         self.squares.lerp_(gradient.square(), 1 - _SQUARES)
-        torch.hardshrink(self.momentum, _NEGLIGIBLE, out=self.momentum)
-        torch.hardshrink(self.squares, _NEGLIGIBLE**2, out=self.squares)
+        if gradient.is_cpu:
+            torch.hardshrink(self.momentum, _NEGLIGIBLE, out=self.momentum)
+            torch.hardshrink(self.squares, _NEGLIGIBLE**2, out=self.squares)
         unbiasing = (1 - _SQUARES**count) ** 0.5 / (1 - momentum**count)
         torch.div(self.momentum, self.squares.sqrt().add_(1e-8), out=self._direction).mul_(unbiasing)
         torch.lerp(gradient, self.momentum, momentum, out=self._ahead)

@@ -47,7 +47,7 @@ class RolloutSearch(SearchingAgent):
     def __init__(self, seed: int, policy: Policy, opponents: Agent, depth: int) -> None:
         super().__init__(seed)
         self._policy, self._opponents, depth = policy, opponents, whole_number(depth, "depth", 0, MOST_TURNS)
-        self._depth = depth if policy.stored.predicts_scores else MOST_TURNS
+        self._depth = depth if policy.predicts_scores else MOST_TURNS
         self.thread_safe = policy.thread_safe and opponents.thread_safe
 
     def act(self, views: Views) -> np.ndarray:

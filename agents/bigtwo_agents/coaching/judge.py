@@ -53,7 +53,7 @@ def judge(policy: Policy, views: Views, made: Sequence[int], workers: int) -> li
 def _search(policy: Policy, belief: Layers | None, view: Views, made: int) -> Search[Finding]:
     liked = view.legal()[0][_CANDIDATES.among(policy.log_probabilities(view))].tolist()
     tried = np.array([made, *(action for action in liked if action != made)])
-    depth, unit = _DEPTH if policy.stored.predicts_scores else MOST_TURNS, score_scale(view.rules)
+    depth, unit = _DEPTH if policy.predicts_scores else MOST_TURNS, score_scale(view.rules)
     guesser = Guesser(view, policy, belief, steps=0, stream=int(view.seeds[0]))
     rounds = (Trial(view, guesser.deals(deals), tried, depth) for deals in _ROUNDS)
     _, running, scores = yield from race(

@@ -76,7 +76,7 @@ class Reviewer:
         turns = [turn for turn in _choices_in(deal.reading) if turn.view.seat in seats]
         policy = self._policy_for(game.rules)
         choices = [_choice(deal, turn, found) for turn, found in zip(turns, self._judge(policy, turns), strict=True)]
-        (luck,) = luck_of(game.raw, policy if policy.stored.predicts_scores else shipped_judge(game.rules))
+        (luck,) = luck_of(game.raw, policy if policy.predicts_scores else shipped_judge(game.rules))
         scores = game.scores or [None] * game.rules.players
         own = {one: [choice for choice in choices if choice.seat == one] for one in seats}
         dealt = frozenset(deal.reading.dealt.raw.hands[0].tolist())

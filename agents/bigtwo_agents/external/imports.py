@@ -23,7 +23,7 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.errors import printable, quoted
 
 _SHARED = {"__main__", "bigtwo_env", "bigtwo_agents", "bigtwo_train", "bigtwo_cli", *sys.stdlib_module_names}
-_PARTS = ("network", "encoder", "method", "objective")
+_PARTS = ("network", "encoder", "method", "objective", "critic", "agents")
 _INSTALLED = ("site-packages", "dist-packages")
 _LONGEST_SOURCE = 1 << 21
 _lock = threading.RLock()

@@ -10,6 +10,7 @@ from bigtwo_agents.neural.dense import Layers, as_rows, linears_of
 from bigtwo_agents.neural.files import Arrays, within
 
 NetworkMaker = Callable[[int, int], Any]  # Makes a torch module from the numbers of seat features and play features.
+CriticMaker = Callable[[int], Any]  # Makes a torch module from the size of the critic's input.
 
 
 class PolicyLayers:

@@ -1,7 +1,7 @@
 """A trained policy as an agent."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,9 @@ from bigtwo_agents.features.encoders import CUSTOM, EncoderLike, Encoding, encod
 from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.dense import Layers, linears_of
-from bigtwo_agents.neural.files import within
-from bigtwo_agents.neural.network import NetworkMaker, PolicyLayers, values_by_seat
+from bigtwo_agents.neural.files import Arrays, within
+from bigtwo_agents.neural.network import CriticMaker, NetworkMaker, PolicyLayers, values_by_seat
+from bigtwo_agents.neural.probes import endings, probe
 from bigtwo_agents.neural.scales import score_scale
 from bigtwo_agents.neural.stored import StoredPolicy, damage_named, read_policy
 from bigtwo_env import Batch, BigTwoError, Rules, Views
@@ -25,12 +26,15 @@ from bigtwo_env.rules import RulesLike, differences
 from bigtwo_env.support.ragged import best_places, drawn_places, log_softmax
 
 _COLDEST, _HOTTEST = 1e-6, 1e6
+# The share of the scores' variance that a critic must explain near the ends of deals. A critic of wins explains much.
+_EXPLAINED = {"unknown": 0.05, "other": 0.9}
 
 
 class Policy(Agent):
     """Makes the network's likeliest play, or with a `temperature` above 0 draws one.
 
-    One that was trained with the user's own `network` or `encoder` needs the same again.
+    One that was trained with the user's own `network` or `encoder` needs the same again, and its own `critic` to
+    give values.
     """
 
     def __init__(
@@ -40,6 +44,7 @@ class Policy(Agent):
         *,
         network: NetworkMaker | None = None,
         encoder: EncoderLike | None = None,
+        critic: CriticMaker | None = None,
         temperature: float = 0.0,
         seed: int = 0,
     ) -> None:
@@ -50,10 +55,11 @@ class Policy(Agent):
         self.trained_for, self.training = stored.rules, stored.training
         self.encoding = _encoding_of(stored, encoder)
         check_code(stored, name, network, self.encoding)
+        self.encoding.restore(within("encoder", stored.weights))
         self.thread_safe = self.encoding.thread_safe
-        self.network, self._logits = _playable(stored, name, network)
+        self.network = _network_of(stored, name, network)
+        self.critic = _critic_of(stored, name, critic)
         with damage_named(name):
-            self.critic = Layers.of(linears_of(within("critic.values", stored.weights))) if stored.critic else None
             self.belief = Layers.of(linears_of(within("belief.weights", stored.weights))) if stored.belief else None
 
     def act(self, views: Views) -> np.ndarray:
@@ -68,13 +74,54 @@ class Policy(Agent):
         return self._log_chances(logits, choices.offsets)
 
     def values(self, batch: Batch) -> np.ndarray:
-        if not (self.critic and self.stored.predicts_scores):
+        if not self.predicts_scores:
+            given = "; give its own critic with code=, or in Python with critic=" * bool(
+                self.stored.critic and not self.critic
+            )
             raise BigTwoError(
-                f"{self.name} has no values: that needs a critic that saw all hands and learnt the scores"
+                f"{self.name} has no values: that needs a critic that saw all hands and learnt the scores{given}"
             )
         if not isinstance(batch, Batch):
             raise BigTwoError(f"values needs a Batch, such as view.sample_batch(100), not {quoted(batch)}")
         self.check_table(batch.rules)
+        values, ended = self._estimates(batch), batch.kept_scores()
+        return np.where(np.isnan(ended), values, ended.astype(values.dtype))
+
+    @cached_property
+    def predicts_scores(self) -> bool:
+        """Whether it has a critic that sees all hands and has learnt the game's own scores."""
+        if not self.critic or self.training.get("config", {}).get("critic_sight") != "all":
+            return False
+        if self.stored.critic_target == "scores":
+            return True
+        deals, scores = endings(self.trained_for)
+        misses = self._estimates(Batch.from_raw(deals.copy())) - scores
+        return bool((misses**2).mean() <= (1 - _EXPLAINED[self.stored.critic_target]) * (scores**2).mean())
+
+    def answers(self) -> Arrays:
+        """What it computes in some fixed positions."""
+        batch = probe(self.trained_for)
+        answers = {"network": self._score(batch.views(seeds=np.arange(batch.size)))[1]}
+        sees_all = self.critic and self.training["config"]["critic_sight"] == "all"
+        return answers | ({"critic": self._estimates(batch) / self.reward_scale(batch.rules)} if sees_all else {})
+
+    def changed_part(self) -> str | None:
+        """The custom part, if any, that no longer gives the stored answers."""
+        stored = within("probe", self.stored.weights)
+        for part, found in self.answers().items() if stored else ():
+            if part in stored and not _are_close(found, stored[part]):
+                return f"{part} or encoder" if self.encoding.is_custom else part
+        return None
+
+    def check_unchanged(self) -> None:
+        if part := self.changed_part():
+            raise BigTwoError(
+                f"the {part} of {self.name} has changed: with the stored weights, it computes something else than in "
+                "training. Give the code as it was, or train again"
+            )
+
+    def _estimates(self, batch: Batch) -> np.ndarray:
+        assert self.critic
         from_mover = self.critic(self.encoding.critic_input(batch))
         return self.reward_scale(batch.rules) * values_by_seat(from_mover, batch.turn, batch.rules.players)
 
@@ -95,14 +142,23 @@ class Policy(Agent):
 
     def _score(self, views: Views) -> tuple[Choices, np.ndarray]:
         self.check_table(views.rules)
-        choices = self.encoding.choices(views)
-        logits = self._logits(choices)
+        if isinstance(self.network, PolicyLayers):
+            logits = self.network.logits(choices := self.encoding.choices(views))
+        else:
+            from bigtwo_agents.neural.memory import own_logits
+
+            choices, logits = own_logits(self.network, self.encoding, views)
         if np.isnan(logits).any():
             raise AgentError(f"the network of {self.name} gave NaN")
         return choices, logits
 
     def _log_chances(self, logits: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         return log_softmax(logits.astype(np.float64) / max(self._temperature or 1.0, _COLDEST), offsets)
+
+
+def _are_close(found: np.ndarray, stored: np.ndarray) -> bool:
+    """Other processors round differently."""
+    return found.shape == stored.shape and np.allclose(found, stored, rtol=2e-3, atol=2e-3)
 
 
 def _encoding_of(stored: StoredPolicy, encoder: EncoderLike | None) -> Encoding:
@@ -132,23 +188,31 @@ def check_encoder_version(needed: object, name: str, encoding: Encoding) -> None
         )
 
 
-def _playable(
-    stored: StoredPolicy, name: str, maker: NetworkMaker | None
-) -> tuple[Any, Callable[[Choices], np.ndarray]]:
+def _network_of(stored: StoredPolicy, name: str, maker: NetworkMaker | None) -> Any:
     weights = within("network", stored.weights)
-    if stored.network == CUSTOM and maker:
-        from bigtwo_agents.neural.torch_networks import logits_of, made_from
+    if stored.network != CUSTOM or not maker:
+        with damage_named(name):
+            return PolicyLayers(weights)
+    from bigtwo_agents.neural.torch_networks import made_from
 
-        module = made_from(maker, stored.inputs, weights)
-        return module, partial(logits_of, module)
-    with damage_named(name):
-        layers = PolicyLayers(weights)
-    return layers, layers.logits
+    return made_from(maker, stored.inputs, weights)
+
+
+def _critic_of(stored: StoredPolicy, name: str, maker: CriticMaker | None) -> Callable[[np.ndarray], np.ndarray] | None:
+    if stored.critic and "width" in stored.critic:
+        with damage_named(name):
+            return Layers.of(linears_of(within("critic.values", stored.weights)))
+    if not (stored.critic and maker):
+        return None
+    from bigtwo_agents.neural.torch_networks import made_from, values_of
+
+    return partial(values_of, made_from(maker, [stored.critic["inputs"]], within("critic", stored.weights)))
 
 
 def load_policy(path: PathLike, rules: RulesLike | None = None, **options: Any) -> Policy:
     """From a file, a checkpoint or a run's folder, to play under `rules`. The options are those of `Policy`."""
     policy = Policy(read_policy(Path(path)), str(path), **options)
+    policy.check_unchanged()
     if rules is not None:
         policy.check_table(rules := Rules.load(rules))
         if not policy.stored.mixed and (changed := differences(rules, policy.trained_for)):
@@ -160,7 +224,7 @@ def load_policy(path: PathLike, rules: RulesLike | None = None, **options: Any) 
 
 
 def policy_from_spec(path: PathLike, rules: Rules, seed: int = 0, temperature: float = 0.0, code: str = "") -> Policy:
-    """`code` names the module that defines its custom `network` and `encoder`."""
+    """`code` names the module that defines its custom `network`, `encoder` and `critic`."""
     parts = custom_parts(code) if code else {}
-    own = {part: parts.get(part) for part in ("network", "encoder")}
+    own = {part: parts.get(part) for part in ("network", "encoder", "critic")}
     return load_policy(path, rules, temperature=temperature, seed=seed, **own)

@@ -14,17 +14,17 @@ from bigtwo_env.errors import printable, quoted
 from bigtwo_env.files import PathLike
 from bigtwo_env.rules import untrusted_rules
 
-FORMAT, CHECKPOINT_FORMAT = 2, 3
+FORMAT, CHECKPOINT_FORMAT = 3, 3
 POLICY_FILE = "policy.safetensors"
 _SHAPE = ("width", "depth", "play_width", "play_depth")
 
 
 @dataclass
 class StoredPolicy:
-    weights: Arrays  # Under `network` and, where it has them, `critic` and `belief`.
+    weights: Arrays  # Under `network` and, where it has them, `critic`, `belief`, `encoder` and `probe`.
     rules: Rules
     network: dict[str, int] | str  # Its shape, or CUSTOM.
-    critic: dict[str, int] | None = None
+    critic: dict[str, int] | None = None  # Its shape. A custom one has only `inputs`.
     belief: dict[str, int] | None = None
     features: int | str = 1  # The version of our own, or CUSTOM.
     critic_features: int = 1
@@ -39,12 +39,12 @@ class StoredPolicy:
         return bool(self.training.get("custom_objective")) or "objective" in self.training.get("code", {})
 
     @property
-    def predicts_scores(self) -> bool:
-        """Whether it has a critic that sees all hands and was taught the game's own scores."""
-        settings = self.training.get("config", {})
-        reshaped = self.has_own_objective or self.training.get("shaped_rewards")
-        usual = settings.get("objective") == "score" and settings.get("critic_sight") == "all"
-        return bool(self.critic) and usual and not reshaped
+    def critic_target(self) -> str:
+        """`scores` if our PPO taught it them, `unknown` if another learner had them as rewards, or else `other`."""
+        settings, training = self.training.get("config", {}), self.training
+        reshaped = settings.get("objective") != "score" or self.has_own_objective or training.get("shaped_rewards")
+        before_format_3 = "other" if reshaped else "unknown" if settings.get("learner") == CUSTOM else "scores"
+        return str(training.get("critic_target", before_format_3))
 
     def with_belief(self, weights: Arrays, shape: dict[str, int] | None, **how: Any) -> "StoredPolicy":
         """`how` says how it was learnt: `belief_steps`, `belief_nats` and `belief_updates`."""
@@ -97,10 +97,9 @@ def damage_named(path: PathLike) -> Iterator[None]:
 
 def _within_checkpoint(arrays: Arrays, facts: dict[str, Any]) -> tuple[Arrays, dict[str, Any]]:
     if facts["format"] > 1:
-        weights = within("modules.learner", arrays)
-        return {name: array for name, array in weights.items() if name.startswith(("network.", "critic."))}, facts[
-            "policy"
-        ]
+        learner = within("modules.learner", arrays)
+        weights = {name: array for name, array in learner.items() if name.startswith(("network.", "critic."))}
+        return weights | within("policy", arrays), facts["policy"]
     # Format 1 does not give the scale of the critic's values, so the critic is left out.
     settings = facts["settings"]
     shape = CUSTOM if facts["setup"]["custom_network"] else {name: settings[name] for name in _SHAPE}

@@ -3,26 +3,29 @@
 import json
 import re
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from typing import Annotated, Any, get_origin
 
 import tyro
 
-from bigtwo_agents.external.imports import custom_parts
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.flags.numbers import Whole
 from bigtwo_cli.flags.training import new_config, option, read_flags
 from bigtwo_cli.text.results import print_sweep
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.validation import find_name
-from bigtwo_train import Config, sweep
-from bigtwo_train.sweeps.summary import PLOT_FILE, settings_label
+from bigtwo_env.support.threads import cores
+from bigtwo_env.support.validation import find_name, whole_number
+from bigtwo_train import Config
+from bigtwo_train.sweeps.sweeping import run_sweep
+from bigtwo_train.sweeps.trials import settings_label
+from bigtwo_train.sweeps.workers import local_processes
 
-_VARY = "A setting and its values, such as learning-rate=0.001,0.004. Repeat it to try every combination."
+_FAILED = 1
+_VARY = "A setting and its values, such as width=64,128 or code=none,idea.py. Repeat it to try every combination."
 
 
-def run(args: list[str]) -> None:
+def run(args: list[str]) -> int:
     vary = tyro.conf.arg(metavar="NAME=A,B ...", help=_VARY, help_behavior_hint="")
     flags = read_flags(
         args,
@@ -31,6 +34,7 @@ def run(args: list[str]) -> None:
         "The runs are kept in --out. To continue after a stop, run the same command again.",
         vary=Annotated[tuple[list[str], ...], tyro.conf.UseAppendAction, vary],
         seeds=option(Whole, "N", "Runs for each choice of settings, with seeds from --seed upward.", "3"),
+        jobs=option(Whole, "N", "Runs to train at once, each in a process of its own.", "1"),
         json=Annotated[bool, tyro.conf.arg(help="Print JSON instead of the table.", help_behavior_hint="")],
     )
     if "out" not in flags:
@@ -38,14 +42,29 @@ def run(args: list[str]) -> None:
     varied = _read_vary([word for words in flags.pop("vary") for word in words])
     _refuse_two_budgets(flags, varied)
     out, seeds, as_json = flags.pop("out"), flags.pop("seeds", 3), flags.pop("json")
-    with redirect_stdout(sys.stderr):
-        code = custom_parts(flags.pop("code")) if "code" in flags else {}
-        done = sweep(new_config(flags), varied, seeds, out=out, **code)
-    notice(f"plot: {done.folder / PLOT_FILE}")
+    code, jobs = flags.pop("code", {}), whole_number(flags.pop("jobs", 1), "jobs", 1, 1024)
+    jobs = _fair_jobs(jobs, config := new_config(flags), varied)
+    with redirect_stdout(sys.stderr), local_processes(jobs) if jobs > 1 else nullcontext() as executor:
+        done = run_sweep(config, varied, seeds, out, code, executor, progress=True)
+    notice(f"figures, as PNG and PDF: {done.folder}")
     if as_json:
         print(json.dumps(done.results, indent=2))
     else:
         print_sweep(done.results, settings_label)
+    return _FAILED if any(row["failed"] for row in done.results) else 0
+
+
+def _fair_jobs(jobs: int, config: Config, varied: dict[str, list[Any]]) -> int:
+    """Runs that share cores would get unequal work done in equal minutes."""
+    settings = {find_name(name, Config.model_fields): values for name, values in varied.items()}
+    threads = max(config.changed(threads=count).threads for count in settings.get("threads", [config.threads]))
+    most = max(1, cores() // threads)
+    if jobs <= most or "steps" in settings or not (config.minutes or "minutes" in settings):
+        return jobs
+    notice(
+        f"--jobs is lowered to {most}, so that each timed run has its cores; for more, give --steps or fewer --threads"
+    )
+    return most
 
 
 def _refuse_two_budgets(flags: dict[str, Any], varied: dict[str, list[Any]]) -> None:

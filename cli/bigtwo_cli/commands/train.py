@@ -1,7 +1,6 @@
 """`bigtwo train`."""
 
 from bigtwo_agents.external.imports import custom_parts
-from bigtwo_agents.statistics.intervals import interval
 from bigtwo_cli.flags.training import new_config, option, read_flags
 from bigtwo_cli.text.results import print_results
 from bigtwo_env import BigTwoError
@@ -28,7 +27,7 @@ def run(args: list[str]) -> None:
     else:
         done = train(new_config(flags), **code)
     print_results(done.results)
-    if done.exploited:
-        score = interval(done.exploited.mean, done.exploited.ci95)
-        against = printable(done.exploited.against)
-        print(f"\nExploitability of {against}: at least {score} points per game, by this best response")
+    if best := done.exploited:
+        bound, against = max(0.0, best.mean - best.ci95), printable(best.against)
+        reason = "the lower end of the 95% interval" if bound else "and this best response shows no more"
+        print(f"\nExploitability of {against}: at least {bound:.2f} points per game, {reason}")

@@ -18,7 +18,11 @@ def option(kind: Any, metavar: str, help: str, default: str = "") -> Any:
 def read_flags(args: list[str], prog: str, description: str, **own: Any) -> dict[str, Any]:
     """Those that were given. Settings are left as text, for `Config` to read."""
     config = option(str, "CONFIG", f"A TOML file, or {', '.join(shipped_configs())}.")
-    code = option(str, "FILE", "A Python file or module that defines your own network, encoder, method or objective.")
+    code = option(
+        str,
+        "FILE",
+        "A Python file or module that defines your own network, critic, encoder, method, objective or agents.",
+    )
     settings = {name: _flag(setting) for name, setting in Config.model_fields.items()}
     types = {"config": Annotated[config, tyro.conf.Positional], **own, "code": code, **settings}
     options = make_dataclass("Options", [(name, kind, field(default=_unset(kind))) for name, kind in types.items()])

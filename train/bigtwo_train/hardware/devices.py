@@ -1,6 +1,7 @@
 """Where a run's networks live, and its memory."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,6 +9,10 @@ import numpy as np
 import torch
 
 from bigtwo_env import BigTwoError
+
+_NO_MEMORY = re.compile(
+    "allocate memory|not enough memory|out of memory|Invalid buffer size"
+)  # Linux, Windows and MPS.
 
 
 def find_device(name: str) -> torch.device:
@@ -39,6 +44,6 @@ def memory_errors() -> Iterator[None]:
     try:
         yield
     except (MemoryError, RuntimeError) as error:
-        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and "allocate memory" not in str(error):
+        if not isinstance(error, MemoryError | torch.OutOfMemoryError) and not _NO_MEMORY.search(str(error)):
             raise
         raise BigTwoError("the run ran out of memory: lower num_envs, num_steps or the networks' widths") from error

@@ -1,9 +1,11 @@
 """The processes of a run under `torchrun`. Alone, a process is rank 0 of 1 and nothing is sent."""
 
+import atexit
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 import torch
@@ -14,31 +16,42 @@ from bigtwo_env.errors import printable
 
 Value = TypeVar("Value")
 _PATIENCE = timedelta(minutes=10)
+_NO_CONNECTION = (
+    "the ranks could not connect to each other. If a machine's name stands for 127.0.1.1 in its hosts file, "
+    "set GLOO_SOCKET_IFNAME to its network interface, such as eth0"
+)
+
+
+@cache
+def _group_for_cpu(world: object) -> Any:
+    """The caller's own process group may have NCCL alone, which cannot send from the CPU."""
+    return None if "gloo" in dist.get_backend_config() else dist.new_group(backend="gloo", timeout=_PATIENCE)
 
 
 class Ranks:
-    """Uses the caller's process group if there is one, else starts that of `torchrun` if it launched us."""
+    """Uses the process group if there is one. Otherwise it starts that of `torchrun`, until Python exits."""
 
     def __init__(self, alone: bool = False) -> None:
-        launched = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not alone
-        if launched and not dist.is_available():
+        self._launched = int(os.environ.get("WORLD_SIZE", 1)) > 1 and not alone
+        if self._launched and not dist.is_available():
             raise BigTwoError("this build of torch cannot train on several ranks")
-        self._started = launched and not dist.is_initialized()
-        if self._started:
-            has_nccl = torch.cuda.is_available() and dist.is_nccl_available()
-            with self._in_touch("the ranks could not connect to each other"):
+        with self._in_touch(_NO_CONNECTION):
+            if self._launched and not dist.is_initialized():
+                has_nccl = torch.cuda.is_available() and dist.is_nccl_available()
                 dist.init_process_group("cpu:gloo,cuda:nccl" if has_nccl else "gloo", timeout=_PATIENCE)
-        joined = not alone and dist.is_available() and dist.is_initialized()
-        self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
+                atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
+            joined = not alone and dist.is_available() and dist.is_initialized()
+            self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
+            self._on_cpu = _group_for_cpu(dist.group.WORLD) if self.size > 1 else None
 
     def check_device(self, device: torch.device) -> None:
         if self.size == 1 or device.type == "cpu":
             return
         if device.type == "mps":
             raise BigTwoError("ranks cannot share gradients on mps: use one rank, or --device cpu")
-        if self._started and not dist.is_nccl_available():
+        if self._launched and not dist.is_nccl_available():
             raise BigTwoError("ranks on GPUs need NCCL, which this build of torch lacks: use one rank, or --device cpu")
-        if self._started and (ranks := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > (
+        if self._launched and (ranks := int(os.environ.get("LOCAL_WORLD_SIZE", 1))) > (
             gpus := torch.cuda.device_count()
         ):
             raise BigTwoError(f"each rank needs a GPU of its own, but this machine has {gpus} for {ranks} ranks")
@@ -46,14 +59,14 @@ class Ranks:
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
         if self.size > 1:
             with self._in_touch():
-                dist.all_reduce(tensor)
+                dist.all_reduce(tensor, group=self._on_cpu if tensor.is_cpu else None)
         return tensor
 
     def gather(self, value: Value) -> list[Value]:
         values = [value] * self.size
         if self.size > 1:
             with self._in_touch():
-                dist.all_gather_object(values, value)
+                dist.all_gather_object(values, value, self._on_cpu)
         return values
 
     def from_first(self, work: Callable[[], Value]) -> Value:
@@ -66,14 +79,10 @@ class Ranks:
                 outcome = [error]
         if self.size > 1:
             with self._in_touch():
-                dist.broadcast_object_list(outcome)
+                dist.broadcast_object_list(outcome, 0, self._on_cpu)
         if isinstance(outcome[0], BigTwoError):
             raise outcome[0]
         return outcome[0]
-
-    def close(self) -> None:
-        if self._started:
-            dist.destroy_process_group()
 
     @contextmanager
     def _in_touch(self, trouble: str = "") -> Iterator[None]:

@@ -25,9 +25,10 @@ from bigtwo_train.kernels.layers import (
     place_of,
 )
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
-from bigtwo_train.rollouts.minibatch import Minibatch
+from bigtwo_train.rollouts.minibatches import Minibatch
 
 _FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss")
+_NO_ERRORS, _NO_DEALS = np.zeros(0, np.float32), np.zeros((0, 1), np.float32)
 
 
 class _Networks(Packed):
@@ -51,8 +52,11 @@ class _Networks(Packed):
 
 
 class PPOKernels:
-    def __init__(self, network: PolicyNetwork, critic: Critic) -> None:
-        self._network, self._critic = network, critic
+    """Without a `critic` they run the policy alone."""
+
+    def __init__(self, network: PolicyNetwork, critic: Critic | None) -> None:
+        self._network, self._critic, self.has_critic = network, critic or Critic(1, 1, 1), critic is not None
+        self._size = sum(weight.numel() for weight in (*network.parameters(), *(critic.parameters() if critic else ())))
         self._by_thread: dict[int, _Networks] = {}
         self.load_weights()
 
@@ -72,20 +76,41 @@ class PPOKernels:
     def values(self, deals: Any) -> Tensor:
         return torch.from_numpy(self._networks().layers[2](deals.numpy()))
 
-    def gradient(self, minibatch: Minibatch, clip_coef: float, ent_coef: float) -> tuple[Tensor, dict[str, float]]:
-        networks, decisions, figures = self._networks(), minibatch.decisions, np.zeros(len(_FIGURES))
-        flat, returns = self._flat(), minibatch.returns.numpy()
+    def forward(self, decisions: Decisions, deals: int) -> Tensor:
+        """The log probabilities. The layers' outputs stay for this thread's next `gradient`, on so many deals."""
+        networks = self._networks()
+        load(self._flat(), networks.sources, networks.weights)
+        room = networks.room(len(decisions), len(decisions.actions), deals)
+        _run_policy(networks.weights, networks.stacks, _arrays(decisions), room)
+        return torch.from_numpy(room[2][: len(decisions.actions)].copy())
+
+    def gradient(
+        self, minibatch: Minibatch, coefs: tuple[float, float], pull: Tensor | None = None
+    ) -> tuple[Tensor, dict[str, float]]:
+        """`coefs` are those of clipping and entropy. `pull` is other terms' gradient at the output of `forward`."""
+        networks, flat, figures = self._networks(), self._flat(), np.zeros(len(_FIGURES))
+        decisions = (minibatch if pull is None else minibatch.unfiltered or minibatch).decisions
+        played = minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()
+        targets = _floats(minibatch.critic_input), minibatch.returns.numpy()
+        room = networks.room(len(decisions), len(decisions.actions), len(minibatch.returns))
+        errors, coefs = _NO_ERRORS, (float(coefs[0]), float(coefs[1]))
+        if pull is not None:
+            places = np.arange(len(pull)) if minibatch.places is None else minibatch.places
+            errors, spare = _floats(pull).copy(), np.empty((2, len(places), 1), np.float32)
+            _add_own_errors(
+                room[2], decisions.offsets, (places, minibatch.decisions.offsets), played, coefs, spare, errors, figures
+            )
         _find_gradient(
             (flat, networks.sources, networks.weights, networks.zeros, networks.gradient, networks.gradient_sources),
             networks.stacks,
-            (_floats(decisions.seats), _floats(decisions.plays), decisions.owners.numpy(), decisions.offsets),
-            (minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()),
-            (_floats(minibatch.critic_input), returns),
-            (float(clip_coef), float(ent_coef)),
-            networks.room(len(decisions), len(decisions.actions), len(returns)),
+            _arrays(decisions),
+            (*played, errors),
+            targets if self.has_critic else (_NO_DEALS, _NO_DEALS),
+            coefs,
+            room,
             figures,
         )
-        return torch.from_numpy(flat[:-1]), dict(zip(_FIGURES, figures.tolist(), strict=True))
+        return torch.from_numpy(flat[: self._size]), dict(zip(_FIGURES, figures.tolist(), strict=True))
 
     def _flat(self) -> np.ndarray:
         """The weights as they now are."""
@@ -97,6 +122,10 @@ class PPOKernels:
         return self._by_thread[thread]
 
 
+def _arrays(decisions: Decisions) -> tuple[np.ndarray, ...]:
+    return _floats(decisions.seats), _floats(decisions.plays), decisions.owners.numpy(), decisions.offsets
+
+
 def _floats(rows: Tensor) -> np.ndarray:
     """A user's encoder may give whole numbers."""
     return np.ascontiguousarray(rows.numpy(), np.float32)
@@ -106,20 +135,21 @@ def _floats(rows: Tensor) -> np.ndarray:
 def _find_gradient(
     packing: Any, stacks: Any, decisions: Any, played: Any, targets: Any, coefs: Any, room: Any, figures: np.ndarray
 ) -> None:
-    """Puts the gradient in the place of the flat weights."""
+    """Puts the gradient in the place of the flat weights. If the logits' errors are given, the policy has been run."""
     flat, sources, weights, zeros, gradient, gradient_sources = packing
-    (seat, play, critic), (seats, plays, owners, offsets) = stacks, decisions
+    (seat, play, critic), (seats, plays, owners, offsets), given = stacks, decisions, played[3]
     (deals, returns), (outputs, errors, log_probs, marks), nobody = targets, room, owners[:0]
-    gather(flat, sources, weights)
 
     last_seat, last_play = place_of(seat, len(seat) - 1, len(seats)), place_of(play, len(play) - 1, len(plays))
     used = last_seat[0] + last_seat[1] * last_seat[2]
-    forward(weights, seat, seats, seats, nobody, outputs, marks)
-    forward(weights, play, plays, matrix_at(outputs, last_seat), owners, outputs[used:], marks)
-    _log_softmax(matrix_at(outputs[used:], last_play), offsets, log_probs)
     at_logits = matrix_at(errors[used:], last_play)
     clear(at_logits)
-    _policy_errors(log_probs, offsets, played[0], played[1], played[2], coefs[0], coefs[1], at_logits, figures)
+    for place in range(len(given)):
+        at_logits[place, 0] = given[place]
+    if not len(given):
+        gather(flat, sources, weights)
+        _policy_pass(weights, stacks, decisions, room)
+        _policy_errors(log_probs, offsets, played[0], played[1], played[2], coefs[0], coefs[1], at_logits, figures)
     backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient, marks)
     at_joint, at_seats = matrix_at(errors[used:], place_of(play, 0, len(plays))), matrix_at(errors, last_seat)
     clear(at_seats)
@@ -132,6 +162,48 @@ def _find_gradient(
     figures[4] = _value_errors(matrix_at(outputs, last_value), returns, matrix_at(errors, last_value))
     backward(weights, critic, deals, outputs, errors, zeros, gradient, marks)
     gather(gradient, gradient_sources, flat[:-1])
+
+
+@kernel
+def _run_policy(weights: np.ndarray, stacks: Any, decisions: Any, room: Any) -> None:
+    _policy_pass(weights, stacks, decisions, room)
+
+
+@inner
+def _policy_pass(weights: np.ndarray, stacks: Any, decisions: Any, room: Any) -> None:
+    (seat, play, _), (seats, plays, owners, offsets), (outputs, _, log_probs, marks) = stacks, decisions, room
+    last_seat, last_play = place_of(seat, len(seat) - 1, len(seats)), place_of(play, len(play) - 1, len(plays))
+    used = last_seat[0] + last_seat[1] * last_seat[2]
+    forward(weights, seat, seats, seats, owners[:0], outputs, marks)
+    forward(weights, play, plays, matrix_at(outputs, last_seat), owners, outputs[used:], marks)
+    _log_softmax(matrix_at(outputs[used:], last_play), offsets, log_probs)
+
+
+@kernel
+def _add_own_errors(
+    log_probs: np.ndarray,
+    offsets: np.ndarray,
+    kept: Any,
+    played: Any,
+    coefs: Any,
+    spare: np.ndarray,
+    errors: np.ndarray,
+    figures: np.ndarray,
+) -> None:
+    """Turns `errors` at the log probabilities into those at the logits, and adds PPO's own on its plays."""
+    for row in range(len(offsets) - 1):
+        total = np.float32(0)
+        for place in range(offsets[row], offsets[row + 1]):
+            total += errors[place]
+        for place in range(offsets[row], offsets[row + 1]):
+            errors[place] -= np.exp(log_probs[place]) * total
+    (places, own_offsets), own_log_probs, own_errors = kept, spare[0, :, 0], spare[1]
+    for own in range(len(places)):
+        own_errors[own, 0] = log_probs[places[own]]
+    _log_softmax(own_errors, own_offsets, own_log_probs)
+    _policy_errors(own_log_probs, own_offsets, played[0], played[1], played[2], coefs[0], coefs[1], own_errors, figures)
+    for own in range(len(places)):
+        errors[places[own]] += own_errors[own, 0]
 
 
 @kernel

@@ -13,7 +13,7 @@ from bigtwo_train.kernels.ppo import PPOKernels
 from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork, seeded
 from bigtwo_train.optimiser import Optimiser
-from bigtwo_train.rollouts.minibatch import Minibatch
+from bigtwo_train.rollouts.minibatches import Minibatch
 from bigtwo_train.settings.config import Config
 
 _DECISIONS, _PLAYS, _FEATURES, _WIDTH = 32, 3, 8, 16
@@ -28,7 +28,7 @@ def kernels_agree(config: Config) -> bool:
             expected, figures = learner.gradient(minibatch, 0.3, list(learner.parameters()))
         except Exception:  # An edited loss may need what only a real minibatch has.
             return False
-    found, compiled_figures = kernels.gradient(minibatch, config.clip_coef, learner.ent_coef(0.3))
+    found, compiled_figures = kernels.gradient(minibatch, (config.clip_coef, learner.ent_coef(0.3)))
     return figures.keys() == compiled_figures.keys() and bool((found - expected).norm() <= 1e-4 * expected.norm())
 
 

@@ -1,7 +1,9 @@
 """The protocol that every learner follows, ours and users' alike. docs/research.md is the manual."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import threading
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,17 +11,22 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from bigtwo_agents import Agent
 from bigtwo_agents.features.encoders import is_thread_safe, name_of
-from bigtwo_agents.neural.torch_networks import checked_logits
+from bigtwo_agents.neural.memory import memory_size, remember, unrolled
+from bigtwo_agents.neural.torch_networks import checked_logits, to_device
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.support.ragged import sampled_places
-from bigtwo_train.networks import Decisions, log_softmax, to_device
+from bigtwo_env.support.ragged import places_of, sampled_places
+from bigtwo_train.learners.current_policy import CurrentPolicy
+from bigtwo_train.networks import Decisions, log_softmax
 from bigtwo_train.rollouts import Rollout, Step
 from bigtwo_train.rollouts.shards import Shard
 from bigtwo_train.settings.config import Config
 
 Figures = Mapping[str, Tensor | float]
+_NEVER_AT_ONCE = {"__init__", "after_update", "advantages", "extra_losses"}
+_latest = threading.local()  # The decisions that this thread last gave to a network with memory, and the memory after.
 
 
 class Experience(NamedTuple):
@@ -31,17 +38,18 @@ class Experience(NamedTuple):
 
 
 class Learner(nn.Module):
-    """Subclasses define `minibatches` and `loss`, and may define `pick`, `shape_rewards` and `after_update`.
+    """Subclasses define `minibatches` and `loss`, and may define `pick`, `shape_rewards`, `seats` and `after_update`.
 
     Its parameters that require a gradient are trained. Its modules, its buffers and `state` are kept in checkpoints.
     """
 
     _anchor: Tensor
     uses_critic: bool = False  # Whether the trainer makes a critic and its inputs.
+    uses_views: bool = False  # Whether each step keeps its `views`.
     thread_safe: bool = False  # True if several threads may call it at once. Replacing a method resets it.
 
     def __init_subclass__(cls) -> None:
-        cls.thread_safe = is_thread_safe(cls, {"__init__", "after_update"})
+        cls.thread_safe = is_thread_safe(cls, _NEVER_AT_ONCE)
 
     def __init__(self, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
         super().__init__()
@@ -49,6 +57,9 @@ class Learner(nn.Module):
         self.network: nn.Module = network  # The policy network.
         self.critic: nn.Module | None = critic if self.uses_critic else None  # Maps a critic's input to 4 values.
         self.state: dict[str, Any] = {}  # Your own data, which is saved in checkpoints.
+        self.policies: nn.ModuleDict = nn.ModuleDict()  # Further networks by name, for `seats` to name.
+        self.current_policy, self.logged = CurrentPolicy(), list[Figures]()
+        self.agent: Agent = self.current_policy  # The policy as it now is, from the first rollout on.
         # It moves with the networks, and is quicker to ask for its device.
         self.register_buffer("_anchor", torch.empty(0, device=next(network.parameters()).device), persistent=False)
 
@@ -63,6 +74,12 @@ class Learner(nn.Module):
     def shape_rewards(self, step: Step) -> ArrayLike:
         """The rewards to learn from at this step: shape (deals, players)."""
         return step.rewards
+
+    def seats(self, deals: int, players: int, rng: np.random.Generator) -> ArrayLike | None:
+        """Who holds the seats of so many new deals: shape (deals, players).
+
+        Each is `self`, or a name in `policies` or in `opponents`. The default, None, draws by the settings.
+        """
 
     def minibatches(self, rollout: Rollout) -> Sequence[Any]:
         """Whatever `loss` needs. Each gets one step of the optimiser in each epoch, in a random order."""
@@ -80,15 +97,23 @@ class Learner(nn.Module):
         """The device of the networks."""
         return self._anchor.device
 
+    def log(self, **figures: Tensor | float) -> None:
+        """Adds figures to the metrics, and not to the loss. An update's row has the mean of each."""
+        self.logged.append(self.checked_figures(figures))
+
     def tensor(self, array: np.ndarray) -> Tensor:
         """A tensor on the device, with the shape of the array."""
         return to_device(array, self.device)
 
     def logits(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
         """A logit for each legal play, from the policy or from another network: shape (plays,)."""
-        network = self.network if network is None else network
-        logits = network(decisions.seats, decisions.plays, decisions.owners)
-        return checked_logits(network, logits, len(decisions.actions))
+        if network is not None or decisions.policy is None or not len(decisions):
+            logits, memory = _forward(self.network if network is None else network, decisions)
+        else:
+            logits, memory = self._by_policy(decisions)
+        if memory is not None and network is None:
+            _latest.decisions, _latest.memory = decisions, memory.detach()
+        return logits
 
     def log_probs(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
         """The log probability of each legal play: shape (plays,)."""
@@ -101,7 +126,7 @@ class Learner(nn.Module):
         return False
 
     def gather(self, shard: Shard) -> Experience:
-        rollout = shard.collect(self)
+        rollout = shard.collect()
         with shard.watch("networks"), self._precision():
             minibatches = self.minibatches(rollout)
             if not isinstance(minibatches, Iterable):
@@ -127,6 +152,27 @@ class Learner(nn.Module):
             own = f"{offsets[row]} to {offsets[row + 1] - 1}"
             raise self.fault(f"picked an illegal play: place {picked[row]} for decision {row}, whose places are {own}")
         return picked.astype(np.int64), notes
+
+    def memory_after(self, decisions: Decisions) -> Tensor:
+        """Most often `pick` has just computed it."""
+        if getattr(_latest, "decisions", None) is not decisions:
+            Learner.logits(self, decisions)
+        if not _latest.memory.isfinite().all():
+            raise self.fault(f"with the network {name_of(self.network)} made its memory NaN or infinite")
+        return _latest.memory
+
+    def checked_seats(
+        self, deals: int, players: int, rng: np.random.Generator, names: Collection[str]
+    ) -> np.ndarray | None:
+        if (given := self.seats(deals, players, rng)) is None:
+            return None
+        if (seats := _as_array(given)).shape != (deals, players):
+            raise self.fault(f"must give seats of shape {(deals, players)}, not {seats.shape}")
+        for unknown in set(seats.ravel().tolist()).difference(names):
+            raise self.fault(
+                f"seated {quoted(unknown)}, which is in neither its `policies` nor the setting `opponents`"
+            )
+        return seats
 
     def checked_rewards(self, step: Step) -> np.ndarray:
         shape, rewards = step.rewards.shape, _as_array(self.shape_rewards(step))
@@ -158,15 +204,39 @@ class Learner(nn.Module):
     def fault(self, what: str) -> BigTwoError:
         return BigTwoError(f"the learner {name_of(self)} {what}")
 
+    def _by_policy(self, decisions: Decisions) -> tuple[Tensor, Tensor | None]:
+        logits = torch.zeros(len(decisions.actions), device=self.device)
+        memory = None if decisions.memory is None else decisions.memory.clone()
+        for number, network in enumerate([self.network, *self.policies.values()]):
+            if len(rows := np.flatnonzero(decisions.policy == number)):
+                places, offsets = places_of(decisions.offsets, rows)
+                sequences = None if decisions.sequences is None else decisions.sequences[rows]
+                found, after = _forward(network, replace(decisions.part(rows, places, offsets), sequences=sequences))
+                logits = logits.index_copy(0, self.tensor(places), found)
+                if memory is not None and after is not None:
+                    memory[rows] = after.detach()
+        return logits, memory
+
     def _pair(self, returned: object, method: str, what: str) -> tuple[Any, Any]:
         if not isinstance(returned, tuple) or len(returned) != 2:
             raise self.fault(f"must return two things from {method}, {what}, not {quoted(returned)}")
         return returned[0], returned[1]
 
     def _precision(self) -> AbstractContextManager[Any]:
-        return (
-            torch.autocast(self.device.type, torch.bfloat16) if self.config.precision == "bfloat16" else nullcontext()
-        )
+        if self.config.precision == "float32":
+            return nullcontext()
+        # A learner may change weights within it, and the cache would keep their old values.
+        return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)
+
+
+def _forward(network: nn.Module, decisions: Decisions) -> tuple[Tensor, Tensor | None]:
+    """The logits, and for single decisions of a network with memory, the memory after them."""
+    seats, plays, owners, memory = decisions.seats, decisions.plays, decisions.owners, decisions.memory
+    if memory is None or not memory_size(network):
+        return checked_logits(network, network(seats, plays, owners), len(plays)), None
+    if decisions.sequences is None:
+        return remember(network, seats, plays, owners, memory)
+    return unrolled(network, seats, plays, decisions.offsets, memory, decisions.sequences), None
 
 
 def _as_array(given: Any) -> np.ndarray:

@@ -1,15 +1,23 @@
 """Makes a run's networks and learner, and refuses a user's own if they do not fit."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from torch import nn
 
 from bigtwo_agents.features.encoders import Encoding, name_of
+from bigtwo_agents.features.rows import Choices
 from bigtwo_agents.neural.files import within
+from bigtwo_agents.neural.memory import memory_size
 from bigtwo_agents.neural.policy import check_code
 from bigtwo_agents.neural.stored import StoredPolicy
-from bigtwo_agents.neural.torch_networks import checked_logits, set_weights
+from bigtwo_agents.neural.torch_networks import set_weights, values_of
 from bigtwo_env import Batch, BigTwoError
+from bigtwo_env.engine.position import SEATS
+from bigtwo_env.errors import quoted
 from bigtwo_env.files import located
 from bigtwo_train.kernels.ppo import PPOKernels
 from bigtwo_train.learners.agreement import kernels_agree
@@ -20,49 +28,79 @@ from bigtwo_train.networks import Critic, Decisions, PolicyNetwork, is_plain
 from bigtwo_train.own_code.parts import LEARNERS, Code, Method
 from bigtwo_train.rollouts.shards import critic_input
 from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.spelling import LEAGUE, SELF
+
+
+class Inputs(NamedTuple):
+    """The sizes of the networks' inputs."""
+
+    seat: int
+    play: int
+    critic: int
 
 
 def new_learner(
     config: Config, code: Code, encoding: Encoding, parent: StoredPolicy | None, device: torch.device
-) -> tuple[Learner, tuple[int, int]]:
-    """With its networks on the CPU. Also returns the numbers of seat features and play features."""
+) -> tuple[Learner, Inputs]:
     method, batch = code.method or LEARNERS[config.learner], Batch(config.rules, 4, seed=0, skip_forced=True)
-    choices = encoding.choices(batch.views(seeds=np.arange(batch.size)))
-    sizes = choices.seats.shape[-1], choices.plays.shape[-1]
-    if code.network:
-        network = code.network(*sizes)
-        if not isinstance(network, nn.Module) or not list(network.parameters()):
-            raise BigTwoError(f"the network {name_of(code.network)} must make a torch module with weights")
-    else:
-        _check_flat(encoding, "policy", choices.seats, choices.plays)
-        network = PolicyNetwork(*sizes, config.width, config.depth, config.play_width, config.play_depth)
-    critic = None
-    if getattr(method, "uses_critic", True):
-        _check_flat(encoding, "critic", deals := critic_input(config, encoding, batch))
-        critic = Critic(deals.shape[1], config.critic_width, config.depth)
     if parent:
-        _start_from(parent, config, code, encoding, network, critic)
-    learner = _made_by(method, config, network, critic)
+        check_code(parent, config.start_from, code.network, encoding)
+        encoding.restore(within("encoder", parent.weights))
+    choices = encoding.choices(batch.views(seeds=np.arange(batch.size)))
+    network, critic, deals = _new_network(config, code, encoding, choices), None, np.zeros((0, 0))
+    if getattr(method, "uses_critic", True):
+        critic = _new_critic(config, code, encoding, deals := _sample_for_critic(config, code, encoding, batch))
+    elif code.critic:
+        raise BigTwoError(
+            f"the learner {name_of(method)} uses no critic: give it `uses_critic = True`, or give no critic"
+        )
+    if parent:
+        _start_from(parent, config, network, critic)
+    learner = _made_by(method, config, network.to(device), critic.to(device) if critic is not None else None)
     if isinstance(learner, PPO) and device.type == "cpu" and config.precision == "float32":
         learner.kernels = _kernels_for(learner)
-    return learner, sizes
+    return learner, Inputs(choices.seats.shape[-1], choices.plays.shape[-1], deals.shape[-1])
+
+
+def _new_network(config: Config, code: Code, encoding: Encoding, choices: Choices) -> nn.Module:
+    sizes = choices.seats.shape[-1], choices.plays.shape[-1]
+    if code.network:
+        return _module_from(code.network, "network", *sizes)
+    _check_flat(encoding, "policy", choices.seats, choices.plays)
+    return PolicyNetwork(*sizes, config.width, config.depth, config.play_width, config.play_depth)
+
+
+def _sample_for_critic(config: Config, code: Code, encoding: Encoding, batch: Batch) -> np.ndarray:
+    return critic_input(config, encoding, batch, np.zeros((batch.size, SEATS), int) if code.chooses_seats else None)
+
+
+def _new_critic(config: Config, code: Code, encoding: Encoding, deals: np.ndarray) -> nn.Module:
+    if not code.critic:
+        _check_flat(encoding, "critic", deals)
+        return Critic(deals.shape[1], config.critic_width, config.depth)
+    values_of(critic := _module_from(code.critic, "critic", deals.shape[-1]).eval(), deals)
+    return critic
+
+
+def _module_from(maker: Callable[..., object], part: str, *sizes: int) -> nn.Module:
+    module = maker(*sizes)
+    if not isinstance(module, nn.Module) or not list(module.parameters()):
+        raise BigTwoError(f"the {part} {name_of(maker)} must make a torch module with weights")
+    return module
 
 
 def _kernels_for(learner: PPO) -> PPOKernels | None:
-    """If it trains our own networks as they come, and nothing else."""
+    """If it trains our own network as it comes. They run the critic too, if that is ours."""
     network, critic = learner.network, learner.critic
-    if type(network) is not PolicyNetwork or type(critic) is not Critic:
+    if type(network) is not PolicyNetwork or not is_plain(network) or learner.policies:
         return None
+    ours = critic if type(critic) is Critic and is_plain(critic) else None
+    compiled = [id(weight) for weight in (*network.parameters(), *(ours.parameters() if ours else ()))]
     trained = [id(weight) for weight in learner.parameters() if weight.requires_grad]
-    plain = trained == [id(weight) for weight in (*network.parameters(), *critic.parameters())]
-    return (
-        PPOKernels(network, critic)
-        if plain and is_plain(network) and is_plain(critic) and kernels_agree(learner.config)
-        else None
-    )
+    return PPOKernels(network, ours) if trained[: len(compiled)] == compiled and kernels_agree(learner.config) else None
 
 
-def _made_by(method: Method, config: Config, network: nn.Module, critic: Critic | None) -> Learner:
+def _made_by(method: Method, config: Config, network: nn.Module, critic: nn.Module | None) -> Learner:
     if isinstance(method, type) and not issubclass(method, Learner):
         raise BigTwoError(f"the method {name_of(method)} must be a subclass of Learner")
     learner = method(config, network, critic)
@@ -71,32 +109,51 @@ def _made_by(method: Method, config: Config, network: nn.Module, critic: Critic 
     for needed in ("loss",) if isinstance(learner, Imitation) else ("minibatches", "loss"):
         if getattr(type(learner), needed) is getattr(Learner, needed):
             raise learner.fault(f"must define `{needed}`")
+    if isinstance(learner, Imitation) and memory_size(learner.network):
+        raise learner.fault("draws single decisions from records, so it cannot teach a network with memory")
+    for name, policy in learner.policies.items():
+        if (
+            not name.isidentifier()
+            or name in (SELF, LEAGUE, *config.opponents)
+            or type(policy) is not type(learner.network)
+        ):
+            raise learner.fault(
+                f"must make its policy {quoted(name)} a copy of the network, with a plain name that is not taken"
+            )
     return learner
 
 
-def is_stateless(network: nn.Module, config: Config, encoding: Encoding) -> bool:
-    """Whether threads can share it and still be repeatable, which dropout and batch normalisation prevent."""
-    views = Batch(config.rules, 4, seed=0).views(seeds=np.arange(4))
-    decisions = Decisions.of(encoding.choices(views), next(network.parameters()).device)
+def are_stateless(learner: Learner, code: Code, encoding: Encoding) -> bool:
+    """Whether threads can share its networks and still be repeatable, which dropout and batch normalisation prevent."""
+    batch, size = Batch(learner.config.rules, 4, seed=0), memory_size(learner.network)
+    decisions = Decisions.of(encoding.choices(batch.views(seeds=np.arange(4))), learner.device)
+    decisions = replace(decisions, memory=torch.zeros(4, size, device=learner.device) if size else None)
+
+    def run() -> None:
+        Learner.logits(learner, decisions)
+        if learner.critic is not None:
+            learner.critic(learner.tensor(_sample_for_critic(learner.config, code, encoding, batch)))
+
     with torch.random.fork_rng(devices=[]), torch.no_grad():
-        network.eval()(decisions.seats, decisions.plays, decisions.owners)  # Lazy layers take their shape here.
-        generator, buffers = torch.get_rng_state(), [buffer.clone() for buffer in network.buffers()]
-        logits = network.train()(decisions.seats, decisions.plays, decisions.owners)
-        checked_logits(network, logits, len(decisions.actions))
-        unchanged = all(map(torch.equal, [generator, *buffers], [torch.get_rng_state(), *network.buffers()]))
-        for buffer, before in zip(network.buffers(), buffers, strict=True):
+        learner.eval()
+        run()  # Lazy layers take their shape here.
+        generator, buffers = torch.get_rng_state(), [buffer.clone() for buffer in learner.buffers()]
+        learner.train()
+        run()
+        unchanged = all(map(torch.equal, [generator, *buffers], [torch.get_rng_state(), *learner.buffers()]))
+        for buffer, before in zip(learner.buffers(), buffers, strict=True):
             buffer.copy_(before)
     return unchanged
 
 
-def _start_from(
-    parent: StoredPolicy, config: Config, code: Code, encoding: Encoding, network: nn.Module, critic: Critic | None
-) -> None:
-    check_code(parent, config.start_from, code.network, encoding)
+def _start_from(parent: StoredPolicy, config: Config, network: nn.Module, critic: nn.Module | None) -> None:
     with located(config.start_from):
         set_weights(network, within("network", parent.weights))
-    if critic and critic.shape == parent.critic:
-        set_weights(critic, within("critic", parent.weights))
+    stored = within("critic", parent.weights)
+    if critic is not None and {name: tuple(part.shape) for name, part in critic.state_dict().items()} == {
+        name: array.shape for name, array in stored.items()
+    }:
+        set_weights(critic, stored)
 
 
 def _check_flat(encoding: Encoding, network: str, *arrays: np.ndarray) -> None:

@@ -18,12 +18,12 @@ from bigtwo_env.compiling.fingerprint import Fingerprint
 _INSTALLED = ("site-packages", "dist-packages")
 _OURS = ("bigtwo_env", "bigtwo_agents", "bigtwo_train")
 _ABOUT_A_CLASS = {"__doc__", "__module__", "__qualname__", "__firstlineno__", "__annotations__", "__slotnames__"}
-_before_training: dict[str, str] = {}  # By the digest that code had after it had run.
+_same_as: dict[str, str] = {}  # By the digest that code has after it has run, or on a worker.
 
 
 def digest_of(code: object) -> str:
     digest = _UsersFingerprint(code).of(code)[:16]
-    return _before_training.get(digest, digest)
+    return _same_as.get(digest, digest)
 
 
 @contextmanager
@@ -33,7 +33,12 @@ def digests_kept(parts: Mapping[str, object]) -> Iterator[dict[str, str]]:
     try:
         yield digests
     finally:
-        _before_training.update({_UsersFingerprint(code).of(code)[:16]: digests[part] for part, code in parts.items()})
+        assume_digests(parts, digests)
+
+
+def assume_digests(parts: Mapping[str, object], digests: Mapping[str, str]) -> None:
+    """The parts, as they now are, count as the code that had these digests."""
+    _same_as.update({_UsersFingerprint(code).of(code)[:16]: digests[part] for part, code in parts.items()})
 
 
 class _UsersFingerprint(Fingerprint):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from bigtwo_env import Views
 from bigtwo_train.networks import Decisions
 
 
@@ -24,6 +25,7 @@ class Step:
     next_hands: np.ndarray  # After the turn and any forced turns, or as the deal ended: shape (deals, players).
     rewards: np.ndarray  # Each seat's reward: shape (deals, players).
     done: np.ndarray  # Whether the deal ended: shape (deals,).
+    views: Views | None = None  # What the seat knew at each decision, if the learner says `uses_views = True`.
 
 
 @dataclass

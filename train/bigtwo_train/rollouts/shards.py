@@ -5,7 +5,8 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -14,31 +15,49 @@ from torch import Tensor, nn
 from bigtwo_agents.driver import CALLER, Driver
 from bigtwo_agents.features.encoders import Encoding
 from bigtwo_agents.neural.files import Arrays
-from bigtwo_env import Batch, Rules
+from bigtwo_agents.neural.memory import memory_size
+from bigtwo_agents.neural.torch_networks import as_array, to_device
+from bigtwo_env import Batch, Rules, Views
+from bigtwo_env.engine.position import SEATS
 from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.seeds import Purpose, stream_key
-from bigtwo_train.networks import Decisions, to_device
+from bigtwo_train.networks import Decisions
 from bigtwo_train.rollouts import Rollout, Step
 from bigtwo_train.rollouts.objectives import Objective, reward_scale, rewards_for
-from bigtwo_train.rollouts.opponents import League, Seating
+from bigtwo_train.rollouts.opponents import Opponents, Seater, Seating
 from bigtwo_train.settings.config import Config
 from bigtwo_train.settings.mixes import drawn_rules
 
 _STEPS_PER_RULE_SET = 250  # About seven deals.
+_KINDS_OF_HOLDER = 8  # An opponent, and the learner's first seven policies.
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class Player(Protocol):
+class Player(Seater, Protocol):
     """What a rollout needs of a learner."""
 
+    network: nn.Module
     critic: nn.Module | None
+    uses_views: bool
 
     @property
     def device(self) -> torch.device: ...
 
     def checked_pick(self, decisions: Decisions, rng: np.random.Generator) -> tuple[np.ndarray, Any]: ...
 
+    def memory_after(self, decisions: Decisions) -> Tensor: ...
+
     def checked_rewards(self, step: Step) -> np.ndarray: ...
+
+
+class Task(NamedTuple):
+    """What all shards share."""
+
+    config: Config
+    encoding: Encoding
+    objective: Objective
+    opponents: Opponents
+    critic_sees_holders: bool
 
 
 class Shard:
@@ -47,26 +66,18 @@ class Shard:
     In a mix, a shard takes new rules from time to time, and drops the deals that it was playing.
     """
 
-    def __init__(
-        self,
-        config: Config,
-        place: tuple[int, int],
-        size: int,
-        encoding: Encoding,
-        league: League,
-        objective: Objective,
-    ) -> None:
-        """`place` is the shard's number, and how many there are."""
-        self.size, self.encoding = size, encoding
-        self._config, self._league, self._objective = config, league, objective
-        (self._number, self._shards), self._rollouts, self.watch = place, 0, Stopwatch()
-        self.rng = np.random.default_rng(stream_key(config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, self._number))
+    def __init__(self, task: Task, learner: Player, number: int, shards: int, size: int) -> None:
+        self.size, self.encoding, self._config, self._task = size, task.encoding, task.config, task
+        self._learner, self._number, self._shards = learner, number, shards
+        self._rollouts, self.watch = 0, Stopwatch()
+        self.pays_scores = True  # Whether every reward so far was the deal's own score.
+        self.rng = np.random.default_rng(stream_key(task.config.seed, Purpose.MOVES, Purpose.TRAINING_DEALS, number))
         self._set_rules(self._next_rules())
 
-    def collect(self, learner: Player) -> Rollout:
-        steps = [self._step(learner) for _ in range(self._config.num_steps)]
+    def collect(self) -> Rollout:
+        steps = [self._step() for _ in range(self._config.num_steps)]
         with self.watch("features"):
-            rollout = Rollout(steps, self.batch.turn, self._critic_input(learner), self.rng)
+            rollout = Rollout(steps, self.batch.turn, self._critic_input(), self.rng)
         changes, self._rollouts = self._rule_changes(), self._rollouts + 1
         if self._rule_changes() != changes:
             with self.watch("engine"):
@@ -77,7 +88,8 @@ class Shard:
         """All that changes as it plays, the generator aside."""
         rules = np.frombuffer(json.dumps(self.batch.rules.options()).encode(), np.uint8)
         mixing = {"rollouts": np.array(self._rollouts), "rules": rules} if self._config.mix else {}
-        return self.batch.snapshot() | self.seating.state() | mixing
+        memory = {} if self._memory is None else {"memory": as_array(self._memory)}
+        return self.batch.snapshot() | self.seating.state() | mixing | memory
 
     def restore(self, state: Arrays) -> None:
         if self._config.mix:
@@ -86,6 +98,8 @@ class Shard:
         self.batch.restore(state)
         for name, array in self.seating.state().items():
             array[...] = state[name]
+        if self._memory is not None:
+            self._memory.copy_(torch.tensor(state["memory"]))
 
     def _rule_changes(self) -> int:
         """How often it has taken new rules. The shards do so in turn, since new deals all start at their openings."""
@@ -101,9 +115,10 @@ class Shard:
         config, later = self._config, [self._rule_changes()] if self._rule_changes() else []
         key = stream_key(config.seed, Purpose.TRAINING_DEALS, self._number, *later)
         self.batch = Batch.from_key(rules, self.size, key, skip_forced=True, free_leads=config.free_leads)
-        self.seating = Seating(config, rules, self._league, self.size, self.rng)
-        self._driver = Driver(self.batch, self.seating.agents, lock=self._league.lock)
-        self._scale = reward_scale(self._objective, rules)
+        self.seating = Seating(config, rules, self._task.opponents, self._learner, self.size, self.rng)
+        self._driver = Driver(self.batch, self.seating.agents, lock=self._task.opponents.league.lock)
+        self._scale, size = reward_scale(self._task.objective, rules), memory_size(self._learner.network)
+        self._memory = torch.zeros(self.size, SEATS, size, device=self._learner.device) if size else None
 
     def _move_to(self, rules: Rules) -> None:
         left = self.seating
@@ -111,49 +126,74 @@ class Shard:
         self.seating.running_reward[:] = left.running_reward
         left.close()
 
-    def _step(self, learner: Player) -> Step:
+    def _step(self) -> Step:
         turn, hands, seeds = self.batch.turn, self._hands(), self.rng.integers(1 << 63, size=self.size)
-        everywhere, movers = np.arange(self.size), self.seating.movers(turn)
-        rows = np.flatnonzero(movers == CALLER)
+        everywhere = np.arange(self.size)
+        holders = self.seating.holders[everywhere, turn]
+        rows, movers = np.flatnonzero(holders <= CALLER), np.maximum(holders, CALLER)
         with self.watch("features"):
-            decisions = self._decisions(rows, seeds, learner.device)
-            critic_input = self._critic_input(learner, decisions)
+            views = self.batch.views(rows, seeds[rows])
+            decisions = self._decisions(views, rows, CALLER - holders[rows])
+            critic_input = self._critic_input(decisions)
         with self.watch("networks"):
-            picked, notes = learner.checked_pick(decisions, self.rng)
+            picked, notes = self._learner.checked_pick(decisions, self.rng)
+            if self._memory is not None:
+                self._memory[rows, turn[rows]] = self._learner.memory_after(decisions)
         with self.watch("opponents"):
             actions = self._driver.choose(everywhere, movers, seeds)
             actions[rows] = decisions.actions[picked]
         with self.watch("engine"):
-            rewards, done = self._driver.step(actions, everywhere, movers)
-            rewards[done] = rewards_for(self._objective, rewards[done]) / self._scale
-            self.seating.reseat(np.flatnonzero(done), rewards[done])
-            next_hands = self._hands()
-            next_hands[done] = self.batch.ended()[1].hands[:, : self.batch.rules.players]
+            scores, done = self._driver.step(actions, everywhere, movers)
+            rewards, next_hands = self._settle(scores, done)
         step = Step(turn, hands, critic_input, rows, decisions, picked, notes, actions, next_hands, rewards, done)
-        step.rewards = learner.checked_rewards(step)
+        step.views = views if self._learner.uses_views else None
+        step.rewards = self._learner.checked_rewards(step)
+        self.pays_scores &= np.array_equal(step.rewards, scores / self._scale)
         return step
+
+    def _settle(self, scores: np.ndarray, done: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Pays the deals that ended, and seats the next. Returns the rewards, and the hands after the step."""
+        rewards, next_hands = np.zeros_like(scores), self._hands()
+        rewards[done] = rewards_for(self._task.objective, scores[done]) / self._scale
+        next_hands[done] = self.batch.ended()[1].hands[:, : self.batch.rules.players]
+        self.seating.reseat(np.flatnonzero(done), rewards[done])
+        if self._memory is not None:
+            self._memory[done] = 0
+        return rewards, next_hands
 
     def _hands(self) -> np.ndarray:
         return self.batch.raw.hands[:, : self.batch.rules.players].copy()
 
-    def _decisions(self, rows: np.ndarray, seeds: np.ndarray, device: torch.device) -> Decisions:
-        if len(rows):
-            return Decisions.of(self.encoding.choices(self.batch.views(rows, seeds[rows])), device)
+    def _decisions(self, views: Views, rows: np.ndarray, policy: np.ndarray) -> Decisions:
         # An encoder is never asked about no views at all.
-        return self._decisions(np.arange(1), seeds, device).take(rows)
+        choices = self.encoding.choices(views if len(rows) else self.batch.views([0], [0]))
+        decisions = Decisions.of(choices, self._learner.device)
+        return replace(
+            decisions if len(rows) else decisions.take(rows),
+            policy=policy if self._learner.policies else None,
+            memory=None if self._memory is None else self._memory[rows, views.turn],
+        )
 
-    def _critic_input(self, learner: Player, decisions: Decisions | None = None) -> Tensor | None:
-        if learner.critic is None:
+    def _critic_input(self, decisions: Decisions | None = None) -> Tensor | None:
+        if self._learner.critic is None:
             return None
-        if self._config.critic_sight == "own" and decisions and len(decisions) == self.size:
+        holders = self.seating.holders if self._task.critic_sees_holders else None
+        if self._config.critic_sight == "own" and decisions and len(decisions) == self.size and holders is None:
             return decisions.seats
-        return to_device(critic_input(self._config, self.encoding, self.batch), learner.device)
+        return to_device(critic_input(self._config, self.encoding, self.batch, holders), self._learner.device)
 
 
-def critic_input(config: Config, encoding: Encoding, batch: Batch) -> np.ndarray:
+def critic_input(config: Config, encoding: Encoding, batch: Batch, holders: np.ndarray | None = None) -> np.ndarray:
+    """Where seats have different aims, a critic that could not tell their `holders` apart would mislead them all."""
     if config.critic_sight == "all":
-        return encoding.critic_input(batch)
-    return encoding.choices(batch.views(seeds=np.arange(batch.size))).seats
+        deals = encoding.critic_input(batch)
+    else:
+        deals = encoding.choices(batch.views(seeds=np.arange(batch.size))).seats
+    if holders is None or deals.ndim > 2:
+        return deals
+    from_mover = np.take_along_axis(holders, (batch.turn[:, None] + np.arange(SEATS)) % batch.rules.players, axis=1)
+    kinds = np.eye(_KINDS_OF_HOLDER, dtype=np.float32)[(-from_mover).clip(0, _KINDS_OF_HOLDER - 1)]
+    return np.hstack([deals, kinds.reshape(batch.size, -1)])
 
 
 class Stopwatch:

@@ -1,16 +1,20 @@
 """A run's checkpoints: each one file, written whole or not at all."""
 
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bigtwo_agents.driver import CALLER
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.neural.files import Arrays, DamagedFile, read_arrays, under, write_arrays
 from bigtwo_agents.neural.stored import CHECKPOINT_FORMAT
 from bigtwo_env import BigTwoError
 from bigtwo_env.deals.arrays import as_plays
-from bigtwo_env.files import file_errors
+from bigtwo_env.engine.position import SEATS
+from bigtwo_env.files import delete, file_errors
 from bigtwo_train.settings.files import from_format_1, own_parts_in_format_1
 
 State = tuple[Arrays, dict[str, Any]]
@@ -32,14 +36,15 @@ def save_checkpoint(run: Path, updates: int, state: State, keep: int) -> None:
         path.parent.mkdir(exist_ok=True)
         write_arrays(path, "checkpoint", CHECKPOINT_FORMAT, *state)
         for old in [*newest_first(run)[keep:], *path.parent.glob(".*.part")]:
-            old.unlink()
+            with suppress(BigTwoError):  # One that a reader holds open goes after the next checkpoint.
+                delete(old)
 
 
 def read_checkpoint(path: Path) -> State:
     arrays, facts = read_arrays(path, {"checkpoint": CHECKPOINT_FORMAT})
     if facts["format"] == 1:
         arrays, facts = _from_format_1(arrays, facts)
-    return arrays, _from_format_2(facts) if facts["format"] <= 2 else facts
+    return _from_format_2(arrays, facts) if facts["format"] <= 2 else (arrays, facts)
 
 
 def latest_checkpoint(run: Path) -> State | None:
@@ -79,7 +84,16 @@ def _from_format_1(arrays: Arrays, facts: dict[str, Any]) -> State:
     return arrays, facts | {"ranks": setup["ranks"], "optimiser_steps": steps, "settings": settings}
 
 
-def _from_format_2(facts: dict[str, Any]) -> dict[str, Any]:
-    settings = facts["settings"]
-    told_apart = {"own_parts": own_parts_in_format_1(settings), "extensions": len(settings.get("extended_at", ()))}
-    return facts | told_apart | {"settings": from_format_1(settings)}
+def _from_format_2(arrays: Arrays, facts: dict[str, Any]) -> State:
+    for shard in facts["generators"]:
+        own_seat, opponent = (arrays.pop(f"{shard}.{name}")[:, None] for name in ("seat", "opponent"))
+        arrays[f"{shard}.holders"] = np.where(np.arange(SEATS) == own_seat, CALLER, opponent)
+    arrays = {re.sub(r"^(modules\.league\.\d+\.)", r"\1network.", name): array for name, array in arrays.items()}
+    settings, shaped = facts["settings"], facts.get("policy", {}).get("training", {}).get("shaped_rewards")
+    return arrays, facts | {
+        "settings": from_format_1(settings),
+        "own_parts": own_parts_in_format_1(settings),
+        "extensions": len(settings.get("extended_at", ())),
+        "paid_scores": settings["objective"] == "score" and not shaped,
+        "filters_extra_losses": True,
+    }

@@ -1,8 +1,13 @@
 """A run's metrics as curves."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from bigtwo_train.runs.metrics import Row
+import numpy as np
+
+from bigtwo_agents.statistics.intervals import student_half_width
+from bigtwo_train.runs.metrics import Row, read_metrics
 
 _MOST_POINTS = 400
 Series = dict[str, list[tuple[float, float]]]
@@ -32,3 +37,21 @@ def _is_score(name: str) -> bool:
 
 def names_under(prefix: str, series: Series) -> list[str]:
     return [name.removeprefix(prefix) for name in series if name.startswith(prefix)]
+
+
+class MeanCurve(NamedTuple):
+    grid: np.ndarray
+    means: np.ndarray
+    margins: np.ndarray  # Of 95% intervals over the runs. NaN for one run.
+
+
+def mean_curve(runs: Sequence[Path], opponent: str, by: str) -> MeanCurve | None:
+    """Runs are measured at slightly different points, so all are read at those of the run that ended first."""
+    score = f"score/{opponent}"
+    curves = [np.array([(row[by], row[score]) for row in read_metrics(run) if score in row]).T for run in runs]
+    if not all(curve.size for curve in curves):
+        return None
+    grid = min((places for places, _ in curves), key=max)
+    scores = np.array([np.interp(grid, *curve) for curve in curves])
+    margins = [student_half_width(column) if len(runs) > 1 else np.nan for column in scores.T]
+    return MeanCurve(grid, scores.mean(axis=0), np.array(margins))

@@ -1,7 +1,7 @@
 """A run's folder, as the one process that writes it holds it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -20,9 +20,9 @@ from bigtwo_train.runs.report import REPORT_FILE
 from bigtwo_train.runs.results import RESULTS_FILE
 from bigtwo_train.settings.config import Config
 
-_LOCK_FILE = ".lock"
+LOCK_FILE = ".lock"
 # Besides our own, what file managers leave in any folder that they show.
-_LITTER = {_LOCK_FILE, f".{CONFIG_FILE}.part", ".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"}
+_LITTER = {LOCK_FILE, f".{CONFIG_FILE}.part", ".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini"}
 
 
 class RunFolder:
@@ -33,7 +33,7 @@ class RunFolder:
         self.path = path
         # The system frees this lock when its process dies, however it dies.
         with file_errors(path, "write in"):
-            self._lock = acquired_lock(path / _LOCK_FILE, f"another process is training in {path}")
+            self._lock = acquired_lock(path / LOCK_FILE, f"another process is training in {path}")
 
     @classmethod
     def create(cls, config: Config) -> "RunFolder":
@@ -52,7 +52,7 @@ class RunFolder:
     def checkpoint(self) -> State | None:
         return latest_checkpoint(check_resumable(self.path))
 
-    def begin(self, updates: int, steps: int) -> None:
+    def begin(self, updates: int, steps: int, evaluations: int) -> None:
         """Gets ready to go on after so many updates. A policy from later on, whose checkpoint is gone, is kept too."""
         if (path := self.path / POLICY_FILE).exists():
             with suppress(DamagedFile):
@@ -60,12 +60,16 @@ class RunFolder:
         if self.found and (later := self.found.training["updates"]) > updates:
             self.found.save(kept := path.with_stem(f"policy-{later:09}"))
             notice(f"the newest checkpoint is older than the policy, which is kept as {kept}")
-        self.log = MetricsLog(self.path, updates, steps)
+        # The row of the first measurement comes before any update.
+        self.log = MetricsLog(self.path, *((updates, steps) if updates or evaluations else (-1, -1)))
 
-    def save(self, state: State, policy: StoredPolicy, keep: int) -> None:
+    def save(self, state: State, policies: Mapping[str, StoredPolicy], keep: int) -> None:
+        """The main policy has no name."""
         self.log.sync()
-        save_checkpoint(self.path, policy.training["updates"], state, keep)
-        self.save_policy(policy)
+        save_checkpoint(self.path, policies[""].training["updates"], state, keep)
+        for name in filter(None, policies):
+            policies[name].save(self.path / f"policy.{name}.safetensors")
+        self.save_policy(policies[""])
 
     def save_policy(self, policy: StoredPolicy) -> None:
         """A belief that the run has learnt stays until it learns another."""

@@ -38,12 +38,6 @@ class Provenance:
     def write(self, folder: Path) -> None:
         write_whole(folder / PROVENANCE_FILE, json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode() + b"\n")
 
-    def continued_by(self, makers: Mapping[str, Any], updates: int) -> "Provenance":
-        """Later updates are made again, so their makers no longer count."""
-        earlier = [entry for entry in self.made_by if entry["from_update"] < updates]
-        is_same = bool(earlier) and makers.items() <= earlier[-1].items()
-        return replace(self, made_by=earlier if is_same else [*earlier, {"from_update": updates, **makers}])
-
     def extended(self, budget: Mapping[str, float], spent: float) -> "Provenance":
         """`spent` is the share of the new budget that the run has had."""
         shares = [*(earlier * spent for earlier in self.extended_at), spent]

@@ -16,22 +16,26 @@ FORMAT = 1
 RESULTS_FILE = "results.json"
 
 
-def read_results(folder: Path, updates: int) -> list[Result]:
-    """Those of the policy after so many updates."""
+def read_results(folder: Path, updates: int, opponent: str | None = None) -> list[Result]:
+    """Those of the policy after so many updates. `opponent` selects by a digest of how the opponent played."""
     with _damage_named(folder):
-        return [restored_result(entry) for entry in _entries(folder) if entry["updates"] == updates]
+        entries = [entry for entry in _entries(folder) if opponent in (None, entry.get("opponent"))]
+        return [restored_result(entry) for entry in entries if entry["updates"] == updates]
 
 
-def store_result(folder: Path, updates: int, result: Result) -> None:
-    """It takes the place only of the same evaluation on no more deals, and gives way to one on more."""
-    new = stored_result(result) | {"updates": updates}
+def store_result(folder: Path, updates: int, result: Result, opponent: str | None = None) -> None:
+    """It takes the place of the same evaluation, unless that has the same scores and more deals."""
+    new, key = (
+        stored_result(result) | {"updates": updates, "opponent": opponent},
+        (updates, result.against, result.seed),
+    )
     with _damage_named(folder):
         entries = {(entry["updates"], entry["against"], entry["seed"]): entry for entry in _entries(folder)}
-        key = updates, result.against, result.seed
-        entries[key] = max(new, entries.get(key, new), key=lambda entry: entry["deals"])
-    write_whole(
-        folder / RESULTS_FILE, json.dumps({"format": FORMAT, "results": list(entries.values())}).encode() + b"\n"
-    )
+        old = entries.get(key, new)
+        is_part_of_old = old["deals"] > new["deals"] and old["scores"][: new["deals"]] == new["scores"]
+        entries[key] = old if is_part_of_old else new
+    stored = {"format": FORMAT, "results": list(entries.values())}
+    write_whole(folder / RESULTS_FILE, json.dumps(stored).encode() + b"\n")
 
 
 def _entries(folder: Path) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from bigtwo_agents import Agent, Result
 from bigtwo_agents.features.encoders import EncoderLike
-from bigtwo_agents.neural.network import NetworkMaker
+from bigtwo_agents.neural.network import CriticMaker, NetworkMaker
 from bigtwo_agents.neural.policy import load_policy
 from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
@@ -28,10 +28,15 @@ class Run:
     """A finished, stopped or running run. One that trained your own network or encoder needs the same to play."""
 
     def __init__(
-        self, folder: PathLike, *, network: NetworkMaker | None = None, encoder: EncoderLike | None = None
+        self,
+        folder: PathLike,
+        *,
+        network: NetworkMaker | None = None,
+        encoder: EncoderLike | None = None,
+        critic: CriticMaker | None = None,
     ) -> None:
         self.folder: Path = Path(folder).expanduser()  # The run's folder.
-        self._code: dict[str, Any] = {"network": network, "encoder": encoder}
+        self._code: dict[str, Any] = {"network": network, "encoder": encoder, "critic": critic}
         with file_errors(folder, "read"):
             if not (self.folder / CONFIG_FILE).is_file():
                 raise BigTwoError(f"{folder} is not a run: it has no {CONFIG_FILE}")

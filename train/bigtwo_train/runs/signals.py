@@ -1,10 +1,14 @@
 """Ctrl-C, SIGTERM and a closed terminal all stop a run in good order."""
 
+import ctypes
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
+
+_CONSOLE_CLOSED = 2  # The events of Windows from here on are a closed console, a log-off and a shutdown.
 
 
 @contextmanager
@@ -17,7 +21,7 @@ def stop_requests() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         asked.set()
 
-    with _handled_by(note):
+    with _handled_by(note), _console_held_open(asked):
         yield asked
 
 
@@ -32,6 +36,8 @@ def _handled_by(handler: Callable[[int, Any], Any]) -> Iterator[None]:
     # Windows has no SIGHUP, and under nohup it must stay ignored.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
+    if sys.platform == "win32":
+        numbers.append(signal.SIGBREAK)
     on_main_thread = threading.current_thread() is threading.main_thread()
     usual = {number: signal.signal(number, handler) for number in numbers if on_main_thread}
     try:
@@ -39,3 +45,26 @@ def _handled_by(handler: Callable[[int, Any], Any]) -> Iterator[None]:
     finally:
         for number, before in usual.items():
             signal.signal(number, signal.SIG_DFL if before is None else before)
+
+
+@contextmanager
+def _console_held_open(asked: threading.Event) -> Iterator[None]:
+    """Windows ends the processes of a closed console as soon as this handler returns, or after five seconds."""
+    if sys.platform != "win32":
+        yield
+    else:
+        saved = threading.Event()
+
+        @ctypes.WINFUNCTYPE(ctypes.c_int, ctypes.c_uint)
+        def handler(event: int) -> bool:
+            if event >= _CONSOLE_CLOSED:
+                asked.set()
+                saved.wait()
+            return False
+
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, True)
+        try:
+            yield
+        finally:
+            saved.set()
+            ctypes.windll.kernel32.SetConsoleCtrlHandler(handler, False)

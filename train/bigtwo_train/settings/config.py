@@ -60,9 +60,11 @@ class Config(Settings):
     critic_sight: Literal["all", "own"] = "all"
     """Whether the critic sees every hand, or what the seat to move sees."""
     opponents: tuple[str, ...] = Field(default=(SELF,), min_length=1, max_length=32)
-    """The opponents: self, league, or agents such as smart, planner or ppo. One is drawn for each deal."""
+    """The opponents: self, league, or agents such as smart, planner or ppo."""
     opponent_weights: tuple[float, ...] = ()
     """The relative frequency of each opponent. The default is equal frequencies."""
+    opponents_by: Literal["deal", "seat"] = "deal"
+    """Whether one opponent is drawn for all the other seats of a deal, or one for each seat."""
     league_size: int = Field(default=6, ge=1, le=64)
     """The number of earlier versions of the policy that the league keeps."""
     league_interval: int = Field(default=20, ge=1)

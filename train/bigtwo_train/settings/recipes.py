@@ -10,6 +10,7 @@ from bigtwo_train.settings.files import SHIPPED
 
 USUAL_MINUTES = 2
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
+_GENTLE_BELOW = 0.2  # A run that is short beside its parent's training cannot win back what large steps lose.
 _LIMIT = "most_decisions"  # The key of a recipe that suits a budget.
 
 
@@ -18,8 +19,9 @@ class Recipe(NamedTuple):
     defaults: dict[str, Any]
 
 
-def recipe_for(given: Mapping[str, Any]) -> Recipe:
-    names = ["continue"] if given.get("start_from") else _for_new_networks(given)
+def recipe_for(given: Mapping[str, Any], parents_decisions: float = math.inf) -> Recipe:
+    is_short = _GENTLE_BELOW * parents_decisions >= _decisions(given)
+    names = ["gentle" if is_short else "continue"] if given.get("start_from") else _for_new_networks(given)
     names += ["mix"] * bool(given.get("mix"))
     defaults = {name: value for recipe in names for name, value in _recipes()[recipe].items() if name != _LIMIT}
     if given.get("num_envs") not in (None, defaults.get("num_envs")):

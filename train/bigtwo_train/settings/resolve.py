@@ -1,5 +1,6 @@
 """From what the user gave to the settings of a run. Nothing changes them after this."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +30,8 @@ def resolve(asked: Config) -> Resolved:
         raise BigTwoError(f"training needs a Config, such as Config(minutes=1), not {quoted(asked)}")
     asked.check_trusted()
     given = asked.given() | _rules_of_records(asked)
-    parent, recipe = read_parent(Config(**given)), recipe_for(given)
+    parent = read_parent(Config(**given))
+    recipe = recipe_for(given, _decisions_behind(parent.training)) if parent else recipe_for(given)
     complete = Config(**recipe.defaults | given | (_shape_of(parent) if parent else {}))
     return Resolved(Config(**dict(complete)), recipe.name, parent)
 
@@ -48,9 +50,13 @@ def _rules_of_records(asked: Config) -> dict[str, Any]:
     return {}
 
 
+def _decisions_behind(training: Mapping[str, Any] | None) -> int:
+    return training.get("steps", 0) + _decisions_behind(training.get("parent")) if training else 0
+
+
 def _shape_of(parent: StoredPolicy) -> dict[str, Any]:
     network = parent.network if isinstance(parent.network, dict) else {}
     features = {} if parent.features == CUSTOM else {"features": parent.features}
-    if not parent.critic:
+    if not parent.critic or "width" not in parent.critic:
         return network | features
     return network | features | {"critic_width": parent.critic["width"], "critic_features": parent.critic_features}

@@ -3,24 +3,20 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from bigtwo_agents import Result
-from bigtwo_agents.statistics.intervals import crossed_half_width
-from bigtwo_agents.statistics.results import finite
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors, write_whole
-from bigtwo_env.support.validation import check_format
-from bigtwo_train.settings.spelling import as_list
+from bigtwo_env.support.validation import check_format, match_name
+from bigtwo_train.runs.curves import MeanCurve, mean_curve
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-FORMAT = 1
-SWEEP_FILE, PLOT_FILE = "sweep.json", "sweep.png"
+FORMAT = 2
+SWEEP_FILE = "sweep.json"
+_BEFORE_FORMAT_2: dict[str, Any] = {"difference": None, "difference_ci95": None, "failed": []}
 
 
 class Sweep:
@@ -39,54 +35,54 @@ class Sweep:
         """The varied settings have a column each."""
         from pandas import DataFrame
 
-        figures = ("against", "mean", "ci95", "deals")
+        figures = ("against", "mean", "ci95", "difference", "difference_ci95", "deals")
+        rows = [
+            row["settings"] | {name: row[name] for name in figures} | {"seeds": len(row["runs"])}
+            for row in self.results
+        ]
+        return DataFrame(rows)
+
+    def curves(self, by: Literal["steps", "seconds"] = "steps") -> "DataFrame":
+        """Each row's learning curve: its seeds' `mean` on a grid that they share, and `ci95` over the seeds."""
+        from pandas import DataFrame
+
         return DataFrame(
-            [
-                row["settings"] | {name: row[name] for name in figures} | {"seeds": len(row["runs"])}
-                for row in self.results
-            ]
+            row["settings"] | {"against": row["against"], by: place, "mean": mean, "ci95": ci95}
+            for row, curve in self._curves(by)
+            for place, mean, ci95 in zip(*curve, strict=True)
         )
 
     def plot(self) -> "Figure":
         """A panel for each opponent, with each mean and its interval, and a grey dot for each seed."""
-        from bigtwo_agents.statistics.charts import Chart
+        from bigtwo_train.sweeps.plots import final_scores
 
-        opponents = list(dict.fromkeys(row["against"] for row in self.results))
-        labels = list(dict.fromkeys(settings_label(row["settings"]) for row in self.results))
-        if not labels:
+        if not self.results:
             raise BigTwoError(f"{self.folder} has no finished run yet")
-        chart = Chart(0.08 * max(map(len, labels)) + 3.2 * max(len(opponents), 1.6), 1.5 + 0.4 * len(labels))
-        for axes, opponent in zip(
-            chart.subplots(1, len(opponents), sharey=True, squeeze=False)[0], opponents, strict=True
-        ):
-            for row in (row for row in self.results if row["against"] == opponent):
-                place = labels.index(settings_label(row["settings"]))
-                axes.plot(row["means"], [place + 0.2] * len(row["means"]), ".", color="0.6")
-                axes.errorbar(row["mean"], place, xerr=row["ci95"], fmt="o", color="C0", capsize=3)
-            axes.set_title(f"against {opponent}", parse_math=False)
-            axes.set_yticks(range(len(labels)), labels, parse_math=False)
-            axes.set(ylim=(len(labels) - 0.5, -0.5))
-            axes.grid(axis="x", alpha=0.25)
-        chart.supxlabel("Points per game, with 95% intervals over seeds and deals", fontsize="medium")
-        return chart
+        return final_scores(self.results)
 
+    def plot_curves(self, by: Literal["steps", "seconds"] = "steps") -> "Figure":
+        """A panel for each opponent, with each row's learning curve and its 95% band over seeds."""
+        from bigtwo_train.sweeps.plots import learning_curves
 
-def settings_label(settings: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={'+'.join(map(str, as_list(value)))}" for name, value in settings.items()) or "all runs"
+        if not (curves := self._curves(by)):
+            raise BigTwoError(f"{self.folder} has no curves: its runs need `evaluations` above 0")
+        return learning_curves(curves, by)
 
+    def drawn(self) -> "Sweep":
+        """Puts its figures in its folder."""
+        from bigtwo_train.sweeps.plots import save
 
-def summary_row(settings: Mapping[str, Any], runs: Sequence[str], results: Sequence[Result]) -> dict[str, Any]:
-    """From each seed's result against one opponent."""
-    scores = np.stack([result.scores.mean(axis=1) for result in results])
-    return {
-        "settings": dict(settings),
-        "against": results[0].against,
-        "mean": float(scores.mean()),
-        "ci95": finite(crossed_half_width(scores)),
-        "runs": list(runs),
-        "means": scores.mean(axis=1).tolist(),
-        "deals": scores.shape[1],
-    }
+        save(self.plot(), self.folder / "sweep")
+        if self._curves("steps"):
+            save(self.plot_curves("steps"), self.folder / "curves-steps")
+            save(self.plot_curves("seconds"), self.folder / "curves-seconds")
+        return self
+
+    def _curves(self, by: str) -> list[tuple[dict[str, Any], MeanCurve]]:
+        by = match_name(by, ("steps", "seconds"), "axis")
+        finished = [row for row in self.results if not row["failed"]]
+        curves = [mean_curve([Path(run) for run in row["runs"]], row["against"], by) for row in finished]
+        return [(row, curve) for row, curve in zip(finished, curves, strict=True) if curve]
 
 
 def read_sweep(folder: Path) -> dict[str, Any]:
@@ -95,7 +91,7 @@ def read_sweep(folder: Path) -> dict[str, Any]:
     try:
         stored = json.loads(text)
         check_format(stored["format"], FORMAT, "sweep")
-        return {"settings": dict(stored["settings"]), "results": list(stored["results"])}
+        return {"settings": dict(stored["settings"]), "results": [_BEFORE_FORMAT_2 | row for row in stored["results"]]}
     except BigTwoError:
         raise
     except (ValueError, LookupError, TypeError, RecursionError):

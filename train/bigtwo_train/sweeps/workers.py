@@ -1,0 +1,59 @@
+"""Hands a sweep's jobs to an executor, and gives local processes as one."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import time
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import cloudpickle
+
+from bigtwo_env import BigTwoError
+from bigtwo_env.compiling.jit import GLANCE
+from bigtwo_train.sweeps.jobs import ONE_AT_A_TIME, Job, Outcome, do_on_worker, reason_of
+
+
+def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[int, Outcome], None, None]:
+    """Each job's number and outcome, as they end. It asks only `done` and `result`, which submitit's jobs have too."""
+    try:
+        pickles = [cloudpickle.dumps(job) for job in jobs]
+    except Exception as error:
+        raise BigTwoError(f"the code cannot be sent to workers: {reason_of(error)}. Give it as a file") from error
+    waiting = {number: executor.submit(do_on_worker, pickled) for number, pickled in enumerate(pickles)}
+    try:
+        while waiting:
+            time.sleep(GLANCE)
+            for number in [number for number, future in waiting.items() if future.done()]:
+                try:
+                    outcome = waiting.pop(number).result()
+                except Exception as error:
+                    outcome = reason_of(error)
+                yield number, outcome
+    finally:
+        for future in waiting.values():
+            future.cancel()
+
+
+@contextmanager
+def local_processes(count: int) -> Iterator[Executor]:
+    """When the sweep stops or dies, they save their runs and end."""
+    context = multiprocessing.get_context("spawn")
+    listener, held = context.Pipe(duplex=False)
+    with ProcessPoolExecutor(count, context, _stop_with, (listener,)) as pool, held:
+        yield pool
+
+
+def _stop_with(listener: Any) -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            listener.recv()
+        signal.raise_signal(signal.SIGTERM)
+        with ONE_AT_A_TIME:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sweep hears it, and closes the pipe.
+    threading.Thread(target=watch, daemon=True).start()
