@@ -1,4 +1,4 @@
-"""Trains each learner for the same time, from three seeds, and prints the table of docs/training.md."""
+"""The tables of learners in docs/training.md: their scores after the same time, and the rates of PPO's subclasses."""
 
 import multiprocessing
 import tempfile
@@ -7,10 +7,11 @@ from itertools import repeat
 
 import numpy as np
 import tyro
+from torch import Tensor
 
 from bigtwo_agents.statistics.intervals import interval
 from bigtwo_env.support.threads import cores
-from bigtwo_train import PPO, Config, Rollout, sweep
+from bigtwo_train import PPO, Config, Minibatch, Rollout, sweep, train
 
 
 class OwnTurns(PPO):
@@ -18,8 +19,6 @@ class OwnTurns(PPO):
 
     Our PPO bootstraps from the very next decision, which a blind critic sees from another seat's side.
     """
-
-    thread_safe = True
 
     def advantages(self, rollout: Rollout, values: np.ndarray) -> np.ndarray:
         gains, target = np.zeros_like(values[:-1]), values[-1]
@@ -41,6 +40,40 @@ LEARNERS = {
 }
 
 
+class PassesLess(PPO):
+    def extra_losses(self, minibatch: Minibatch, log_probs: Tensor, progress: float) -> dict[str, Tensor]:
+        passes = self.tensor(minibatch.decisions.actions == 0)
+        return {"passing": 0.001 * log_probs.exp()[passes].sum() / len(minibatch.decisions)}
+
+
+class Filtered(PassesLess):
+    filters_extra_losses = True
+
+
+class Empty(PPO):
+    pass
+
+
+IDEAS = {
+    "the default run": None,
+    "an empty subclass": Empty,
+    "one extra loss": PassesLess,
+    "the same, filtered": Filtered,
+}
+
+
+def rates(steps: int = 2_000_000, rounds: int = 3) -> None:
+    """Decisions per second with the default settings. The learners take turns, so that all meet the same machine."""
+    found: dict[str, list[float]] = {name: [] for name in IDEAS}
+    for name in [*IDEAS] * rounds:
+        with tempfile.TemporaryDirectory() as folder:
+            config = Config(**dict(Config()) | {"minutes": 0, "steps": steps, "against": [], "out": folder})
+            last = train(config, method=IDEAS[name], progress=False).metrics[-1]
+        found[name].append(last["steps"] / last["seconds"])
+    for name, measured in found.items():
+        print(f"{np.median(measured):9,.0f}  {np.median(measured) / np.median(found['the default run']):4.0%}  {name}")
+
+
 def row(name: str, shared: dict) -> str:
     source, changes, method = LEARNERS[name]
     with tempfile.TemporaryDirectory() as folder:
@@ -48,7 +81,7 @@ def row(name: str, shared: dict) -> str:
     return f"| {name} | " + " | ".join(interval(result["mean"], result["ci95"]) for result in done.results) + " |"
 
 
-def main(against: tuple[str, ...] = ("smart", "planner", "ppo-v1"), minutes: float = 0.5, deals: int = 2000) -> None:
+def scores(against: tuple[str, ...] = ("smart", "planner", "ppo-v1"), minutes: float = 0.5, deals: int = 2000) -> None:
     """Each run has one core. `against` takes any agents, such as a cmd: bot."""
     shared = {"rules": "charlesworth", "threads": 1, "seed": 2025, "evaluations": 0}
     shared |= {"against": against, "minutes": minutes, "final_deals": deals}
@@ -59,4 +92,4 @@ def main(against: tuple[str, ...] = ("smart", "planner", "ppo-v1"), minutes: flo
 
 
 if __name__ == "__main__":
-    tyro.cli(main)
+    tyro.extras.subcommand_cli_from_dict({"scores": scores, "rates": rates})

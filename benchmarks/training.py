@@ -5,7 +5,7 @@ import runpy
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -36,12 +36,12 @@ def matrix_rate(threads: int) -> float:
     return max(rates)
 
 
-def operations(trainer: Trainer, experiences: Sequence[Experience]) -> int:
+def operations(trainer: Trainer, experiences: Mapping[Any, Experience]) -> int:
     """Of one update's networks, as dense products would need them. The optimiser's are left out."""
     network: Any = trainer.learner.network
     critic: Any = trainer.learner.critic
     total = 0
-    for minibatch in (minibatch for experience in experiences for minibatch in experience.minibatches):
+    for minibatch in (minibatch for experience in experiences.values() for minibatch in experience.minibatches):
         played, kept, parts = minibatch.step.decisions, minibatch.decisions, trainer.config.minibatches_per_step
         for layers, forward, backward in (
             ([*network.seat], len(played), len(kept)),
@@ -64,7 +64,7 @@ def trained(**settings: Any) -> tuple[dict[str, Any], Result]:
 def default_run() -> Result:
     counts, learn, threads = [], Trainer.learn, Config().threads
 
-    def counted(trainer: Trainer, experiences: Sequence[Experience], progress: float) -> Any:
+    def counted(trainer: Trainer, experiences: Mapping[Any, Experience], progress: float) -> Any:
         counts.append(operations(trainer, experiences))
         return learn(trainer, experiences, progress)
 
