@@ -28,12 +28,13 @@ class Record(TypedDict):
 
     format: NotRequired[int]
     rules: dict[str, Any] | str
-    hands: list[str]
+    hands: Sequence[str | None]
     shown: NotRequired[str | None]
     leader: NotRequired[int | None]
     plays: list[str]
     scores: NotRequired[list[int] | None]
     agents: NotRequired[Sequence[str | None] | None]
+    replies: NotRequired[list[dict[str, Any]]]
 
 
 class Game(Guarded):

@@ -12,7 +12,7 @@ from bigtwo_env.notation import Cards
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.validation import whole_number
 
-Hands = Sequence[Cards]
+Hands = Sequence[Cards | None]  # A record may have None for a hand, but a game needs them all.
 Leaders = int | Sequence[int | None] | np.ndarray | None  # One for all rows, or one for each.
 
 
@@ -61,6 +61,8 @@ def _read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
         raise BigTwoError(f"hands must be a list of {players} hands, not {quoted(hands)}")
     masks: list[int] = []
     for seat, hand in enumerate(hands):
+        if hand is None:
+            raise BigTwoError(f"the hand of seat {seat} is not known, so the deal cannot be played")
         with located(f"hand of seat {seat}"):
             mask = book.mask(hand)
         if twice := mask & sum(masks):

@@ -11,6 +11,7 @@ from bigtwo_env.files import PathLike, check_decoded, located, open_text
 
 _BLOCK = 1 << 16
 _BLANK = re.compile("[\\s\ufeff\x1a]*")  # Joined files have byte-order marks in the middle.
+_NEXT_OBJECT = re.compile("\n[ \t\ufeff]*{")
 
 
 class Place(NamedTuple):
@@ -22,7 +23,10 @@ class Place(NamedTuple):
 
 
 def read_values(path: PathLike, decoder: json.JSONDecoder, longest: int) -> Iterator[tuple[Place, object]]:
-    """A file that starts with an array gives the array's items. No value, and no blank stretch, may pass `longest`."""
+    """A file that starts with an array gives the array's items. No value, and no blank stretch, may pass `longest`.
+
+    Outside an array, a damaged value is given as its error, and reading goes on at the next line that starts an object.
+    """
     with open_text(path) as file:
         stream = _Stream(file, path, decoder, longest)
         arrays = stream.next_sign() == "["
@@ -77,15 +81,25 @@ class _Stream:
                 if not self._read_more():
                     with located(f"{self._path}, {place}"):
                         check_decoded(self._text[self._start : error.pos + 1])
-                    raise self.error(self._cause(error)) from None
+                    if (cause := self._cause(error)) == self._past_limit() or item:
+                        raise self.error(cause) from None
+                    self._skip_damage()
+                    return place, BigTwoError(cause)
             else:
                 self._advance(end)
                 return place, value
 
+    def _skip_damage(self) -> None:
+        while not (found := _NEXT_OBJECT.search(self._text, self._start)) and self._read_more():
+            pass
+        if not found and len(self._text) - self._start > self._longest:
+            raise self.error(f"not valid JSON, and {self._past_limit()}")
+        self._advance(found.start() if found else len(self._text))
+
     def _decode(self) -> tuple[object, int]:
         try:
             value, end = self._decoder.raw_decode(self._text, self._start)
-        except (BigTwoError, json.JSONDecodeError):
+        except json.JSONDecodeError:
             raise
         except (ValueError, RecursionError):
             raise BigTwoError("not valid JSON (a number is too long, or the nesting too deep)") from None

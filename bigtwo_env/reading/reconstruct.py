@@ -12,7 +12,7 @@ from bigtwo_env.engine.bits import DECK
 from bigtwo_env.engine.legal import find_fault
 from bigtwo_env.engine.position import MOST_TURNS, NOBODY, POSITION
 from bigtwo_env.engine.tables import PASS
-from bigtwo_env.errors import BigTwoError, quoted
+from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.files import located
 from bigtwo_env.notation import Cards, as_turn
 from bigtwo_env.rules import Rules, RulesLike
@@ -56,7 +56,7 @@ def reconstruct(
     known = [0] * book.rules.players
     for seat, cards in zip(seats, [*turns, held], strict=True):
         known[seat] |= cards
-    dealt = _full_deal(book, seats[0]) if counts is None else _dealt(book, counts, known, held, seats[0])
+    dealt = full_deal(book, seats[0]) if counts is None else _dealt(book, counts, known, held, seats[0])
     _place_spare(book, known, seats, spare)
     if not free_lead:
         _check_opener(book, known, dealt, seats[0], turns)
@@ -74,7 +74,7 @@ class Walk:
 
     def __init__(self, book: Playbook, opener: int, spare: int, free_lead: bool, dealt: Sequence[int] = ()) -> None:
         self._book, self._deal = book, Deals.empty(book, 1)
-        dealt = dealt or _full_deal(book, opener)
+        dealt = dealt or full_deal(book, opener)
         self._position = position = self._deal.positions[0]
         position["turn"] = position["owner"] = position["opener"] = opener
         position["counts"][: len(dealt)], position["shown"], position["free_lead"] = dealt, spare, free_lead
@@ -94,27 +94,34 @@ class Walk:
         return turn
 
     def take(self, seat: int, cards: int, known: int) -> None:
-        count = self._count(seat)
-        if cards.bit_count() > count:
-            raise BigTwoError(f"seat {seat} cannot play {self._book.text(cards)}: it holds only {count}")
-        # A seat of which nothing is known may as well hold the lowest card.
-        action = legal_action(self._book, self._position, known or 1, cards)
-        if action == self._book.dragon and count != cards.bit_count():
-            raise BigTwoError("a dragon must be the whole hand")
-        self._deal.hands[0, seat] = cards | (_UNSEEN * (count > cards.bit_count()))
-        self._deal.play(FIRST_ROW, np.array([action]))
+        self._count(seat)
+        take_unseen(self._deal, cards, known)
 
     def view(self, seat: int, held: int) -> View:
         if (count := self._count(seat)) != held.bit_count():
             raise BigTwoError(f"seat {seat} is to move and should hold {count} cards, not {held.bit_count()}")
         view = View(self._book, self._deal.positions, 0, seat, held)
-        _check_possible(view)
+        possible_deal(view)
         return view
 
     def _count(self, seat: int) -> int:
         if seat != self.turn:
             raise BigTwoError(f"it is the turn of seat {self.turn}, not of seat {seat}")
         return int(self._position["counts"][seat])
+
+
+def take_unseen(deal: Deals, cards: int, known: int) -> None:
+    """Takes the turn of a seat that holds the `known` cards, and may hold others."""
+    book, position = deal.book, deal.positions[0]
+    count = position["counts"][seat := position["turn"]]
+    if cards.bit_count() > count:
+        raise BigTwoError(f"seat {seat} cannot play {book.text(cards)}: it holds only {count}")
+    # A seat of which nothing is known may as well hold the lowest card.
+    action = legal_action(book, position, known or 1, cards)
+    if action == book.dragon and count != cards.bit_count():
+        raise BigTwoError("a dragon must be the whole hand")
+    deal.hands[0, seat] = cards | (_UNSEEN * (count > cards.bit_count()))
+    deal.play(FIRST_ROW, np.array([action]))
 
 
 def _read_turns(book: Playbook, plays: Sequence[Cards], held: int) -> list[int]:
@@ -150,7 +157,7 @@ def _follow(walk: Walk, turns: list[int]) -> list[int]:
     return seats
 
 
-def _full_deal(book: Playbook, opener: int) -> list[int]:
+def full_deal(book: Playbook, opener: int) -> list[int]:
     spare = bool(book.tables["spare_card"])
     return [book.rules.hand_size + (spare and seat == opener) for seat in range(book.rules.players)]
 
@@ -158,7 +165,7 @@ def _full_deal(book: Playbook, opener: int) -> list[int]:
 def _dealt(book: Playbook, counts: Sequence[int], known: list[int], held: int, opener: int) -> list[int]:
     counts = _read_numbers(counts, book.rules.players, "count", 52)
     dealt = [count + (cards & ~held).bit_count() for count, cards in zip(counts, known, strict=True)]
-    for seat, (size, most) in enumerate(zip(dealt, _full_deal(book, opener), strict=True)):
+    for seat, (size, most) in enumerate(zip(dealt, full_deal(book, opener), strict=True)):
         if not 1 <= size <= most:
             raise BigTwoError(f"by its count and its plays, seat {seat} was dealt {size} cards, not 1 to {most}")
     return dealt
@@ -176,18 +183,26 @@ def _opening_card(book: Playbook, in_play: int) -> int:
 
 
 def _check_opener(book: Playbook, known: list[int], dealt: list[int], opener: int, turns: list[int]) -> None:
-    """The usual mistakes, named. `_check_possible` finds the rest."""
-    card = _opening_card(book, DECK if sum(dealt) == 52 else sum(known))
-    if turns and turns[0] and book.rules.opening != "free" and not turns[0] & card:
-        raise BigTwoError(f"turn 1: {book.text(turns[0])} cannot open: the first play must include {book.text(card)}")
-    if not turns and card & ~known[opener]:
-        raise BigTwoError(f"turn 1: the holder of {book.text(card)} leads, and the hand lacks it")
+    """The usual mistakes, named. `possible_deal` finds the rest."""
+    in_play = DECK if sum(dealt) == 52 else sum(known)
+    with located("turn 1"):
+        if turns:
+            check_first_play(book, in_play, turns[0])
+        elif (card := _opening_card(book, in_play)) & ~known[opener]:
+            raise BigTwoError(f"the holder of {book.text(card)} leads, and the hand lacks it")
 
 
-def _check_possible(view: View) -> None:
-    game = view.sample_game(0)
-    hands, position = game._hands[0].tolist(), view._position
-    dealt = (game._hands[0] | position["played"]).tolist()
-    opens = position["free_lead"] or _opening_card(view._book, sum(dealt)) & dealt[position["opener"]]
-    if [hand.bit_count() for hand in hands] != position["counts"].tolist() or not opens:
+def check_first_play(book: Playbook, in_play: int, cards: int) -> None:
+    if cards and book.rules.opening != "free" and not cards & (card := _opening_card(book, in_play)):
+        raise IllegalPlay(f"{book.text(cards)} cannot open: the first play must include {book.text(card)}")
+
+
+def possible_deal(view: View) -> Deals:
+    """One that fits the view, which is refused if there is none."""
+    deal = view.raw.with_hands(view.raw.sample_hands(1, np.zeros(1, np.int64)))
+    position = deal.positions[0]
+    dealt = (deal.hands[0] | position["played"]).tolist()
+    opens = position["free_lead"] or _opening_card(deal.book, sum(dealt)) & dealt[position["opener"]]
+    if (np.bitwise_count(deal.hands[0]) != position["counts"]).any() or not opens:
         raise BigTwoError("no deal of the unseen cards fits these counts, this opener and these plays")
+    return deal

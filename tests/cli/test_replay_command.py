@@ -61,3 +61,10 @@ def test_names_stay_text(replay):
 def test_a_seat_may_have_no_name(replay):
     status, out, _ = replay([DEAL | {"agents": [None, "Bob "]}])
     assert (status, out.count("  ("), "(Bob)" in out, "None" in out) == (0, 1, True, False)
+
+
+def test_a_models_replies_are_shown_as_text_under_their_turn(replay):
+    out = replay([DEAL | {"replies": [{"turn": 2, "texts": ["Hm\x1b[2J\nPlay: 2S", ""], "valid": False}]}])[1]
+    shown = [line.strip() for line in out.partition("2. seat 1  4C\n")[2].splitlines()]
+    assert shown[:3] == ["> Hm\\x1b[2J", "> Play: 2S", "> (no reply)"]
+    assert shown[3].startswith("No legal play could be read")

@@ -219,7 +219,7 @@ def test_a_wrong_line_is_named_after_the_lines_before_it_are_read(path, line, ca
     [
         ({"plays": ["3D", "KD", "9S"]}, IllegalPlay, "turn 3: 9S .* does not beat KD"),
         ({"plays": ["3D", "4X"]}, BigTwoError, "turn 2: 'X'"),
-        ({"plays": ["3D", "4C", "9S", "pass"]}, IllegalPlay, "turn 4: the deal is over"),
+        ({"plays": ["3D", "4C", "9S", "KD"]}, IllegalPlay, "turn 4: the deal is over"),
         ({"plays": ["3D"]}, BigTwoError, "the deal is not over"),
         ({"scores": [3, -3]}, BigTwoError, r"stated as \[3, -3\].*give \[2, -2\]"),
     ],

@@ -24,8 +24,6 @@ def read_deals(path: PathLike, rules: Rules | None) -> Deals:
             deal = Game(table, hands=record["hands"], shown=record.get("shown"), leader=record.get("leader")).raw
         deals.setdefault(_from_the_opener(deal), deal)
         count += 1
-    if not deals:
-        raise BigTwoError(f"{path} holds no deal")
     if count > len(deals):
         notice(f"a deal that is repeated counts once, so the {count:,} records give {len(deals):,}")
     positions, hands = joined_positions(one.positions for one in deals.values()), [one.hands for one in deals.values()]

@@ -1,32 +1,28 @@
 """Records as arrays, for offline RL and imitation."""
 
 import math
-import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import cast
 
 import numpy as np
 
 from bigtwo_agents.jobs.notices import notice
-from bigtwo_env import Batch, BigTwoError, Game, Rules, Views
+from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.engine.position import MOST_TURNS, NOBODY, SEATS, joined_positions
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import PathLike, located
-from bigtwo_env.game import Record
-from bigtwo_env.reading.logs import Convention, Reading, conventions_found
-from bigtwo_env.reading.records import numbered_records, player_name, reading_of
+from bigtwo_env.files import located
+from bigtwo_env.reading.logs import Reading, conventions_found
+from bigtwo_env.reading.records import player_name
+from bigtwo_env.reading.sources import Records, Replayer, entries_of
 from bigtwo_env.rules import differences
 from bigtwo_env.rules.playbook import Playbook
 from bigtwo_env.support.validation import whole_number
 
 MOST_TURNS_READ = 10_000_000  # A decision takes about a kilobyte, and about half of all turns are decisions.
 _DEALS_A_PART = 2000
-Records = PathLike | Iterable[PathLike | Record]
 Arrays = dict[str, np.ndarray]
 Names = tuple[str | None, ...]
 
@@ -82,9 +78,14 @@ class RecordedDecisions:
         return Batch.from_raw(deals).views(seeds=rows)
 
 
-def transitions(records: Records, *, seats: Sequence[int] = (), agents: Sequence[str] = ()) -> Transitions:
-    """Arrays from records or files of records, all under one rule set. `seats` and `agents` select the players."""
-    found = read_decisions(records, seats, agents, MOST_TURNS_READ)
+def transitions(
+    records: Records, *, seats: Sequence[int] = (), agents: Sequence[str] = (), skip_bad: bool = False
+) -> Transitions:
+    """Arrays from records or files of records, all under one rule set. `seats` and `agents` select the players.
+
+    A seat whose hand is not known gives no rows. `skip_bad` leaves out the deals that do not replay.
+    """
+    found = read_decisions(records, seats, agents, skip_bad, MOST_TURNS_READ)
     record, seat = found.record, found.seat
     scores, following = found.stored["scores"][record, seat], _following(record * SEATS + seat)
     done = (following < 0) & ~np.isnan(scores)
@@ -102,14 +103,14 @@ def transitions(records: Records, *, seats: Sequence[int] = (), agents: Sequence
 
 
 def read_decisions(
-    records: Records, seats: Sequence[int], agents: Sequence[str], most_turns: float = math.inf
+    records: Records, seats: Sequence[int], agents: Sequence[str], skip_bad: bool = False, most_turns: float = math.inf
 ) -> RecordedDecisions:
     parts: list[Arrays] = []
     names: list[Names] = []
-    readings = _replayed(records, most_turns)
+    readings = _replayed(records, skip_bad, most_turns)
     while part := list(islice(readings, _DEALS_A_PART)):
         book = part[0].game.raw.book
-        parts.append(_as_arrays([reading.game for reading in part]))
+        parts.append(_as_arrays(part))
         names += [reading.names for reading in part]
         if len(part) == _DEALS_A_PART:
             notice(f"reading the records: {len(names):,} deals so far")
@@ -125,49 +126,36 @@ def read_decisions(
     return RecordedDecisions(book, stored, record[kept], turn[kept], seat[kept])
 
 
-def placed_records(records: Records) -> Iterator[tuple[str, Record]]:
-    """Each record, with its place for a message."""
-    sources = [records] if isinstance(records, str | os.PathLike | Mapping) else records
-    if not isinstance(sources, Iterable):
-        raise BigTwoError(f"records must be files or records, not {quoted(records)}")
-    for number, source in enumerate(sources, 1):
-        if isinstance(source, str | os.PathLike):
-            yield from ((f"{source}, {place}", record) for place, record in numbered_records(source))
-        else:
-            yield f"record {number}", cast(Record, source)
-
-
-def _replayed(records: Records, most_turns: float) -> Iterator[Reading]:
-    conventions: Counter[Convention] = Counter()
-    rules, turns = None, 0
-    for place, record in placed_records(records):
-        with located(place):
-            reading = reading_of(record)
+def _replayed(records: Records, skip_bad: bool, most_turns: float) -> Iterator[Reading]:
+    replayer, rules, turns = Replayer(), None, 0
+    for entry, reading in replayer.good(entries_of(records)):
+        with located(entry):
             rules = rules or reading.game.rules
             if reading.game.rules != rules:
                 changed = ", ".join(differences(reading.game.rules, rules))
                 raise BigTwoError(f"all records must have the same rules, but this one differs in {changed}")
             if (turns := turns + len(reading.numbers)) > most_turns:
                 raise BigTwoError(f"the records exceed the limit of {most_turns:,} turns: read them in parts")
-        conventions[reading.convention] += 1
         yield reading
-    for sentence in conventions_found(conventions):
+    for sentence in (*replayer.verdict(skip_bad), *conventions_found(replayer.conventions)):
         notice(sentence)
 
 
-def _as_arrays(games: Sequence[Game]) -> Arrays:
-    """A row for each game. For each turn, `deciders` has the seat that had a choice, or NOBODY."""
+def _as_arrays(readings: Sequence[Reading]) -> Arrays:
+    """A row for each deal. For each turn, `deciders` has the seat that is known to have had a choice, or NOBODY."""
+    games = [reading.filled() for reading in readings]
+    known = np.array([[seat in reading.known for seat in range(SEATS)] for reading in readings])
     book, rows = games[0].raw.book, np.arange(len(games))
     positions = joined_positions(game.raw.positions for game in games)
     stored = Deals(book, positions, np.concatenate([game.raw.hands for game in games])).as_plays()
     deals, deciders = _as_dealt(book, stored, rows), np.full((len(games), MOST_TURNS), NOBODY, np.int8)
     for turn, actions in enumerate(stored["plays"].T.astype(np.int64)):
         live = rows[positions["turns"] > turn]
-        choosing = live[np.diff(deals.legal(live)[1]) > 1]
+        choosing = live[(np.diff(deals.legal(live)[1]) > 1) & known[live, deals.positions["turn"][live]]]
         deciders[choosing, turn] = deals.positions["turn"][choosing]
         deals.play(live, actions[live])
     plays = np.pad(stored["plays"], [(0, 0), (0, MOST_TURNS - stored["plays"].shape[1])])
-    scores = np.array([game.scores or [np.nan] * book.rules.players for game in games], np.float32)
+    scores = np.array([one.game.scores or [np.nan] * book.rules.players for one in readings], np.float32)
     return stored | {"plays": plays, "deciders": deciders, "scores": scores}
 
 

@@ -30,7 +30,7 @@ class Imitation(Learner):
         super().__init__(config, network, critic)
         if not config.records:
             raise BigTwoError("imitation needs records: give their files with --records")
-        self._data = read_decisions(config.records, config.imitate_seats, config.imitate_agents)
+        self._data = read_decisions(config.records, config.imitate_seats, config.imitate_agents, config.skip_bad)
         if changed := differences(config.rules, self._data.book.rules):
             raise BigTwoError(f"the records are not under {config.rules} rules: they differ in {', '.join(changed)}")
         self._actions = self._data.actions()

@@ -76,6 +76,8 @@ class Config(Settings):
     """The seats whose plays imitation learns. The default is all."""
     imitate_agents: tuple[str, ...] = ()
     """The agents whose plays imitation learns, by their names in the records. The default is all."""
+    skip_bad: bool = False
+    """Leave out the records that do not replay, and count them. Otherwise imitation refuses them."""
     held_out: float = Field(default=0.1, ge=0, lt=1)
     """The fraction of the recorded deals that imitation keeps for validation."""
 

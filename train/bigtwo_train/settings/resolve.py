@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bigtwo_agents.features.encoders import CUSTOM
-from bigtwo_agents.features.transitions import placed_records
 from bigtwo_agents.neural.shipped import SHIPPED_PATHS
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
-from bigtwo_env import BigTwoError, replay
+from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
-from bigtwo_env.files import located
+from bigtwo_env.reading.sources import Replayer, entries_of
 from bigtwo_env.support.validation import find_name
 from bigtwo_train.settings.config import Config
 from bigtwo_train.settings.recipes import recipe_for
@@ -44,9 +43,8 @@ def read_parent(config: Config) -> StoredPolicy | None:
 
 def _rules_of_records(asked: Config) -> dict[str, Any]:
     if "rules" not in asked.given():
-        for place, record in placed_records(asked.records):
-            with located(place):
-                return {"rules": replay(record).rules}
+        for _, reading in Replayer().good(entries_of(asked.records)):  # The learner answers for any bad deals.
+            return {"rules": reading.game.rules}
     return {}
 
 
