@@ -33,7 +33,7 @@ def test_a_planted_blunder_is_found_and_explained():
     assert choice.grade == "blunder"
     assert choice.loss - choice.ci95 > 4
     assert choice.expected + choice.loss == pytest.approx(7)  # The other seats keep 1, 3 and 3 cards.
-    assert "the next seat has one card" in choice.reasons
+    assert "can be beaten" in choice.reasons
     assert "nothing can beat this" in choice.best_reasons
     assert found.mistakes == [choice]
 

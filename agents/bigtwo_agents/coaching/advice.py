@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from bigtwo_agents.agent import Agent
+from bigtwo_agents.coaching.contrasts import Contrasts
 from bigtwo_agents.coaching.questions import Question
-from bigtwo_agents.coaching.reasons import Reasons
+from bigtwo_agents.coaching.reasons import Reason, reason
 from bigtwo_agents.loading import Spec, loaded
 from bigtwo_env import Play, View
 from bigtwo_env.game import Record
@@ -21,7 +22,7 @@ class Advice:
     play: Play  # The play.
     probability: float  # How much the agent prefers it. This is not a chance of winning.
     score: float | None  # The points that the agent expects with it, if it has searched this play.
-    reasons: tuple[str, ...] = field(default=(), compare=False)  # Facts about the play, in words.
+    reasons: tuple[Reason, ...] = field(default=(), compare=False)  # Text that speaks for the first, or against this.
 
 
 def advise(
@@ -57,18 +58,13 @@ def advise_on(view: View, agent: Spec, seed: int = 0) -> list[Advice]:
 
 
 def rank_plays(agent: Agent, view: View) -> list[Advice]:
-    (actions, probabilities, scores), reasons = agent.weigh_plays(view), Reasons(view)
+    (actions, probabilities, scores), contrasts = agent.weigh_plays(view), Contrasts(view)
     rows = zip(map(view.play_of, actions.tolist()), probabilities.tolist(), scores.tolist(), strict=True)
-    advice = [
-        Advice(play, chance, None if math.isnan(score) else score, reasons.of(play)) for play, chance, score in rows
-    ]
+    advice = [Advice(play, chance, None if math.isnan(score) else score) for play, chance, score in rows]
     first, *rest = sorted(advice, key=lambda one: -one.probability)
-    if better := outscoring(first, rest):
-        why = "the agent preferred it before the search, and the gap is too small to change that"
-        first = replace(first, reasons=(*first.reasons, f"first although {better[0].play} expects more: {why}"))
-    return [first, *rest]
-
-
-def outscoring(first: Advice, rest: Sequence[Advice]) -> list[Advice]:
-    """Those that expect more than the first. Every search of ours adds a bonus for the plays that it liked before."""
-    return [one for one in rest if None not in (one.score, first.score) and (one.score or 0) > (first.score or 0)]
+    merits = contrasts.merits(first.play, [one.play for one in rest])
+    # Every search of ours adds a bonus for the plays that it liked before.
+    if first.score is not None and any(one.score is not None and one.score > first.score for one in rest):
+        merits += (reason("outscored"),)
+    others = [replace(one, reasons=contrasts.faults(one.play, first.play)) for one in rest]
+    return [replace(first, reasons=merits), *others]

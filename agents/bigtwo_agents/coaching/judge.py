@@ -9,7 +9,9 @@ from bigtwo_agents.champion.guesses import Guesser, belief_of
 from bigtwo_agents.champion.race import race
 from bigtwo_agents.champion.rollouts import Candidates
 from bigtwo_agents.champion.trials import Search, Trial, run_together
-from bigtwo_agents.coaching.reasons import Reasons
+from bigtwo_agents.coaching.contrasts import MOST_REASONS, Contrasts
+from bigtwo_agents.coaching.endings import compare_endings
+from bigtwo_agents.coaching.reasons import Reason, contrast
 from bigtwo_agents.neural.dense import Layers
 from bigtwo_agents.neural.policy import Policy
 from bigtwo_agents.neural.scales import score_scale
@@ -24,6 +26,7 @@ _CANDIDATES = Candidates(6, 9.0)
 _ROUNDS = (64, 128, 256, 512, 1024, 1024, 1024)  # Guessed deals.
 _FEWEST_DEALS, _DEPTH = 400, 4
 _SURE = 1.6  # So many half-widths of a 95% interval settle a question, although it is asked again after each round.
+_PLAYED_OUT = (128, 512)  # Guessed deals that explain a mistake. The second lot is for one with no reason yet.
 _TOGETHER = 8  # Searches that run at once on a thread.
 
 
@@ -36,8 +39,8 @@ class Finding(NamedTuple):
     loss: float
     ci95: float
     grade: Grade
-    reasons: tuple[str, ...]
-    best_reasons: tuple[str, ...]
+    reasons: tuple[Reason, ...] = ()
+    best_reasons: tuple[Reason, ...] = ()
 
 
 def judge(policy: Policy, views: Views, made: Sequence[int], workers: int) -> list[Finding]:
@@ -63,9 +66,18 @@ def _search(policy: Policy, belief: Layers | None, view: Views, made: int) -> Se
     best, grade = gains.mean(axis=1).argmax(), _grade(gains / unit)
     loss = float(gains[best].mean())
     ci95 = max(float(gain.mean()) + half_width(gain) for gain in gains) - loss  # Any of them may truly be the best.
-    action, reasons = int(tried[running[best]]), Reasons(view[0])
-    told = reasons.of(view[0].play_of(made)), tuple(map(str, reasons.merits(view[0].play_of(action))))
-    return Finding(action, liked[0], float(scores[0].mean()), loss, ci95, grade, *told)
+    action, seen = int(tried[running[best]]), view[0]
+    finding = Finding(action, liked[0], float(scores[0].mean()), loss, ci95, grade)
+    if action == made:
+        merits = Contrasts(seen).merits(seen.play_of(made), [seen.play_of(other) for other in tried[1:]])
+        return finding._replace(reasons=merits, best_reasons=merits)
+    found = [] if grade == "good" else Contrasts(seen).between(seen.play_of(made), seen.play_of(action))
+    if grade in ("mistake", "blunder"):
+        endings = (compare_endings(policy, view, guesser.deals(deals), made, action) for deals in _PLAYED_OUT)
+        figures = next((figures for figures in endings if found or figures), [])
+        points = contrast("score", mean=tuple(f"{scores[row].mean():+z.1f}" for row in (0, best)))
+        found = [*found[:1], *figures, *found[1:]][:MOST_REASONS] or [points]
+    return finding._replace(reasons=tuple(bad for bad, _ in found), best_reasons=tuple(good for _, good in found))
 
 
 def _half_widths(gains: np.ndarray) -> np.ndarray:

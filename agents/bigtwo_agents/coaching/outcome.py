@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 import numpy as np
 
 from bigtwo_agents.coaching.judge import Grade
+from bigtwo_agents.coaching.reasons import Reason
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import finite
 from bigtwo_env import Play
@@ -33,12 +34,12 @@ class Choice:
     grade: Grade  # "good", "unclear", "mistake" or "blunder".
     expected: float  # The score that the seat could expect after its play.
     agrees: bool  # Whether the judging policy would make the same play without a search.
-    reasons: tuple[str, ...]  # Facts about the play that was made.
-    best_reasons: tuple[str, ...]  # Facts that speak for the best play.
+    reasons: tuple[Reason, ...]  # Text that speaks against the play that was made, or for it if it is the best.
+    best_reasons: tuple[Reason, ...]  # The same differences, as they speak for the best play.
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it."""
-        reasons = {"reasons": list(self.reasons), "best_reasons": list(self.best_reasons)}
+        reasons = {"reasons": list(map(str, self.reasons)), "best_reasons": list(map(str, self.best_reasons))}
         return vars(self) | {"play": str(self.play), "best": str(self.best)} | reasons
 
 
