@@ -15,7 +15,7 @@ from bigtwo_env import BigTwoError, Game, Rules
 from bigtwo_train import Config, Run, extend, resume, train
 from bigtwo_train.runs.hints import command_line
 from bigtwo_train.runs.progress import Display
-from tiny import contents, flags, tiny, untimed, weights
+from tiny import contents, tiny, untimed, weights
 
 FIRST_RELEASE_RUN = Path(__file__).parents[1] / "stored/run-1"
 SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -126,23 +126,19 @@ def test_a_run_that_was_killed_before_its_first_checkpoint_keeps_its_settings():
     assert weights(resume("run").folder) == whole
 
 
-def test_a_new_run_says_how_it_differs_from_its_parent(capsys):
-    train(tiny(out="parent", rules="taiwan", critic_sight="own"), progress=False)
-    assert main(["train", *flags(), "--start-from", "parent"]) == 0
-    said = capsys.readouterr().err
-    assert "rules standard (was taiwan)" in said
-    assert "critic_sight all (was own)" in said
-    keeping = said.partition("add: ")[2].splitlines()[0].split()
-    assert main(["train", *flags(), "--start-from", "parent", *keeping]) == 0
-    assert "differs" not in capsys.readouterr().err
-
-
-def test_house_rules_in_a_parents_mix_are_named_by_what_they_change(capsys):
-    train(tiny(out="parent", mix=["taiwan", {"players": 3}], mix_tables=1), progress=False)
-    assert main(["train", *flags(), "--start-from", "parent"]) == 0
-    said = capsys.readouterr().err
-    assert "mix none (was taiwan house (players=3))" in said
-    assert "--mix taiwan FILE" in said
+def test_a_new_run_keeps_its_parents_task_unless_it_is_given_another():
+    task = {
+        "rules": Rules.load("taiwan"),
+        "critic_sight": "own",
+        "objective": "win",
+        "mix": (Rules(players=3), "random"),
+    }
+    train(tiny(out="parent", steps=1, evaluations=0, **task))
+    kept, moved = (
+        train(tiny(start_from="parent", steps=1, evaluations=0, **more)).config for more in ({}, {"rules": "pagat"})
+    )
+    assert {name: getattr(kept, name) for name in task} == task
+    assert (str(moved.rules), moved.mix, moved.objective) == ("pagat", (), "win")
 
 
 def test_a_policy_under_other_rules_gets_a_notice_and_at_another_table_a_refusal(capsys):

@@ -30,7 +30,6 @@ from bigtwo_train.own_code.parts import Code, Method
 from bigtwo_train.rollouts.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
 from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
-from bigtwo_train.runs.hints import parent_hint
 from bigtwo_train.runs.progress import Display
 from bigtwo_train.runs.provenance import PROVENANCE_FILE, Provenance
 from bigtwo_train.runs.run import Run
@@ -112,8 +111,6 @@ def begin(resolved: Resolved, code: Code, watchers: Watchers) -> Run:
     (config, recipe, parent), ranks = resolved, Ranks()
     if out := config.out:
         ranks.from_first(lambda: check_unused(out.expanduser()))
-    if parent and ranks.rank == 0 and (hint := parent_hint(config, parent, bool(code.objective))):
-        notice(hint)
     return _run(_Start(config, Provenance(recipe, list(code.parts(config))), parent), code, ranks, watchers)
 
 

@@ -1,13 +1,22 @@
-"""A job's own folder, and its lock. The system frees the lock when its process dies, however it dies."""
+"""A job's own folder, its lock and its JSON files. The system frees a lock when its process dies."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from bigtwo_env.errors import BigTwoError
-from bigtwo_env.files import file_errors
+from bigtwo_env.files import file_errors, located, write_whole
+from bigtwo_env.support.validation import check_format
+
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Damaged(BigTwoError):
+    pass
 
 
 def acquired_lock(file: Path, refusal: str) -> BaseFileLock:
@@ -28,3 +37,25 @@ def new_run_folder(names: Iterator[str]) -> Path:
             with suppress(FileExistsError):
                 (folder := Path("runs", next(names))).mkdir()
                 return folder
+
+
+def store_json(path: Path, version: int, stored: Mapping[str, Any], indent: int | None = None) -> None:
+    write_whole(path, json.dumps({"format": version, **stored}, indent=indent).encode() + b"\n")
+
+
+@contextmanager
+def stored_json(path: Path, kind: str, newest: int, advice: str = "") -> Iterator[dict[str, Any]]:
+    """Whatever goes wrong while it is used is laid to the file."""
+    with file_errors(path, "read"):
+        text = path.read_bytes()
+    damaged = Damaged(f"{path} is damaged" + f": {advice}" * bool(advice))
+    try:
+        version = (stored := json.loads(text))["format"]
+    except _DAMAGE:
+        raise damaged from None
+    with located(path):
+        check_format(version, newest, kind)
+    try:
+        yield stored
+    except _DAMAGE:
+        raise damaged from None

@@ -35,14 +35,12 @@ class StoredPolicy:
     training: dict[str, Any] = field(default_factory=dict)
 
     @property
-    def has_own_objective(self) -> bool:
-        return bool(self.training.get("custom_objective")) or "objective" in self.training.get("code", {})
-
-    @property
     def critic_target(self) -> str:
         """`scores` if our PPO taught it them, `unknown` if another learner had them as rewards, or else `other`."""
         settings, training = self.training.get("config", {}), self.training
-        reshaped = settings.get("objective") != "score" or self.has_own_objective or training.get("shaped_rewards")
+        reshaped = (
+            settings.get("objective") != "score" or training.get("custom_objective") or training.get("shaped_rewards")
+        )
         before_format_3 = "other" if reshaped else "unknown" if settings.get("learner") == CUSTOM else "scores"
         return str(training.get("critic_target", before_format_3))
 

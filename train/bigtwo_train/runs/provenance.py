@@ -1,14 +1,12 @@
 """What made a run and what it has done since it began: `run.json`, beside its settings."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from bigtwo_env import BigTwoError
-from bigtwo_env.files import file_errors, read_toml, write_whole
-from bigtwo_env.support.validation import without_format
+from bigtwo_agents.jobs.folders import store_json, stored_json
+from bigtwo_env.files import read_toml
 from bigtwo_train.settings.files import own_parts_in_format_1
 
 FORMAT = 1
@@ -28,15 +26,11 @@ class Provenance:
         if not (path := folder / PROVENANCE_FILE).exists():
             written = read_toml(folder / CONFIG_FILE)
             return cls(own_parts=own_parts_in_format_1(written), extended_at=written.get("extended_at", []))
-        with file_errors(path, "read"):
-            text = path.read_bytes()
-        try:
-            return cls(**without_format(json.loads(text), FORMAT, "run"))
-        except (json.JSONDecodeError, UnicodeError, TypeError, AttributeError):
-            raise BigTwoError(f"{path} is damaged: begin a new run from its policy with --start-from") from None
+        with stored_json(path, "run", FORMAT, "begin a new run from its policy with --start-from") as stored:
+            return cls(**{name: value for name, value in stored.items() if name != "format"})
 
     def write(self, folder: Path) -> None:
-        write_whole(folder / PROVENANCE_FILE, json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode() + b"\n")
+        store_json(folder / PROVENANCE_FILE, FORMAT, asdict(self), indent=2)
 
     def extended(self, budget: Mapping[str, float], spent: float) -> "Provenance":
         """`spent` is the share of the new budget that the run has had."""

@@ -10,8 +10,11 @@ from bigtwo_agents.neural.stored import StoredPolicy, read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.reading.sources import Replayer, entries_of
+from bigtwo_env.rules import untrusted_rules
 from bigtwo_env.support.validation import find_name
 from bigtwo_train.settings.config import Config
+from bigtwo_train.settings.files import from_format_1
+from bigtwo_train.settings.mixes import RANDOM
 from bigtwo_train.settings.recipes import recipe_for
 
 
@@ -30,6 +33,8 @@ def resolve(asked: Config) -> Resolved:
     asked.check_trusted()
     given = asked.given() | _rules_of_records(asked)
     parent = read_parent(Config(**given))
+    if parent and not find_name(asked.start_from, SHIPPED_PATHS):
+        given = _task_of(parent, given) | given
     recipe = recipe_for(given, _decisions_behind(parent.training)) if parent else recipe_for(given)
     complete = Config(**recipe.defaults | given | (_shape_of(parent) if parent else {}))
     return Resolved(Config(**dict(complete)), recipe.name, parent)
@@ -46,6 +51,16 @@ def _rules_of_records(asked: Config) -> dict[str, Any]:
         for _, reading in Replayer().good(entries_of(asked.records)):  # The learner answers for any bad deals.
             return {"rules": reading.game.rules}
     return {}
+
+
+def _task_of(parent: StoredPolicy, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What the parent was trained for. Rules that are given replace its mix too."""
+    settings = from_format_1(parent.training.get("config", {}))
+    task = {name: settings[name] for name in ("objective", "critic_sight", "free_leads") if name in settings}
+    if given.keys() & {"rules", "mix"} or not settings.get("mix"):
+        return task | {"rules": parent.rules}
+    mix = [entry if entry == RANDOM else untrusted_rules(entry) for entry in settings["mix"]]
+    return task | {"rules": parent.rules, "mix": mix, "mix_weights": settings["mix_weights"]}
 
 
 def _decisions_behind(training: Mapping[str, Any] | None) -> int:

@@ -1,13 +1,13 @@
 """What a sweep found, as its folder holds it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from bigtwo_agents.jobs.folders import store_json, stored_json
 from bigtwo_env import BigTwoError
-from bigtwo_env.files import PathLike, file_errors, write_whole
-from bigtwo_env.support.validation import check_format, match_name
+from bigtwo_env.files import PathLike
+from bigtwo_env.support.validation import match_name
 from bigtwo_train.runs.curves import MeanCurve, mean_curve
 
 if TYPE_CHECKING:
@@ -86,18 +86,9 @@ class Sweep:
 
 
 def read_sweep(folder: Path) -> dict[str, Any]:
-    with file_errors(path := folder / SWEEP_FILE, "read"):
-        text = path.read_bytes()
-    try:
-        stored = json.loads(text)
-        check_format(stored["format"], FORMAT, "sweep")
+    with stored_json(folder / SWEEP_FILE, "sweep", FORMAT, "sweep into another --out") as stored:
         return {"settings": dict(stored["settings"]), "results": [_BEFORE_FORMAT_2 | row for row in stored["results"]]}
-    except BigTwoError:
-        raise
-    except (ValueError, LookupError, TypeError, RecursionError):
-        raise BigTwoError(f"{path} is damaged") from None
 
 
 def write_sweep(folder: Path, settings: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> None:
-    stored = {"format": FORMAT, "settings": settings, "results": results}
-    write_whole(folder / SWEEP_FILE, json.dumps(stored, indent=2).encode() + b"\n")
+    store_json(folder / SWEEP_FILE, FORMAT, {"settings": settings, "results": results}, indent=2)
