@@ -333,3 +333,26 @@ def test_weights_that_change_under_autocast_take_effect():
     with torch.autocast("cpu"):
         within = train(tiny(learner="dmc"))
     assert weights(within.folder) == weights(train(tiny(learner="dmc")).folder)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "objective = functools.partial(np.clip, max=K)",
+        "objective = np.vectorize(lambda score: score * K)",
+        "objective = operator.methodcaller('clip', 0, K)",
+        "flags = argparse.Namespace(k=K, seeds=SEEDS)\nobjective = lambda scores: scores * flags.k",
+        "weights = np.full(4, K)\nobjective = lambda scores: scores * weights",
+        "@dataclasses.dataclass(slots=True)\nclass Scaled:\n k: int\n def __call__(self, row): return row * self.k\n"
+        "objective = Scaled(K)",
+    ],
+)
+def test_code_is_known_by_all_that_it_reaches(source):
+    def digest(k, seeds):
+        exec(
+            "import argparse, dataclasses, functools, operator\n" + source, names := {"np": np, "K": k, "SEEDS": seeds}
+        )
+        run = train(tiny(steps=1, evaluations=0), names["objective"])
+        return run.provenance["made_by"][0]["code"]["objective"]["digest"]
+
+    assert digest(1, 1) == digest(1, 2) != digest(2, 1)

@@ -18,6 +18,7 @@ from bigtwo_env.compiling.fingerprint import Fingerprint
 _INSTALLED = ("site-packages", "dist-packages")
 _OURS = ("bigtwo_env", "bigtwo_agents", "bigtwo_train")
 _ABOUT_A_CLASS = {"__doc__", "__module__", "__qualname__", "__firstlineno__", "__annotations__", "__slotnames__"}
+_WRAPPED = {"__wrapped__", "pyfunc"}  # Where a cache and `np.vectorize` keep their function.
 _same_as: dict[str, str] = {}  # By the digest that code has after it has run, or on a worker.
 
 
@@ -84,17 +85,18 @@ class _UsersFingerprint(Fingerprint):
             return repr(value), self.describe((type(value), value.state_dict()), names)
         if isinstance(value, np.ndarray) and value.dtype.hasobject:
             return self.describe(value.tolist(), names)
-        if not isinstance(value, FunctionType) and "__wrapped__" in getattr(value, "__dict__", {}):
-            return self.describe(value.__wrapped__, names)
+        for wrapped in _WRAPPED & getattr(value, "__dict__", {}).keys() if not isinstance(value, FunctionType) else ():
+            return self.describe(vars(value)[wrapped], names)
         return super().describe(value, names)
 
     def describe_other(self, value: Any, names: tuple[str, ...]) -> object:
-        if isinstance(value, PurePath | range | slice | complex):
-            return repr(value)
         members = dict(getattr(value, "__dict__", {}))
         if isinstance(value, type):
             kept = {name: member for name, member in members.items() if name not in _ABOUT_A_CLASS}
             return self.is_new(value) and self.describe((value.__bases__, tuple(sorted(kept.items()))), ())
-        if self.is_library(type(value).__module__):  # Such as a script's flags, of which only some concern this code.
-            members = {name: members[name] for name in names if name in members}
-        return self.is_new(value) and self.describe((type(value), members), names)
+        if not self.is_library(type(value).__module__):
+            members |= {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
+            return self.is_new(value) and self.describe((type(value), members), names)
+        if used := {name: members[name] for name in names if name in members}:  # Such as some of a script's flags.
+            return self.is_new(value, names) and self.describe(used, names)
+        return type(value).__name__ if "0x" in (text := repr(value)) else text
