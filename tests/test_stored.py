@@ -1,6 +1,7 @@
 """What earlier releases stored. Every later release must open it whole; never make these files anew."""
 
 import pickle
+import runpy
 import shutil
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from bigtwo_train import Config, Run, Sweep, resume
 from bigtwo_train.runs.checkpoints import read_checkpoint
 
 RUN = Path(__file__).parent / "stored/run-1"
+IDEA = str(RUN.with_name("idea.py"))
 
 
 def test_the_stored_config_opens():
@@ -121,6 +123,34 @@ def test_a_run_with_checkpoints_of_format_2_opens_and_goes_on():
     resumed = resume(run.folder).metrics
     assert resumed[:-1] == rows[:-1]
     assert resumed[-1]["losses/entropy"] == pytest.approx(rows[-1]["losses/entropy"], rel=1e-3)
+
+
+def test_a_stopped_run_of_the_second_release_keeps_the_decisions_that_its_extra_loss_saw():
+    run, method = Run(shutil.copytree(RUN.with_name("run-2-custom"), "run")), runpy.run_path(IDEA)["Counting"]
+    rows = run.metrics
+    max((run.folder / "checkpoints").iterdir()).unlink()
+    with pytest.raises(BigTwoError, match="custom method"):
+        resume(run.folder)
+    last = resume(run.folder, method=method).metrics[-1]
+    assert last["losses/decisions"] == rows[-1]["losses/decisions"] == 4
+    assert last["losses/entropy"] == pytest.approx(rows[-1]["losses/entropy"], rel=1e-3)
+
+
+def test_a_run_of_format_3_opens_with_its_memory_and_its_encoders_state_and_goes_on():
+    idea = runpy.run_path(IDEA)
+    code = {"network": idea["Summing"], "encoder": idea["Sizes"]}
+    run = Run(shutil.copytree(RUN.with_name("run-3"), "run"), **code)
+    assert evaluate(run.agent, "greedy", deals=3).scores.tolist() == run.results[0].scores.tolist()
+    assert (run.provenance["recipe"], run.provenance["own_parts"]) == ("tiny", ["network", "encoder"])
+    rows = run.metrics
+    max((run.folder / "checkpoints").iterdir()).unlink()
+    assert resume(run.folder, **code).metrics[-1]["losses/entropy"] == pytest.approx(
+        rows[-1]["losses/entropy"], rel=1e-3
+    )
+
+
+def test_a_stored_sweep_of_format_2_has_its_differences():
+    assert Sweep(RUN.with_name("sweep-2")).to_frame()["difference"].round(2).tolist() == [0, 0.75]
 
 
 def test_a_stored_sweep_opens():

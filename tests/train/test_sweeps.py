@@ -174,3 +174,16 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_table_of_runs_in_sequence(
     assert not fuse.exists()
     assert without_folders(rows) == without_folders(start("one"))
     assert [row["update"] for row in Run(rows[1]["runs"][1]).metrics] == [1, 2, 3, 4, 5, 6]
+
+
+def test_the_band_of_two_seeds_covers_the_true_curve():
+    scores = evaluate("smart", "planner", "taiwan-online", deals=2000).scores.mean(axis=1)
+    draws = np.random.default_rng(0).choice(scores, (2, 2000, 10)).mean(axis=2)
+    for seed, means in enumerate(draws):
+        Path(f"seed-{seed}").mkdir()
+        rows = (json.dumps({"steps": steps, "score/planner": mean}) for steps, mean in enumerate(means))
+        Path(f"seed-{seed}/metrics.jsonl").write_text("\n".join(rows), encoding="utf-8")
+    row = {"settings": {}, "against": "planner", "runs": ["seed-0", "seed-1"]}
+    Path("sweep.json").write_text(json.dumps({"format": 2, "settings": {}, "results": [row]}), encoding="utf-8")
+    curve = Sweep(".").curves()
+    assert 0.92 < ((curve["mean"] - scores.mean()).abs() <= curve["ci95"]).mean() < 0.98
