@@ -15,6 +15,7 @@ from bigtwo_agents.external.masked import MaskedAgent
 from bigtwo_agents.features.encoders import Encoder, FeaturesV1, FeaturesV2
 from bigtwo_agents.features.transitions import Transitions, transitions
 from bigtwo_agents.gym import single, vector
+from bigtwo_agents.language.chats import write_chats
 from bigtwo_agents.loading import load
 from bigtwo_agents.statistics.results import Result, to_frame
 from bigtwo_agents.tournaments.cross_table import CrossTable
@@ -44,11 +45,13 @@ __all__ = [
     "to_frame",
     "tournament",
     "transitions",
+    "write_chats",
 ]
 
 gymnasium.register(
     "BigTwo-v0", "bigtwo_agents.gym.single:BigTwoEnv", vector_entry_point="bigtwo_agents.gym.vector:BigTwoVectorEnv"
 )
+gymnasium.register("BigTwoText-v0", "bigtwo_agents.gym.text:BigTwoTextEnv")
 
 # Stored pickles and Gymnasium specs name the modules that their classes had when they were made.
 _MOVED = {

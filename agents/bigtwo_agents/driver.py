@@ -69,7 +69,7 @@ class Driver:
             (ours,) = (movers != CALLER).nonzero()
             if not len(ours):
                 return
-            rows, movers = rows[ours], movers[ours]
+            rows, movers, waiting = self._split(rows[ours], movers[ours])
             actions = self.choose(rows, movers, seeds(rows))
             if forfeit and not (kept := actions != FORFEIT).all():
                 forfeit(rows[~kept])
@@ -79,7 +79,7 @@ class Driver:
             scores, done = self.step(actions, rows, movers)
             (ended,) = done.nonzero()
             yield rows[ended], scores.take(ended, axis=0)
-            rows = rows[~done] if len(ended) else rows
+            rows = np.union1d(rows[~done], waiting) if len(waiting) else rows[~done]
 
     def choose(self, rows: np.ndarray, movers: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         """An action for each row. Where the mover is CALLER, the caller must fill it in."""
@@ -105,6 +105,10 @@ class Driver:
                 if number != CALLER:
                     check_choice(self._agents[number].name, self.batch.view(row), action)
             raise
+
+    def _split(self, rows: np.ndarray, movers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The rows that can move now, their movers, and the rows that must wait for a later step."""
+        return rows, movers, rows[:0]
 
     def _ask(self, number: int, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:
         views = self.batch.views(rows, seeds)

@@ -63,8 +63,23 @@ def split_target(target: str) -> tuple[str, str]:
     return source, name
 
 
+def split_model(text: str) -> tuple[str, str]:
+    """The model's name and its options, which follow `llm:`. A name may hold colons, but no `=`."""
+    model, *options = re.split(r"[:,](?=\s*[\w-]+\s*=)", f":{text}")
+    return model.removeprefix(":").strip(), ",".join(options)
+
+
+def names_a_model(spec: object) -> bool:
+    return isinstance(spec, str) and ":" in spec and split_head(spec)[0] == "llm"
+
+
 def runs_code(spec: object) -> bool:
-    """Whether loading the spec runs code of its choosing. Such a spec must never be taken from a file."""
+    """Whether it runs code of its choosing, here or on a server. Such a spec must never be taken from a file."""
+    return is_outsider(spec) or names_a_model(spec)
+
+
+def is_outsider(spec: object) -> bool:
+    """Whether loading the spec runs code of its choosing on this machine."""
     if not isinstance(spec, str) or ":" not in spec:
         return False
     keys = [part.partition("=")[0].strip() for part in re.split("[:,]", spec) if "=" in part]

@@ -38,12 +38,14 @@ class Contest:
     purpose: Purpose
     by_default: bool  # Whether `sealed` followed from the entrants. The caller's own objects are then trusted.
     given: Deals | None = None  # In place of the seed's deals.
+    review: bool = False  # Whether choices are judged.
+    deals_given: bool = True  # Or left to the default, which a language model must not play.
 
     @classmethod
     def of(
         cls,
         rules: RulesLike = "standard",
-        deals: int = DEALS,
+        deals: int | None = None,
         seed: int | None = None,
         fresh: bool = False,
         sealed: bool = False,
@@ -51,22 +53,25 @@ class Contest:
         startup_timeout: float = STARTUP_TIMEOUT,
         purpose: Purpose = Purpose.EVALUATION_DEALS,
         by_default: bool = False,
+        review: bool = False,
     ) -> "Contest":
         """Without a seed, an open contest takes 0 and a sealed one a secret. A sealed one has fresh deals."""
-        rules, deals = Rules.load(rules), whole_number(deals, "deals", 1, MOST_DEALS)
+        rules, number = Rules.load(rules), DEALS if deals is None else whole_number(deals, "deals", 1, MOST_DEALS)
         limits = Limits(read_seconds(timeout, "timeout"), read_seconds(startup_timeout, "the start-up timeout"))
         if seed is None:
             seed = secrets.randbelow(LARGEST_SECRET) if sealed else 0
         elif whole_number(seed, "seed") < _GUESSABLE and sealed:
             notice(f"an entrant could guess the seed {seed}, and then know every deal; leave it out for a secret one")
-        return cls(rules, deals, int(seed), bool(fresh or sealed), bool(sealed), limits, purpose, by_default)
+        terms = rules, number, int(seed), bool(fresh or sealed), bool(sealed), limits, purpose, by_default
+        return cls(*terms, review=bool(review), deals_given=deals is not None)
 
     def pairing(self, lineup: Sequence[Entrant], number: int = 0) -> Pairing:
         setup: dict[str, Any] = {"version": __version__, "lineup": [entrant.origin for entrant in lineup]}
         setup |= {"match": number} if self.fresh else {}
         setup |= {} if self.given is None else {"hands": _digest(self.given)}
         terms = self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed
-        return Pairing([entrant.agent for entrant in lineup], *terms, number, setup | self.time_limits(), self.given)
+        agents = [entrant.agent for entrant in lineup]
+        return Pairing(agents, *terms, number, setup | self.time_limits(), self.given, self.review)
 
     def table_of(self, agent: Entrant, against: Entrant, number: int = 0) -> Pairing:
         return self.pairing([agent, *[against] * (self.rules.players - 1)], number)

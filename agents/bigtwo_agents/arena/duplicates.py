@@ -1,13 +1,13 @@
 """Plays duplicate deals: the line-up moves round the table, so that each of its places holds each hand once."""
 
 import secrets
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from threading import Event
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.bots import Bot
 from bigtwo_agents.external.contestant import Contestant, Seat
+from bigtwo_agents.language.driving import ModelDriver, fitted
+from bigtwo_agents.language.model import LanguageModel
 from bigtwo_agents.statistics.results import Fault
 from bigtwo_env import Batch, Game, Rules
 from bigtwo_env.compiling.jit import GLANCE, give_up_compiling_on
@@ -43,6 +45,7 @@ class Pairing:
     number: int = 0  # Among the pairings of one contest. With `fresh`, each has its own deals.
     setup: Mapping[str, Any] | None = None  # For its results.
     given: Deals | None = None  # In place of the seed's deals.
+    review: bool = False
 
     @property
     def games_per_deal(self) -> int:
@@ -71,6 +74,7 @@ class Block:
         self._batch = Batch.from_raw(dealt.take(self.rows // pairing.games_per_deal), skip_forced=True)
         self.forfeiter = np.full(len(self.rows), NOBODY)  # The seat that forfeited each game.
         self.faults: list[Fault] = []
+        self.usage, self._replies = dict[str, Counter[str]](), dict[int, list[dict]]()  # Of language models.
         self.final = Deals.empty(dealt.book, len(self.rows))
         self.scores = np.zeros((len(self.rows), self.players), np.int64)
         self.choices = np.full((len(self.rows), MOST_TURNS), FORCED, np.int8)
@@ -82,13 +86,18 @@ class Block:
                 taken.enter_context(agent.seated()) if isinstance(agent, Contestant) else agent
                 for agent in self.pairing.lineup
             ]
-            self._play_with(seats, stop)
+            self._play_with(seats, stop, taken)
         self.faults = [fault for seat in seats if isinstance(seat, Seat) for fault in seat.faults]
         return self
 
-    def _play_with(self, agents: Sequence[Agent], stop: Event) -> None:
+    def _play_with(self, agents: Sequence[Agent], stop: Event, held: ExitStack) -> None:
         games = np.frombuffer(secrets.token_bytes(self.scores.nbytes), np.int64).reshape(self.scores.shape)
         self._driver, self._firsts = Driver(self._batch, agents, games=games), first_places(agents)
+        if any(isinstance(agent, LanguageModel) for agent in agents):
+            self._driver = asking = held.enter_context(
+                closing(ModelDriver(self._batch, agents, games, self._first_game))
+            )
+            self.usage, self._replies = asking.usage, asking.replies
         seated = self._firsts[(np.arange(self.players) - self.seats(0)[:, None]) % self.players]
         seeds = seeds_by_move(self._batch, self.pairing.luck_key(), self._first_game)
         forfeit = self._forfeit if self.pairing.sealed else None
@@ -116,7 +125,7 @@ class Block:
         record = Game.from_raw(self.final, row).record()
         places = ((seat - self._first_game - row) % self.players for seat in range(self.players))
         record["agents"] = [self.pairing.lineup[place].name for place in places]
-        return record
+        return cast(Record, {**record, "replies": fitted(self._replies[row])}) if row in self._replies else record
 
     def _note_choices(self, rows: np.ndarray, actions: np.ndarray) -> None:
         positions = self._batch.raw.positions
@@ -150,11 +159,13 @@ def play_blocks(pairing: Pairing, workers: int) -> Generator[Block, None, None]:
 def _cut(pairing: Pairing) -> Iterator[range]:
     """Never by the number of workers, since a torch network's rounding may depend on what shares its batch.
 
-    Blocks with a slow agent start small, so that an early failure leaves some results.
+    Blocks with a slow agent start small, so that an early failure leaves some results. Those with a model do not,
+    since its answers are kept, and only many games keep its server busy.
     """
-    games = min(agent.batch_size for agent in pairing.lineup)
+    models = [agent.batch_size for agent in pairing.lineup if isinstance(agent, LanguageModel)]
+    games = max(models, default=min(agent.batch_size for agent in pairing.lineup))
     most = max(1, games // pairing.games_per_deal)
-    start, size = 0, 1 if games < Agent.batch_size and not pairing.sealed else most
+    start, size = 0, 1 if games < Agent.batch_size and not (pairing.sealed or models) else most
     while start < pairing.deals:
         yield range(start, min(start + size, pairing.deals))
         start, size = start + size, min(2 * size, most)

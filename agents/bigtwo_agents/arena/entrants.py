@@ -1,5 +1,6 @@
 """The agents of a contest, each with a name of its own."""
 
+import copy
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,8 +15,10 @@ from bigtwo_agents.arena.host import warm_up
 from bigtwo_agents.arena.origins import origin_of
 from bigtwo_agents.arena.sealing import contestant
 from bigtwo_agents.external.reaper import Reaper
+from bigtwo_agents.language.kept import KeptAnswers
+from bigtwo_agents.language.model import LanguageModel, digest
 from bigtwo_agents.loading import Spec, is_unnamed, loaded, name_of_spec
-from bigtwo_agents.spec_text import split_options
+from bigtwo_agents.spec_text import names_a_model, split_options
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.errors import printable, quoted
 
@@ -90,12 +93,30 @@ def entered(entries: Sequence[Entry], contest: Contest) -> Iterator[list[Entrant
         for key, entry in zip(keys, entries, strict=True):
             if key not in entrants:
                 agent = opened.enter_context(_agent(entry, contest, reaper))
-                entrants[key] = Entrant(agent, origin_of(agent.name, entry.spec))
+                model = {"model": agent.identity} if isinstance(agent, LanguageModel) else {}
+                entrants[key] = Entrant(agent, origin_of(agent.name, entry.spec) | model)
+        _prepare_models(list(entrants.values()), contest, opened)
         yield [entrants[key] for key in keys]
 
 
+def _prepare_models(entrants: Sequence[Entrant], contest: Contest, opened: ExitStack) -> None:
+    """A sealed contest keeps no answers: its seed is secret, and other entrants could read the cards in them."""
+    field = [entrant.origin.get("model", entrant.agent.name) for entrant in entrants]
+    for place, model in enumerate(agent for agent, _ in entrants if isinstance(agent, LanguageModel)):
+        if not contest.deals_given:
+            raise BigTwoError(
+                "a language model's requests may cost money, so give the number of deals, as in --deals 20"
+            )
+        if not contest.sealed:
+            terms = contest.rules.options(), contest.deals, contest.seed, contest.purpose, contest.fresh
+            model.kept = KeptAnswers(digest(terms, field, place))
+            opened.push(model.kept.close)
+
+
 def _agent(entry: Entry, contest: Contest, reaper: Reaper | None) -> AbstractContextManager[Agent]:
-    if not reaper or (contest.by_default and not isinstance(entry.spec, str | os.PathLike)):
+    """A model needs no seal, since each request stands alone. Its server's failures end the contest."""
+    is_model = names_a_model(entry.spec) or isinstance(entry.spec, LanguageModel)
+    if not reaper or is_model or (contest.by_default and not isinstance(entry.spec, str | os.PathLike)):
         return _open(entry, contest)
     return contestant(entry.name or name_of_spec(entry.spec), entry.spec, contest.rules, contest.limits, reaper)
 
@@ -103,7 +124,9 @@ def _agent(entry: Entry, contest: Contest, reaper: Reaper | None) -> AbstractCon
 @contextmanager
 def _open(entry: Entry, contest: Contest) -> Iterator[Agent]:
     with loaded([entry.spec], contest.rules, contest.seed, contest.limits.move) as (agent,):
-        if entry.name and isinstance(entry.spec, str | os.PathLike):
+        if isinstance(agent, LanguageModel):
+            agent = copy.copy(agent)  # It gets a name and kept answers, for this contest alone.
+        if entry.name and (isinstance(entry.spec, str | os.PathLike) or isinstance(agent, LanguageModel)):
             agent.name = entry.name
         yield agent if entry.name in (None, agent.name) else _Renamed(agent, str(entry.name))
 

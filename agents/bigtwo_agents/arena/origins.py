@@ -13,6 +13,7 @@ import numpy as np
 
 from bigtwo_agents.agent import ask
 from bigtwo_agents.external.imports import files_of, if_file, with_imports
+from bigtwo_agents.language.model import LanguageModel, digest
 from bigtwo_agents.loading import Spec, frozen_spec, load, loaded, names_a_path
 from bigtwo_agents.neural.stored import POLICY_FILE
 from bigtwo_agents.spec_text import PROGRAMS, command_words, split_folder, split_head, split_options, split_target
@@ -43,6 +44,8 @@ def behaviour_of(agent: Spec, rules: RulesLike) -> str:
     """
     rules = Rules.load(rules)
     with loaded([agent], rules, 0) as (asked,):
+        if isinstance(asked, LanguageModel):  # Its answers would cost money, and differ each time.
+            return digest(asked.identity)
         views, size = fixed_positions(rules)[: max(FEWEST_POSITIONS, asked.batch_size)], asked.batch_size
         actions = [ask(asked, views[start : start + size]).tolist() for start in range(0, len(views), size)]
     return hashlib.sha256(repr([action for part in actions for action in part]).encode()).hexdigest()

@@ -14,14 +14,14 @@ from bigtwo_agents.external.contestant import Contestant, Player, Trusted
 from bigtwo_agents.external.programs import Host, Limits, Starter, Terms, start_command
 from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.loading import Spec, is_shipped_kind, load, names_a_path
-from bigtwo_agents.spec_text import runs_code, split_head
+from bigtwo_agents.spec_text import is_outsider, split_head
 from bigtwo_env import BigTwoError, Rules
 
 _GAMES_AT_ONCE = 256
 
 
 def contestant(name: str, spec: Spec, rules: Rules, limits: Limits, reaper: Reaper) -> Contestant:
-    if not runs_code(spec) and (isinstance(spec, str | os.PathLike) or is_shipped_kind(spec)):
+    if not is_outsider(spec) and (isinstance(spec, str | os.PathLike) or is_shipped_kind(spec)):
         return _trusted(name, spec, rules)
     return Contestant(name, partial(starter(name, spec, rules), Terms("it", limits, reaper)), _GAMES_AT_ONCE)
 

@@ -1,5 +1,6 @@
 """Plays pairings, and adds up their blocks into results."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bigtwo_agents.arena.duplicates import Block, Pairing, play_blocks
+from bigtwo_agents.coaching.reviewing import review
 from bigtwo_agents.external.contestant import Contestant
 from bigtwo_agents.jobs.progress import watched
 from bigtwo_agents.neural.luck import luck_of, shipped_judge
@@ -25,6 +27,7 @@ class _Share(NamedTuple):
     scores: np.ndarray
     wins: np.ndarray
     luck: np.ndarray
+    judged: np.ndarray  # The points lost, and the number of choices: shape (2, deals).
     placings: np.ndarray
     cards_left: int
     seconds: float
@@ -38,10 +41,13 @@ class Tally:
         self.pairing, self.deals = pairing, 0
         self._shares: list[list[_Share]] = [[] for _ in range(places)]
         self._faults: list[Fault] = []
+        self._usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, played: Block) -> None:
+    def add(self, played: Block, workers: int) -> None:
         for place, shares in enumerate(self._shares):
-            shares.append(_share(played, place))
+            shares.append(_share(played, place, workers))
+        for name, counts in played.usage.items():
+            self._usage[name].update(counts)
         match = " against ".join(dict.fromkeys(agent.name for agent in self.pairing.lineup))
         self._faults += [fault | {"match": match} for fault in played.faults]
         self.deals += len(played.deals)
@@ -51,6 +57,8 @@ class Tally:
         scores = np.concatenate([share.scores for share in shares])
         wins = np.concatenate([share.wins for share in shares]) / pairing.games_per_deal
         luck = np.concatenate([share.luck for share in shares])
+        lost, choices = np.concatenate([share.judged for share in shares], axis=1)
+        loss = float(lost.sum() / max(1, choices.sum()))
         others = [agent.name for agent in (*pairing.lineup[place + 1 :], *pairing.lineup[:place])]
         out = (agent.name for agent in pairing.lineup if isinstance(agent, Contestant) and agent.disqualified)
         return Result(
@@ -71,6 +79,9 @@ class Tally:
             faults=tuple(self._faults),
             disqualified=tuple(dict.fromkeys(out)),
             setup={**pairing.setup, "place": place} if pairing.setup else None,
+            usage={name: dict(counts) for name, counts in self._usage.items()} or None,
+            loss_per_choice=loss if choices.any() else None,
+            loss_ci95=half_width((lost - loss * choices) / choices.mean()) if choices.any() else None,
         )
 
 
@@ -91,11 +102,11 @@ def _tallied(tallies: Iterable[Tally], workers: int) -> Generator[Block, None, N
     for tally in tallies:
         with closing(play_blocks(tally.pairing, workers)) as blocks:
             for played in blocks:
-                tally.add(played)
+                tally.add(played, workers)
                 yield played
 
 
-def _share(played: Block, place: int) -> _Share:
+def _share(played: Block, place: int, workers: int) -> _Share:
     own, players, deals = (played.rows, played.seats(place)), played.players, len(played.deals)
     counts, places = played.final.positions["counts"][:, :players], played.final.positions["places"][:, :players]
     standing = np.where(places > 0, places, players + counts)
@@ -103,10 +114,20 @@ def _share(played: Block, place: int) -> _Share:
         np.roll(played.scores[own].reshape(deals, -1), place, axis=1),
         (places[own] == 1).reshape(deals, -1).sum(axis=1, dtype=np.int8),
         luck_of(played.final, shipped_judge(played.pairing.rules))[own] if played.pairing.fresh else np.zeros(0),
+        _judged(played, place, workers),
         _placings(np.where(np.arange(players) == played.forfeiter[:, None], _LAST, standing), own),
         int(counts[own].sum()),
         *played.thinking(place),
     )
+
+
+def _judged(played: Block, place: int, workers: int) -> np.ndarray:
+    judged = np.zeros((2, len(played.deals)))
+    for seat in range(played.players) if played.pairing.review else ():
+        rows = played.rows[played.seats(place) == seat].tolist()
+        for choice in review(list(map(played.record, rows)), seat=seat, workers=workers).choices if rows else ():
+            judged[:, rows[choice.deal - 1] // played.pairing.games_per_deal] += choice.loss, 1
+    return judged
 
 
 def _placings(standing: np.ndarray, own: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

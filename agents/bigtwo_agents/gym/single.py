@@ -11,12 +11,11 @@ from bigtwo_agents.loading import Opponents
 from bigtwo_env import Game, IllegalPlay
 from bigtwo_env.aec import read_options
 from bigtwo_env.display.render import RENDER_METADATA, read_render_mode
+from bigtwo_env.engine.tables import NO_PLAY
 from bigtwo_env.rules import RulesLike
 
-_NO_ACTION = -1
 
-
-class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
+class BigTwoEnv(gymnasium.Env[Any, Any]):
     """An episode is one deal, from a seat drawn anew each time. docs/environment.md is the manual."""
 
     metadata = dict(RENDER_METADATA)  # noqa: RUF012
@@ -43,9 +42,7 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
         with self._tables.lock:
             return self._tables.game(0)
 
-    def reset(
-        self, *, seed: int | None = None, options: Mapping[str, Any] | None = None
-    ) -> tuple[np.ndarray, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Mapping[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """`options` may set `hands`, `shown`, `leader` and the learner's `seat`."""
         options = read_options(options)
         rows = {key: [options[key]] for key in ("hands", "shown", "leader") if options.get(key) is not None}
@@ -54,16 +51,16 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
             super().reset(seed=self._tables.check_reset(seed, start))
             self._tables.reset(self.np_random, seed, start)
             self._show()
-            return self._tables.observe()[0], self._info()
+            return self._observe(), self._info()
 
-    def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         tables = self._tables
         with tables.lock:
             if tables.paid[0]:
                 raise IllegalPlay("the deal is over: call reset()")
             rewards = tables.step(np.array([self._read(action)]), self.np_random)
             self._show()
-            return tables.observe()[0], float(rewards[0]), bool(tables.paid[0]), False, self._info()
+            return self._observe(), float(rewards[0]), bool(tables.paid[0]), False, self._info()
 
     def action_masks(self) -> np.ndarray:
         """Bool, true for each legal action."""
@@ -77,12 +74,15 @@ class BigTwoEnv(gymnasium.Env[np.ndarray, Any]):
     def close(self) -> None:
         self._tables.close()
 
+    def _observe(self) -> Any:
+        return self._tables.observe()[0]
+
     def _read(self, action: Any) -> int:
         try:
             return self._tables.encoding.read(action)
         except IllegalPlay:
             if self._tables.forfeits:
-                return _NO_ACTION
+                return NO_PLAY
             raise
 
     def _info(self) -> dict[str, Any]:

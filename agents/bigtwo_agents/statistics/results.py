@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 RESULT_FORMAT = 1
+COSTS = ("requests", "prompt_tokens", "completion_tokens")
 _MANY_WINS = 20  # With fewer wins or losses, their spread from deal to deal is too uncertain to use.
 
 
@@ -60,6 +61,9 @@ class Result:
     disqualified: tuple[str, ...] = ()  # In a sealed match: the names of the agents that were disqualified.
     setup: dict[str, Any] | None = None  # What else is needed to repeat the match.
     win_interval: tuple[float, float] = (math.nan, math.nan)  # The lower and upper end of the interval of `win_rate`.
+    usage: dict[str, dict[str, int]] | None = None  # By each language model's name: its turns, requests and tokens.
+    loss_per_choice: float | None = None  # With `review`: the points that it lost on a choice, on average.
+    loss_ci95: float | None = None  # The half-width of the interval of `loss_per_choice`.
 
     def __post_init__(self) -> None:
         """A result that is given `win_ci95` alone, from the spread between deals, gets its `win_interval` here."""
@@ -87,6 +91,8 @@ class Result:
             "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
             "points per game": interval(self.mean, self.ci95),
             "luck-adjusted": interval(self.adjusted_mean, self.adjusted_ci95),
+            "lost per choice": loss_text(self.loss_per_choice, self.loss_ci95),
+            "invalid turns": f"{self.invalid_rate:.1%}" * (self.agent in (self.usage or ())),
             "wins": "{:.1%} ({:.1%} to {:.1%})".format(self.win_rate, *self.win_interval),
             "placings": " / ".join(f"{share:.0%}" for share in self.placings),
             "cards left": f"{self.cards_left:.2f}",
@@ -114,9 +120,15 @@ class Result:
         """The half-width of the interval of `adjusted_mean`."""
         return None if self.adjusted_scores is None else half_width(self.adjusted_scores)
 
+    @property
+    def invalid_rate(self) -> float:
+        """Of the turns that a language model was asked about, the share without a legal play after the retry."""
+        own = (self.usage or {}).get(self.agent)
+        return own["invalid"] / own["turns"] if own else 0.0
+
     def summary(self) -> dict[str, Any]:
         """Everything but the scores, as `bigtwo eval --json` prints it."""
-        figures = ("mean", "ci95", "win_rate", "win_ci95", "cards_left", "ms_per_move")
+        figures = ("mean", "ci95", "win_rate", "win_ci95", "cards_left", "ms_per_move", "invalid_rate")
         summary: dict[str, Any] = {
             "agent": self.agent,
             "against": self.against,
@@ -131,9 +143,18 @@ class Result:
         }
         if self.games == self.deals:
             summary |= {"fresh": True, "adjusted_mean": self.adjusted_mean, "adjusted_ci95": finite(self.adjusted_ci95)}
+        if self.loss_per_choice is not None:
+            summary |= {"loss_per_choice": self.loss_per_choice, "loss_ci95": finite(self.loss_ci95)}
+        if self.usage:
+            summary |= {name: sum(own[name] for own in self.usage.values()) for name in COSTS} | {"usage": self.usage}
         if self.sealed:
             summary |= {"sealed": True, "faults": list(self.faults), "disqualified": list(self.disqualified)}
         return summary | ({"setup": self.setup} if self.setup else {})
+
+
+def loss_text(loss: float | None, ci95: float | None) -> str:
+    """A loss per choice needs one more digit than a score."""
+    return "" if loss is None else f"{loss:z.3f}" + (f" ± {ci95:.3f}" if finite(ci95) is not None else "")
 
 
 def missing_intervals(summaries: Iterable[Mapping[str, Any]]) -> str:
@@ -152,7 +173,7 @@ def restored_result(stored: Mapping[str, Any]) -> Result:
         "rules": untrusted_rules,
         **dict.fromkeys(("scores", "adjusted_scores"), np.array),
         **dict.fromkeys(("placings", "win_interval", "faults", "disqualified"), tuple),
-        **dict.fromkeys(("ci95", "win_ci95"), lambda bound: math.inf if bound is None else bound),
+        **dict.fromkeys(("ci95", "win_ci95", "loss_ci95"), lambda bound: math.inf if bound is None else bound),
     }
     known = {part.name: stored[part.name] for part in fields(Result) if part.name in stored}
     return Result(**known | {name: read(known[name]) for name, read in readers.items() if name in known})
@@ -161,7 +182,7 @@ def restored_result(stored: Mapping[str, Any]) -> Result:
 def figures_of(summary: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a result's summary that fits a row of a table."""
     counts = {name: len(summary[name]) for name in ("faults", "disqualified") if name in summary}
-    return {name: value for name, value in summary.items() if name != "setup"} | counts
+    return {name: value for name, value in summary.items() if name not in ("setup", "usage")} | counts
 
 
 def to_frame(results: Result | Iterable[Result]) -> "DataFrame":

@@ -7,6 +7,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,7 @@ def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
             name: math.inf if value is None else value for name, value in stored.items() if name != "format"
         }
         terms["rules"] = untrusted_rules(terms["rules"])
+        deals_given = terms.pop("deals_given", False) or "deals" in given
         Contest.of(**terms)
     asked = {**given, "rules": Rules.load(given.get("rules", terms["rules"]))}
     if terms["sealed"] and asked.pop("seed", None) is not None:
@@ -105,13 +107,13 @@ def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
             )
     if "sealed" in given:
         terms["by_default"] = False
-    return Contest.of(**asked | terms)
+    return replace(Contest.of(**asked | terms), deals_given=deals_given)
 
 
 def _terms_of(contest: Contest) -> dict[str, Any]:
     """A sealed contest's seed is written nowhere until it ends."""
     terms = {"rules": contest.rules.options(), "deals": contest.deals, "fresh": contest.fresh, "sealed": contest.sealed}
-    terms["by_default"] = contest.by_default
+    terms |= {"by_default": contest.by_default, "review": contest.review, "deals_given": contest.deals_given}
     return terms | (contest.time_limits() if contest.sealed else {"seed": contest.seed})
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import json
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -15,7 +16,7 @@ from bigtwo_agents.arena.sealing import starter
 from bigtwo_agents.external.imports import parsed
 from bigtwo_agents.external.programs import Terms
 from bigtwo_agents.external.reaper import Reaper
-from bigtwo_agents.spec_text import runs_code
+from bigtwo_agents.spec_text import is_outsider
 from bigtwo_env import BigTwoError
 
 _PATIENCE = 30  # Seconds, after which a slow entrant is asked no more.
@@ -41,14 +42,16 @@ class Identity(NamedTuple):
 
 
 def identity_of(origin: dict[str, Any], contest: Contest) -> Identity:
-    """Our own agents and plain policies are not asked, since their spec and their files say all."""
+    """Our own agents and plain policies are not asked, since their spec and their files say all. Nor is a model."""
+    if "model" in origin:
+        return Identity(json.dumps(origin["model"], sort_keys=True), "", "", [], False)
     code, text = hashlib.sha256(), hashlib.sha256()
     for name, checksum in origin["sha256"].items():
         if source := _without_comments(Path(name)):
             code.update(source.encode(errors="backslashreplace"))
         else:
             (code if _is_binary(Path(name)) else text).update(checksum.encode())
-    choices, failed = _choices(origin["spec"], contest) if runs_code(origin["spec"]) else ([], False)
+    choices, failed = _choices(origin["spec"], contest) if is_outsider(origin["spec"]) else ([], False)
     return Identity(origin["spec"], code.hexdigest(), text.hexdigest(), choices, failed)
 
 

@@ -36,12 +36,12 @@ class MatchTally(Tally):
         self._style = Style()
         self._samples: list[Record] = []
 
-    def add(self, played: Block) -> None:
+    def add(self, played: Block, workers: int) -> None:
         self._style.add(played)
         for deal in range(played.deals.start, min(played.deals.stop, SAMPLE_DEALS)):
             if played.forfeiter[row := (deal - played.deals.start) * played.pairing.games_per_deal] == NOBODY:
                 self._samples.append(played.record(row))
-        super().add(played)
+        super().add(played, workers)
 
     def match(self) -> Match:
         """As far as it has been played."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from bigtwo_agents.statistics.intervals import interval
-from bigtwo_agents.statistics.results import figures_of, missing_intervals
+from bigtwo_agents.statistics.results import figures_of, loss_text, missing_intervals
 from bigtwo_agents.tournaments.ratings import ranked_names, ranked_styles
 from bigtwo_env import Game, Rules
 from bigtwo_env.files import write_whole
@@ -55,7 +55,8 @@ def _fault_rows(summary: Summary) -> list[Summary]:
 
 def _sheet(entries: Sequence[Summary]) -> str:
     rows, text = [_columns(figures_of(entry)) for entry in entries], io.StringIO()
-    csv.writer(text).writerows([*map(list, rows[:1]), *(map(_cell, row.values()) for row in rows)])
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    csv.writer(text).writerows([names, *([_cell(row.get(name)) for name in names] for row in rows)] if rows else [])
     # Without a byte-order mark, Excel reads the file in the system's legacy encoding.
     return "\ufeff" * (not text.getvalue().isascii()) + text.getvalue()
 
@@ -95,6 +96,7 @@ def page(summary: Summary, samples: Sequence[Sample]) -> str:
         reach=max((abs(r["rating"]) + (r["ci95"] or 0) for r in summary["ratings"]), default=0) or 1,
         games=list(map(_steps, samples[:: 1 + len(samples) // _MOST_SAMPLES])),
         interval=interval,
+        loss_text=loss_text,
     )
 
 

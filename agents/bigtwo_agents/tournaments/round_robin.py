@@ -15,7 +15,7 @@ from bigtwo_agents.arena.entrants import entered, read_entries
 from bigtwo_agents.arena.tally import play
 from bigtwo_agents.external.contestant import Contestant
 from bigtwo_agents.loading import Spec
-from bigtwo_agents.spec_text import runs_code
+from bigtwo_agents.spec_text import is_outsider
 from bigtwo_agents.statistics.results import RESULT_FORMAT, Fault
 from bigtwo_agents.tournaments.cross_table import CrossTable
 from bigtwo_agents.tournaments.folder import TournamentFolder, resumed_contest
@@ -199,7 +199,7 @@ def opened(
     given = {name: value for name, value in terms.items() if value is not None}
     with file_errors(resume or ".", "read"):
         path = None if resume is None else Path(resume).expanduser()
-    outsiders = any(runs_code(entry.spec) for entry in entries)
+    outsiders = any(is_outsider(entry.spec) for entry in entries)
     defaults: dict[str, Any] = {"sealed": outsiders, "by_default": "sealed" not in given}
     contest = resumed_contest(path, given) if path else Contest.of(**defaults | given)
     if outsiders and contest.by_default and not contest.sealed:
@@ -226,6 +226,7 @@ def tournament(
     sealed: bool | None = None,
     timeout: float | None = None,
     startup_timeout: float | None = None,
+    review: bool = False,
     out: PathLike | None = None,
     resume: PathLike | None = None,
 ) -> CrossTable:
@@ -236,7 +237,7 @@ def tournament(
     """
     terms = {"rules": rules, "deals": deals, "seed": seed, "fresh": fresh or None, "sealed": sealed}
     limits, workers = {"timeout": timeout, "startup_timeout": startup_timeout}, read_workers(workers)
-    with opened(agents, terms | limits, out, resume, keep=False) as games:
+    with opened(agents, terms | limits | {"review": review or None}, out, resume, keep=False) as games:
         try:
             games.play(workers, progress=False)
         finally:

@@ -24,7 +24,7 @@ class Options(ContestFlags):
     """Plays each agent against a table of each other. Writes JSON, CSV and an HTML report."""
 
     agents: Annotated[list[str], tyro.conf.Positional, tyro.conf.arg(metavar="AGENT AGENT ...")]
-    """Names such as ppo, champion or smart, runs' folders, policy files, py:MODULE:NAME or cmd:COMMAND.
+    """Names such as ppo, champion or smart, runs' folders, policy files, py:MODULE:NAME, cmd:COMMAND or llm:MODEL.
     NAME=AGENT gives an entrant a name."""
     open: bool = False
     """Trust py:, cmd: and code= entrants, and play duplicate deals. Without this, any of them seals the tournament."""

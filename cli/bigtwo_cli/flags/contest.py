@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from bigtwo_agents.arena.contest import STARTUP_TIMEOUT
 from bigtwo_agents.external.programs import TIMEOUT
-from bigtwo_cli.flags.numbers import OptionalWhole, Whole
+from bigtwo_cli.flags.numbers import OptionalWhole
 
 
 @dataclass(kw_only=True)
@@ -23,8 +23,10 @@ class MatchFlags:
 
 @dataclass(kw_only=True)
 class ContestFlags(MatchFlags):
-    deals: Whole = 1000
-    """The number of deals in each match."""
+    deals: OptionalWhole = None
+    """The number of deals in each match. The default is 1000, but a language model needs it given."""
+    review: bool = False
+    """Also give the points that the agent loses per choice, which need far fewer deals than its score does."""
     fresh: bool = False
     """Play a new deal in every game, so that --deals counts the games. Also gives luck-adjusted scores."""
     sealed: bool = False
@@ -34,5 +36,5 @@ class ContestFlags(MatchFlags):
 
     def terms(self) -> dict:
         """The arguments of a `Contest`."""
-        names = ("rules", "deals", "seed", "fresh", "sealed", "timeout", "startup_timeout")
+        names = ("rules", "deals", "seed", "fresh", "sealed", "timeout", "startup_timeout", "review")
         return {name: getattr(self, name) for name in names}

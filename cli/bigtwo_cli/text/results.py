@@ -3,6 +3,7 @@
 import json
 import sys
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import Any
@@ -14,7 +15,7 @@ from rich.text import Text
 
 from bigtwo_agents import Result
 from bigtwo_agents.statistics.intervals import interval, why_no_interval
-from bigtwo_agents.statistics.results import Fault, missing_intervals
+from bigtwo_agents.statistics.results import COSTS, Fault, loss_text, missing_intervals
 from bigtwo_env.errors import printable
 
 WIDTH = 100  # Of output that does not go to a terminal.
@@ -29,10 +30,21 @@ def print_results(results: Sequence[Result]) -> None:
             ["against", "deals", "points\nper game", *adjusted, "wins %", "placings %", "cards\nleft", "ms per\nmove"],
             map(_result_row, alike),
         )
+    print_losses_and_usage([result.summary() for result in results])
     if reasons := missing_intervals(result.summary() for result in results):
         say(reasons)
     faults, out = [fault for one in results for fault in one.faults], {n for one in results for n in one.disqualified}
     print_faults(faults, out, with_details=True)
+
+
+def print_losses_and_usage(matches: Sequence[Mapping[str, Any]]) -> None:
+    for match in matches:
+        if loss := loss_text(match.get("loss_per_choice"), match.get("loss_ci95")):
+            say(f"{match['agent']} against {match['against']}: {loss} points lost per choice", fold=False)
+    for name in dict.fromkeys(name for match in matches for name in match.get("usage", ())):
+        own = sum((Counter(match.get("usage", {}).get(name)) for match in matches), Counter[str]())
+        costs = "{:,} requests, {:,} tokens in and {:,} out".format(*(own[cost] for cost in COSTS))
+        say(f"{name}: no legal play on {own['invalid'] / own['turns']:.1%} of {own['turns']:,} turns; {costs}", False)
 
 
 def print_faults(faults: Sequence[Fault], disqualified: Collection[str], with_details: bool) -> None:

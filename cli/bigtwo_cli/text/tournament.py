@@ -7,7 +7,7 @@ from bigtwo_agents.statistics.intervals import interval
 from bigtwo_agents.tournaments.ratings import ranked_names, ranked_styles
 from bigtwo_agents.tournaments.report import rules_name, why_intervals_lack
 from bigtwo_agents.tournaments.styles import STAGES
-from bigtwo_cli.text.results import percents, print_faults, print_table, say
+from bigtwo_cli.text.results import percents, print_faults, print_losses_and_usage, print_table, say
 from bigtwo_env.engine.tables import FIVE_CARD_KINDS
 
 _WITH_INTERVALS, _WITH_MEANS = 5, 12  # The most entrants whose cross-table fits in 100 columns.
@@ -33,6 +33,7 @@ def print_tournament(summary: Mapping[str, Any]) -> None:
         _print_cross_table(summary)
         if reasons := why_intervals_lack(summary):
             say(reasons)
+        print_losses_and_usage(summary["matches"])
         print_table(
             "\nStyle, in %",
             ["agent", "voluntary\npasses", "cards in a lead\n1/2/3/4/5+", f"2s spent\n{'/'.join(STAGES)}/never"],
