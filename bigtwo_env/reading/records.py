@@ -50,7 +50,7 @@ def write_records(path: PathLike, records: Iterable[Record]) -> int:
 
 def read_records(path: PathLike) -> Iterator[Record]:
     """The file's records, one at a time. Their form is checked here, and their cards and plays by `replay`."""
-    return (record for _, record in _checked(path, _values(path)))
+    return (record for _, record in _checked(path, all_values(path)))
 
 
 def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, Record]]:
@@ -60,7 +60,7 @@ def records_on_line(path: PathLike, line: int | None) -> Iterator[tuple[Place, R
 def stored_values(path: PathLike, line: int | None = None) -> Iterator[tuple[Place, object]]:
     """Those that start on that line, or all, unchecked. There must be one."""
     found, line = False, None if line is None else whole_number(line, "the line", 1)
-    for place, value in _values(path):
+    for place, value in all_values(path):
         if line in (None, place.line):
             found = True
             yield place, value
@@ -71,7 +71,7 @@ def stored_values(path: PathLike, line: int | None = None) -> Iterator[tuple[Pla
         raise BigTwoError(f"{path} holds no deal" + ("" if line is None else f" on line {line}"))
 
 
-def _values(path: PathLike) -> Iterator[tuple[Place, object]]:
+def all_values(path: PathLike) -> Iterator[tuple[Place, object]]:
     return read_values(path, json.JSONDecoder(object_pairs_hook=_object), LONGEST_RECORD)
 
 

@@ -11,7 +11,7 @@ from bigtwo_env.files import PathLike, located
 from bigtwo_env.game import Record
 from bigtwo_env.reading.json_stream import Place
 from bigtwo_env.reading.logs import Convention, Reading
-from bigtwo_env.reading.records import reading_of, stored_values
+from bigtwo_env.reading.records import all_values, reading_of, stored_values
 
 Records = PathLike | Record | Iterable[PathLike | Record]
 
@@ -33,7 +33,9 @@ def entries_of(records: Records, line: int | None = None) -> Iterator[Entry]:
         raise BigTwoError(f"give a file of records, a record or a list of them, not {quoted(records)}")
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
-            yield from (Entry(value, place, str(source)) for place, value in stored_values(source, line))
+            may_be_empty = source is not records and line is None
+            values = all_values(source) if may_be_empty else stored_values(source, line)
+            yield from (Entry(value, place, str(source)) for place, value in values)
         elif line is not None:
             raise BigTwoError("a line needs a file of records: give a file, or leave the line out")
         else:

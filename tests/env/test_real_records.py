@@ -180,7 +180,9 @@ def test_in_python_bad_deals_are_counted_and_refused_unless_skipped(read, capsys
 def test_a_season_follows_one_player_through_files_and_seats(capsys):
     write_records("may.jsonl", [WON | {"agents": ["Mei", "Jun"]}, WON | {"agents": ["Ann", "Jun"]}])
     write_records("june.jsonl", [DEAL | {"agents": ["Jun", "Mei"], "plays": ["3D", "4C"]}])
-    assert main(["review", "may.jsonl", "june.jsonl", "./may.jsonl", "--player", "Mei ", "--json"]) == 0
+    write_records("july.jsonl", [])
+    assert main(["review", "july.jsonl"]) == 2
+    assert main(["review", "may.jsonl", "june.jsonl", "july.jsonl", "./may.jsonl", "--player", "Mei ", "--json"]) == 0
     choices = json.loads(capsys.readouterr().out)
     assert {(choice["player"], choice["deal"], choice["seat"]) for choice in choices} == {("Mei", 1, 0), ("Mei", 3, 1)}
     assert main(["review", "may.jsonl", "--player", "mei"]) == 2

@@ -48,12 +48,12 @@ class Options:
 def run(args: list[str]) -> None:
     options = tyro.cli(Options, args=args, prog="bigtwo review", config=(tyro.conf.FlagCreatePairsOff,))
     most, replayer = whole_number(options.mistakes, "--mistakes"), Replayer(options.winner_leads, notice)
-    if not options.files:
-        raise BigTwoError("give one or more files of records")
     reviewer = Reviewer(options.agent, options.seed, options.workers)
     files = {os.path.realpath(file): file for file in options.files}.values()  # Two patterns may match one file.
     if deals := logged_deals(files, options.line, replayer):
         _print(reviewer.review_all(deals, options.seat, options.player, progress=True), options, most)
+    elif not replayer.bad:
+        raise BigTwoError("there is no deal to review: give one or more files of records")
     for sentence in replayer.verdict(options.skip_bad):
         notice(sentence)
 
