@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 
 from bigtwo_agents import advise, evaluate, load, tournament, transitions
 from bigtwo_agents.neural.files import within
-from bigtwo_env import Batch, Game, Play, Rules
+from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
 from bigtwo_train import Config, Run, Sweep, resume
 from bigtwo_train.runs.checkpoints import read_checkpoint
 

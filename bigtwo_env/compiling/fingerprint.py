@@ -49,7 +49,7 @@ class Fingerprint:
             return parts if isinstance(value, tuple) else sorted(parts)
         if isinstance(value, CodeType):
             return self.instructions(value, names)
-        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None) or "numpy"
+        home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "numpy") or ""
         if self.is_library(home) and (name := getattr(value, "__name__", None)):
             return home, name
         if isinstance(value, ModuleType):
