@@ -18,7 +18,9 @@ Leaders = int | Sequence[int | None] | np.ndarray | None  # One for all rows, or
 
 def given_deals(book: Playbook, deals: Sequence[Hands], shown: Sequence[Cards | None], leaders: np.ndarray) -> Deals:
     spares = np.array([read_shown(book, card) for card in shown], np.int64)
-    hands = np.array([_read_hands(book, deal, spare) for deal, spare in zip(deals, spares.tolist(), strict=True)])
+    hands = np.array([read_hands(book, deal, spare) for deal, spare in zip(deals, spares.tolist(), strict=True)])
+    if not hands[:, : book.rules.players].all():
+        raise BigTwoError("a deal cannot be played unless every hand is known")
     begun = Deals.begun(book, hands, spares, leaders)
     for held, opener, spare in zip(hands, begun.positions["opener"], spares, strict=True):
         if spare & ~held[opener]:
@@ -55,14 +57,15 @@ def read_shown(book: Playbook, shown: Cards | None) -> int:
     return spare
 
 
-def _read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
+def read_hands(book: Playbook, hands: Hands, spare: int) -> list[int]:
     players, most = book.rules.players, book.rules.hand_size
     if not isinstance(hands, list | tuple) or len(hands) != players:
         raise BigTwoError(f"hands must be a list of {players} hands, not {quoted(hands)}")
     masks: list[int] = []
     for seat, hand in enumerate(hands):
         if hand is None:
-            raise BigTwoError(f"the hand of seat {seat} is not known, so the deal cannot be played")
+            masks.append(0)
+            continue
         with located(f"hand of seat {seat}"):
             mask = book.mask(hand)
         if twice := mask & sum(masks):

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from bigtwo_env.deals.arrays import Deals
-from bigtwo_env.deals.given import read_shown
+from bigtwo_env.deals.given import read_hands, read_shown
 from bigtwo_env.engine.bits import DECK
 from bigtwo_env.errors import BigTwoError, IllegalPlay
-from bigtwo_env.files import located
 from bigtwo_env.game import Game, Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.reading.reconstruct import check_first_play, full_deal, possible_deal, take_unseen
@@ -22,20 +21,16 @@ class PartlyKnownGame(Game):
     """An unknown hand is a full one, and may play any card that nobody has seen. In `raw` it is empty."""
 
     def __init__(self, rules: Rules, hands: Sequence[Cards | None], shown: Cards | None, opener: int, free: bool):
-        book, given, stock = playbook(rules), list(hands), DECK
+        book = playbook(rules)
+        spare = read_shown(book, shown)
+        self._hold(Deals.begun(book, np.array([read_hands(book, hands, spare)]), np.array([spare]), np.array([opener])))
         self.known = tuple(seat for seat, hand in enumerate(hands) if hand is not None)
-        self._stated: tuple[int, ...] | None = None
-        for seat in self.known:
-            with located(f"hand of seat {seat}"):
-                stock &= ~book.mask(hands[seat] or ())
-        spare = read_shown(book, shown) & stock
-        for seat, size in zip(range(len(hands)), full_deal(book, opener), strict=False):
-            if seat not in self.known:  # Any cards will do for the checks of a new game.
-                given[seat] = (*book.cards(spare * (seat == opener)), *book.cards(stock & ~spare))[:size]
-                stock &= ~book.mask(given[seat] or ())
-        super().__init__(rules, hands=[hand or () for hand in given], shown=shown, leader=opener)
+        self._unknown = [seat for seat, hand in enumerate(hands) if hand is None]
+        self._positions["counts"][0, self._unknown] = np.take(full_deal(book, opener), self._unknown)
         self._positions["free_lead"] = free
-        self._hands[0, [seat for seat in range(len(hands)) if seat not in self.known]] = 0
+        self._stated: tuple[int, ...] | None = None
+        if any(bool(self._hands[0, seat] & spare) != (spare and seat == opener) for seat in self.known):
+            raise BigTwoError(f"the shown card {book.text(spare)} must be in the hand of the leader, seat {opener}")
 
     def _repr_html_(self) -> str:
         return self.view(self.known[0])._repr_html_()
@@ -93,11 +88,7 @@ class PartlyKnownGame(Game):
 
     def _doubtful(self) -> list[int]:
         doubles = self.rules.twos_double or self.rules.scoring in ("mainland", "taiwan")
-        return [
-            seat
-            for seat, left in enumerate(self._positions[0]["counts"])
-            if doubles and left and seat not in self.known
-        ]
+        return [seat for seat in self._unknown if doubles and self._positions[0]["counts"][seat]]
 
     def record(self) -> Record:
         record, scores = self.filled().record(), self.scores

@@ -187,3 +187,13 @@ def test_a_season_follows_one_player_through_files_and_seats(capsys):
     assert {(choice["player"], choice["deal"], choice["seat"]) for choice in choices} == {("Mei", 1, 0), ("Mei", 3, 1)}
     assert main(["review", "may.jsonl", "--player", "mei"]) == 2
     assert "they name ['Ann', 'Jun', 'Mei']" in capsys.readouterr().err
+
+
+def test_the_spare_card_tells_whether_the_known_seat_opened():
+    dealt = Game({"players": 3}, 1)
+    record, other = dealt.record(), (dealt.turn + 1) % 3
+    assert replay(known_to(record, dealt.turn)).turn == dealt.turn
+    with pytest.raises(BigTwoError, match="must be in the hand of the leader"):
+        replay(known_to(record, dealt.turn) | {"leader": other})
+    with pytest.raises(BigTwoError, match="unless every hand is known"):
+        Game({"players": 3}, hands=known_to(record, 0)["hands"])
