@@ -2,7 +2,7 @@
 
 The search guesses the hidden hands, makes each of the likeliest plays, and lets the policy finish the deals.
 
-    bigtwo train --code examples/expert_iteration.py --minutes 10 --num-envs 64 --num-steps 4 --out runs/expert
+    bigtwo train --code examples/expert_iteration.py --minutes 2 --num-envs 64 --num-steps 4 --out runs/expert
     bigtwo eval runs/expert --against planner
 """
 

@@ -1,4 +1,8 @@
+import os
+
 import pytest
+
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 
 
 @pytest.fixture(autouse=True)

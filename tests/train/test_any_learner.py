@@ -268,3 +268,27 @@ def test_a_wrong_part_is_named_before_any_checkpoint(code, cause):
     with pytest.raises(BigTwoError, match=cause):
         train(tiny(out="run", evaluations=0), **code)
     assert not Path("run/checkpoints").exists()
+
+
+@pytest.mark.slow
+def test_optuna_prunes_a_run_through_the_callback_and_mlflow_gets_every_row():
+    import mlflow
+    import optuna
+
+    def trial_score(trial):
+        def report(row):
+            mlflow.log_metrics(row, step=row["steps"])
+            trial.report(row["update"], row["steps"])
+            if trial.should_prune():
+                raise optuna.TrialPruned
+
+        return train(tiny(out="run"), callback=report).results[0].mean
+
+    mlflow.set_tracking_uri(f"sqlite:///{Path('mlflow.db').absolute().as_posix()}")
+    study = optuna.create_study(pruner=optuna.pruners.ThresholdPruner(upper=1))
+    with mlflow.start_run() as tracked:
+        study.optimize(trial_score, n_trials=1)
+    assert study.trials[0].state == optuna.trial.TrialState.PRUNED
+    history = mlflow.MlflowClient().get_metric_history(tracked.info.run_id, "losses/entropy")
+    assert [point.value for point in history] == [row["losses/entropy"] for row in Run("run").metrics[1:]]
+    assert len(history) == 2

@@ -156,5 +156,6 @@ def test_bad_deals_are_counted_and_refused_unless_they_may_be_skipped(tmp_path, 
     write_records(path := str(tmp_path / "club.jsonl"), [good | {"plays": ["KD"]}, good, good | {"scores": [1, -1]}])
     with pytest.raises(BigTwoError, match=r"(?s)club.jsonl, line 1: turn 1.*2 of 3 deals are bad; --skip-bad"):
         train(imitating(path, imitate_agents=[]))
-    assert train(imitating(path, imitate_agents=[], skip_bad=True)).config.rules.players == 2
+    assert main(["train", *flags(learner="imitation", out="skipping"), "--records", path, "--skip-bad"]) == 0
+    assert Run("skipping").config.rules.players == 2
     assert "2 of 3 deals are bad and left out" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 import time
@@ -81,8 +82,11 @@ def test_a_stateful_learner_goes_on_exactly_from_an_earlier_checkpoint(idea):
 
 
 @pytest.mark.slow
-def test_a_custom_run_that_is_killed_ends_as_an_unbroken_one(idea):
-    args = [*flags(steps=60_000), "--out", "run", "--checkpoint-seconds", "0.05", "--code", "idea.py"]
+@pytest.mark.parametrize("with_memory", [False, True])
+def test_a_custom_run_that_is_killed_ends_as_an_unbroken_one(idea, with_memory):
+    if with_memory:
+        idea = {"network": runpy.run_path(shutil.copy(EXAMPLES / "recurrent.py", "idea.py"))["network"]}
+    args = [*flags(steps=20_000), "--out", "run", "--checkpoint-seconds", "0.05", "--code", "idea.py"]
     with subprocess.Popen([sys.executable, "-m", "bigtwo_cli", "train", *args]) as process:
         while not list(Path("run").glob("checkpoints/*.safetensors")):
             assert process.poll() is None
@@ -90,7 +94,7 @@ def test_a_custom_run_that_is_killed_ends_as_an_unbroken_one(idea):
         process.kill()
     assert Run("run").metrics[-1]["progress"] < 1
     assert main(["train", "--resume", "run", "--code", "idea.py"]) == 0
-    assert weights("run") == weights(train(tiny(steps=60_000), **idea).folder)
+    assert weights("run") == weights(train(tiny(steps=20_000), **idea).folder)
 
 
 @pytest.mark.slow
@@ -283,10 +287,13 @@ def test_state_that_cannot_be_saved_is_found_after_the_first_update():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["transformer", "magnetic_mirror_descent", "recurrent"])
-def test_an_example_learns_and_plays_from_the_command_line(name, capsys):
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [("transformer", 16_000), ("magnetic_mirror_descent", 16_000), ("recurrent", 16_000), ("expert_iteration", 5000)],
+)
+def test_an_example_learns_and_plays_from_the_command_line(name, steps, capsys):
     code = str(EXAMPLES / f"{name}.py")
-    assert main(["train", *flags(steps=16_000, evaluations=0), "--code", code, "--out", "run"]) == 0
+    assert main(["train", *flags(steps=steps, evaluations=0), "--code", code, "--out", "run"]) == 0
     assert main(["eval", f"run:code={code}", "--against", "random", "--deals", "60", "--json"]) == 0
     (result,) = json.loads(capsys.readouterr().out)
     assert result["mean"] > result["ci95"]

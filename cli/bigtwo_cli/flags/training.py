@@ -29,7 +29,8 @@ def read_flags(args: list[str], prog: str, description: str, **own: Any) -> dict
     flags: object = tyro.cli(
         options, args=args, prog=prog, description=description, config=(tyro.conf.FlagCreatePairsOff,)
     )
-    return {name: value for name, value in vars(flags).items() if value is not None}
+    unset = [name for name, value in vars(flags).items() if value is None or (value is False and name in settings)]
+    return {name: value for name, value in vars(flags).items() if name not in unset}
 
 
 def new_config(flags: dict[str, Any]) -> Config:
@@ -44,6 +45,8 @@ def _unset(kind: Any) -> object:
 
 def _flag(setting: FieldInfo) -> Any:
     kind, default = get_origin(setting.annotation), setting.get_default(call_default_factory=True)
+    if setting.annotation is bool:
+        return Annotated[bool, tyro.conf.arg(help=setting.description)]
     if kind in (tuple, dict):
         return option(list[str], "VALUE ...", setting.description or "", " ".join(default))
     choices = get_args(setting.annotation) if kind is Literal else ["VALUE"]
