@@ -68,7 +68,7 @@ def ranking(games: int, seed: int) -> None:
             print(f"    {shown(per_game)} per game", flush=True)
 
 
-def main(part: Literal["concurrency", "ranking"], /, games: int = 100, seed: int = 2026) -> None:
+def main(part: Literal["concurrency", "ranking"], /, games: int = 80, seed: int = 2026) -> None:
     concurrency() if part == "concurrency" else ranking(games, seed)
 
 

@@ -17,16 +17,7 @@ from bigtwo_agents.external.imports import clashes, import_source, importing
 from bigtwo_agents.external.programs import TIMEOUT, Program, read_command, read_seconds
 from bigtwo_agents.language.model import LanguageModel
 from bigtwo_agents.neural.policy import policy_from_spec
-from bigtwo_agents.spec_text import (
-    PROGRAMS,
-    build,
-    names_a_model,
-    split_folder,
-    split_head,
-    split_model,
-    split_options,
-    split_target,
-)
+from bigtwo_agents.spec_text import PROGRAMS, build, split_folder, split_head, split_options, split_target
 from bigtwo_env import BigTwoError, Rules
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike
@@ -88,9 +79,9 @@ def _from_text(spec: str, rules: Rules, seed: int, timeout: float) -> Agent:
         if folder or clashes(source):
             return Bot.hosting(spec, rules, seed)
         return from_python(source, attribute, rules, seed)
-    if names_a_model(spec):
-        model, options = split_model(rest)
-        return build(partial(LanguageModel, model), "llm", options, rules, seed)
+    if head == "llm" and ":" in spec:
+        model, *settings = re.split(r"[:,](?=\s*[\w-]+\s*=)", f":{rest}")  # A model's name may hold colons.
+        return build(partial(LanguageModel, model[1:].strip()), "llm", ",".join(settings), rules, seed)
     if name := find_name(head, AGENTS):
         module, maker = AGENTS[name]
         return build(getattr(importlib.import_module(f"bigtwo_agents.{module}"), maker), name, rest, rules, seed)
@@ -105,7 +96,7 @@ def names_a_path(spec: Spec) -> bool:
     if not isinstance(spec, str):
         return isinstance(spec, os.PathLike)
     head, path = split_head(spec)[0], split_options(spec)[0]
-    if (head in PROGRAMS and ":" in spec) or names_a_model(spec) or find_name(head, AGENTS):
+    if (head in (*PROGRAMS, "llm") and ":" in spec) or find_name(head, AGENTS):
         return False
     return os.path.exists(path) or bool(re.search(r"[/\\]|\.safetensors$", path))  # noqa: PTH110
 

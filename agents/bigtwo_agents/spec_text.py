@@ -63,12 +63,6 @@ def split_target(target: str) -> tuple[str, str]:
     return source, name
 
 
-def split_model(text: str) -> tuple[str, str]:
-    """The model's name and its options, which follow `llm:`. A name may hold colons, but no `=`."""
-    model, *options = re.split(r"[:,](?=\s*[\w-]+\s*=)", f":{text}")
-    return model.removeprefix(":").strip(), ",".join(options)
-
-
 def names_a_model(spec: object) -> bool:
     return isinstance(spec, str) and ":" in spec and split_head(spec)[0] == "llm"
 

@@ -93,7 +93,7 @@ def test_after_the_retry_the_lowest_action_is_played_and_counted(server, script)
     assert plays_as(result, first) and result.invalid_rate == 1
     assert len(server.requests) == 2 * result.usage["llm:m"]["turns"]
     assert all(message["content"] for request in server.requests for message in request["messages"])
-    assert not write_chats("chats.jsonl", map(json.loads, Path("deals.jsonl").read_text().splitlines()), "llm:m")
+    assert not write_chats("chats.jsonl", read_records("deals.jsonl"), "llm:m")
 
 
 def test_failures_of_the_server_are_retried_and_never_scored(server):
@@ -305,21 +305,24 @@ def test_a_model_cannot_join_a_tournament_of_the_default_length_unasked(server):
         tournament(["random", "greedy", "llm:m"], resume="out")
 
 
+@pytest.mark.slow
 def test_a_model_meets_a_sealed_entrant_that_forfeits(server):
     Path("bot.py").write_text("def choose(view):\n    return view.legal[-1] if len(view.hand) > 9 else 'oops'\n")
     result = evaluate("llm:m", "py:bot.py:choose", deals=2, sealed=True)
     assert len(result.faults) == 2 and result.summary()["requests"] == len(server.requests) > 0
 
 
-def test_records_keep_each_reply_however_long(server):
+def test_records_keep_each_reply_however_long(server, capsys):
     server.script = lambda request: completion(highest(request), reasoning_content="想" * 40_000)
     evaluate("llm:m", deals=1, fresh=True, record="deals.jsonl")
     record = json.loads(Path("deals.jsonl").read_text())
+    assert main(["replay", "deals.jsonl"]) == 0 and "> I had a think." in capsys.readouterr().out
     assert replay(record).over and len(record["replies"]) == len(server.requests)
     for replies in record["replies"]:
         assert replies["texts"][0].endswith(f"想</think>\nI had a think.\nPlay: {record['plays'][replies['turn'] - 1]}")
 
 
+@pytest.mark.slow
 def test_points_lost_per_choice_are_those_of_a_review():
     table = {"players": 2, "hand_size": 5}
     result = evaluate("random", rules=table, deals=10, review=True, record="deals.jsonl")

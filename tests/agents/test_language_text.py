@@ -114,6 +114,7 @@ def test_a_pass(reply):
         "Play: 3D 3X",
         "Play: a pair of 3s",
         "Play: 3D to 7D",
+        "Play: 3D - KD",
         "Play:\n3D\n3C",
         "I will not pass, nor play 3D",
         "<think>Play: 3D",

@@ -68,10 +68,9 @@ class Contest:
     def pairing(self, lineup: Sequence[Entrant], number: int = 0) -> Pairing:
         setup: dict[str, Any] = {"version": __version__, "lineup": [entrant.origin for entrant in lineup]}
         setup |= {"match": number} if self.fresh else {}
-        setup |= {} if self.given is None else {"hands": _digest(self.given)}
+        setup |= ({} if self.given is None else {"hands": _digest(self.given)}) | self.time_limits()
         terms = self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed
-        agents = [entrant.agent for entrant in lineup]
-        return Pairing(agents, *terms, number, setup | self.time_limits(), self.given, self.review)
+        return Pairing([entrant.agent for entrant in lineup], *terms, number, setup, self.given, self.review)
 
     def table_of(self, agent: Entrant, against: Entrant, number: int = 0) -> Pairing:
         return self.pairing([agent, *[against] * (self.rules.players - 1)], number)

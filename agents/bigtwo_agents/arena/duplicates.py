@@ -4,10 +4,10 @@ import secrets
 from collections import Counter, deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass
 from threading import Event
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -94,9 +94,8 @@ class Block:
         games = np.frombuffer(secrets.token_bytes(self.scores.nbytes), np.int64).reshape(self.scores.shape)
         self._driver, self._firsts = Driver(self._batch, agents, games=games), first_places(agents)
         if any(isinstance(agent, LanguageModel) for agent in agents):
-            self._driver = asking = held.enter_context(
-                closing(ModelDriver(self._batch, agents, games, self._first_game))
-            )
+            self._driver = asking = ModelDriver(self._batch, agents, games, self._first_game)
+            held.callback(asking.close)
             self.usage, self._replies = asking.usage, asking.replies
         seated = self._firsts[(np.arange(self.players) - self.seats(0)[:, None]) % self.players]
         seeds = seeds_by_move(self._batch, self.pairing.luck_key(), self._first_game)
@@ -125,7 +124,7 @@ class Block:
         record = Game.from_raw(self.final, row).record()
         places = ((seat - self._first_game - row) % self.players for seat in range(self.players))
         record["agents"] = [self.pairing.lineup[place].name for place in places]
-        return cast(Record, {**record, "replies": fitted(self._replies[row])}) if row in self._replies else record
+        return {**record, "replies": fitted(self._replies[row])} if row in self._replies else record
 
     def _note_choices(self, rows: np.ndarray, actions: np.ndarray) -> None:
         positions = self._batch.raw.positions
@@ -159,8 +158,7 @@ def play_blocks(pairing: Pairing, workers: int) -> Generator[Block, None, None]:
 def _cut(pairing: Pairing) -> Iterator[range]:
     """Never by the number of workers, since a torch network's rounding may depend on what shares its batch.
 
-    Blocks with a slow agent start small, so that an early failure leaves some results. Those with a model do not,
-    since its answers are kept, and only many games keep its server busy.
+    Blocks with a slow agent start small, so that an early failure leaves some results. A model needs many games.
     """
     models = [agent.batch_size for agent in pairing.lineup if isinstance(agent, LanguageModel)]
     games = max(models, default=min(agent.batch_size for agent in pairing.lineup))

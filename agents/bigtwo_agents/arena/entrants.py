@@ -104,9 +104,7 @@ def _prepare_models(entrants: Sequence[Entrant], contest: Contest, opened: ExitS
     field = [entrant.origin.get("model", entrant.agent.name) for entrant in entrants]
     for place, model in enumerate(agent for agent, _ in entrants if isinstance(agent, LanguageModel)):
         if not contest.deals_given:
-            raise BigTwoError(
-                "a language model's requests may cost money, so give the number of deals, as in --deals 20"
-            )
+            raise BigTwoError("a model's requests may cost money, so give the number of deals, as in --deals 20")
         if not contest.sealed:
             terms = contest.rules.options(), contest.deals, contest.seed, contest.purpose, contest.fresh
             model.kept = KeptAnswers(digest(terms, field, place))

@@ -6,7 +6,6 @@ watching a run or tuning an agent never touches the deals of the final evaluatio
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from bigtwo_agents.arena.contest import STARTUP_TIMEOUT, Contest
 from bigtwo_agents.arena.entrants import Entry, entered
@@ -17,7 +16,7 @@ from bigtwo_agents.loading import Opponents, Spec
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import Result
 from bigtwo_env import BigTwoError, Rules
-from bigtwo_env.files import PathLike, file_errors
+from bigtwo_env.files import PathLike
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.support.seeds import Purpose
 from bigtwo_env.support.threads import read_workers
@@ -55,9 +54,7 @@ def evaluate(
     `review` has the agent's choices judged.
     """
     contest = Contest.of(rules, deals, seed, fresh, sealed, timeout, startup_timeout, review=review)
-    with file_errors(record or ".", "write"):
-        path = None if record is None else Path(record).expanduser()
-    return _results([agent, *_others(against, contest)], 1, contest, workers, path)[0]
+    return _played([agent, *_others(against, contest)], 1, contest, read_workers(workers), record).result()
 
 
 def evaluate_on(
@@ -70,7 +67,7 @@ def evaluate_on(
     workers: int | None = None,
 ) -> Result:
     contest = Contest.of(rules, deals, seed, purpose=purpose)
-    return _results([agent, *_others(against, contest)], 1, contest, workers)[0]
+    return _played([agent, *_others(against, contest)], 1, contest, read_workers(workers), None).result()
 
 
 def evaluate_lineup(
@@ -85,7 +82,8 @@ def evaluate_lineup(
     rules = Rules.load(rules)
     if not isinstance(lineup, list | tuple) or len(lineup) != rules.players:
         raise BigTwoError(f"a line-up must be a list of {rules.players} agents, one for each seat")
-    return _results(lineup, rules.players, Contest.of(rules, deals, seed), workers)
+    tally = _played(lineup, rules.players, Contest.of(rules, deals, seed), read_workers(workers), None)
+    return list(map(tally.result, range(rules.players)))
 
 
 def compare(
@@ -100,11 +98,8 @@ def compare(
 ) -> Comparison:
     """Evaluates two agents on the same deals, so that the luck of the cards cancels in their difference."""
     contest, workers = Contest.of(rules, deals, seed), read_workers(workers)
-    with entered(list(map(Entry, [first, second, *_others(against, contest)])), contest) as entrants:
-        tallies = [Tally(contest.pairing([entrant, *entrants[2:]])) for entrant in entrants[:2]]
-        for tally in tallies:
-            _play(tally, workers)
-    one, other = (tally.result() for tally in tallies)
+    with entered(list(map(Entry, [first, second, *_others(against, contest)])), contest) as agents:
+        one, other = (_play(Tally(contest.pairing([agent, *agents[2:]])), workers).result() for agent in agents[:2])
     differences = (one.scores - other.scores).mean(axis=1)
     return Comparison(float(differences.mean()), half_width(differences), one, other)
 
@@ -117,18 +112,15 @@ def _others(against: Opponents, contest: Contest) -> list[Spec]:
     return others
 
 
-def _results(
-    specs: Sequence[Spec], places: int, contest: Contest, workers: int | None, record: Path | None = None
-) -> list[Result]:
-    workers = read_workers(workers)
+def _played(specs: Sequence[Spec], places: int, contest: Contest, workers: int, record: PathLike | None) -> Tally:
     with entered(list(map(Entry, specs)), contest) as lineup:
-        _play(tally := Tally(contest.pairing(lineup), places), workers, record)
-    return [tally.result(place) for place in range(places)]
+        return _play(Tally(contest.pairing(lineup), places), workers, record)
 
 
-def _play(tally: Tally, workers: int, record: Path | None = None) -> None:
+def _play(tally: Tally, workers: int, record: PathLike | None = None) -> Tally:
     try:
         play([tally], workers, record=record)
     except AgentError as error:
         error.result = tally.result() if tally.deals else None
         raise
+    return tally

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from bigtwo_agents.neural.luck import luck_of, shipped_judge
 from bigtwo_agents.statistics.adjustment import without_luck
 from bigtwo_agents.statistics.intervals import half_width
 from bigtwo_agents.statistics.results import Fault, Result
+from bigtwo_env.files import PathLike
 from bigtwo_env.reading.records import write_records
 
 _LAST = 99  # The standing of a seat that forfeits.
@@ -86,7 +86,7 @@ class Tally:
 
 
 def play(
-    tallies: Iterable[Tally], workers: int, total: Callable[[], int] | None = None, record: Path | None = None
+    tallies: Iterable[Tally], workers: int, total: Callable[[], int] | None = None, record: PathLike | None = None
 ) -> None:
     """Plays each tally's pairing into it. It shows progress towards a `total` of deals, and may `record` the games."""
     with closing(_tallied(tallies, workers)) as blocks:

@@ -24,9 +24,7 @@ class ModelDriver(Driver):
     def __init__(self, batch: Batch, agents: Sequence[Agent], games: np.ndarray, first_game: int) -> None:
         super().__init__(batch, agents, games=games)
         self._models = {number: agent for number, agent in enumerate(agents) if isinstance(agent, LanguageModel)}
-        self._match = [
-            agent.kept.name if isinstance(agent, LanguageModel) and agent.kept else agent.name for agent in agents
-        ]
+        self._match = [one.kept.name if isinstance(one, LanguageModel) and one.kept else one.name for one in agents]
         self._first_game, self._told_at, self._asked = first_game, time.monotonic(), dict[int, Future[Turn]]()
         self.replies: defaultdict[int, list[dict]] = defaultdict(list)
         self.usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -39,12 +37,11 @@ class ModelDriver(Driver):
         for row, number in zip(rows.tolist(), movers.tolist(), strict=True):
             if number in self._models and row not in self._asked:
                 self._asked[row] = self._models[number].start(self.batch.view(row), self._match, self._first_game + row)
-        if len(self._asked) == len(rows):
+        while (waits := np.isin(rows, [row for row, turn in self._asked.items() if not turn.done()])).all():
             wait_for_one(self._asked.values())
-        if time.monotonic() > self._told_at + _QUIET:
-            self._told_at, requests = time.monotonic(), sum(counts["requests"] for counts in self.usage.values())
-            notice(f"{len(rows):,} of the {self.batch.size:,} games at hand go on, after {requests:,} requests")
-        waits = np.isin(rows, [row for row, turn in self._asked.items() if not turn.done()])
+            if time.monotonic() > self._told_at + _QUIET:
+                self._told_at, requests = time.monotonic(), sum(counts["requests"] for counts in self.usage.values())
+                notice(f"{len(rows):,} of the {self.batch.size:,} games at hand go on, after {requests:,} requests")
         return rows[~waits], movers[~waits], rows[waits]
 
     def _ask(self, number: int, rows: np.ndarray, seeds: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.language.kept import KeptAnswers
-from bigtwo_agents.language.prompt import NEWEST, Prompt, correction
+from bigtwo_agents.language.prompt import CORRECTION, NEWEST, Prompt
 from bigtwo_agents.language.reading import action_in, without_thinking
 from bigtwo_agents.language.server import Reply, Server
 from bigtwo_env import BigTwoError, View, Views
@@ -87,7 +87,7 @@ class LanguageModel(Agent):
                 return Turn(action_in(reply.text, view), replies, True)
             except BigTwoError as error:
                 messages.append({"role": "assistant", "content": without_thinking(reply.text) or "(no reply)"})
-                messages.append({"role": "user", "content": correction(str(error))})
+                messages.append({"role": "user", "content": CORRECTION.format(reason=error)})
         return Turn(lowest, replies, not replies)
 
     async def _reply(self, messages: list[dict[str, str]], place: object) -> Reply:
@@ -105,8 +105,6 @@ def digest(*parts: object) -> str:
 
 
 def wait_for_one(turns: Collection[Future[Turn]]) -> None:
-    """In short waits, so that Ctrl-C works on Windows. One that has failed raises its error."""
-    while not (done := wait(turns, GLANCE, FIRST_COMPLETED).done):
-        pass
-    for turn in done:
+    """Only briefly, so that Ctrl-C works on Windows. One that has failed raises its error."""
+    for turn in wait(turns, GLANCE, FIRST_COMPLETED).done:
         turn.result()

@@ -9,16 +9,9 @@ from bigtwo_env.rules.explain import explain
 
 NEWEST, _LONGEST = "v1", 100_000
 _FORM = 'End your reply with a line such as "Play: 3D 3C" or "Play: pass".'
-_VERSIONS = {
-    "v1": f"""\
-You are playing one deal of the card game Big Two. Your aim is the highest score.
-
-{{rules}}
-
-{{position}}
-
-Choose your play. {_FORM}"""
-}
+CORRECTION = "That reply gave no legal play: {reason}. Try once more. " + _FORM
+_TASK = "You are playing one deal of the card game Big Two. Your aim is the highest score."
+_VERSIONS = {"v1": "\n\n".join([_TASK, "{rules}", "{position}", f"Choose your play. {_FORM}"])}
 _BASICS = """\
 A card is written as its rank and then its suit: T is ten, and D, C, H and S are diamonds, clubs, hearts and spades.
 Seats take turns in the order of their numbers, and seat 0 follows the last. Only the plays named below exist.
@@ -37,10 +30,6 @@ class Prompt:
         rules = [f"{heading}:\n- " + "\n- ".join(lines) for heading, lines in explain(view.rules).items()]
         parts = {"{rules}": "\n\n".join([_BASICS, *rules]), "{position}": view.text(self.legal)}
         return re.sub(r"\{\w+\}", lambda found: parts.get(found[0], found[0]), self.template)
-
-
-def correction(reason: str) -> str:
-    return f"That reply gave no legal play: {reason}. Try once more. {_FORM}"
 
 
 def _read_template(name: str) -> str:

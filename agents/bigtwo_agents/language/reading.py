@@ -22,9 +22,7 @@ _KIND = re.compile(
     r"\b(?! of):?|the\b)",
     re.IGNORECASE,
 )
-_COMMENT = re.compile(
-    r"\(|[.!](?:\s|$)|\s[-–—]+\s(?=[a-z]{2})|\s(?:because|since|which)\s|\sto\s(?=[a-z]{3})|, ?\"\w+\":", re.I
-)
+_COMMENT = re.compile(r'\(|[.!](?:\s|$)|\s(?:[-–—]+|to|because|since|which)\s(?=[A-Z]?[a-z]{2}|I\b)|, ?"\w+":')
 
 
 def action_in(reply: str, view: View) -> int:

@@ -17,7 +17,6 @@ from bigtwo_env.errors import printable
 
 _OPENAI, _USUAL_KEY = "https://api.openai.com/v1", "OPENAI_API_KEY"
 _SHORTEST_SECRET = 6  # A shorter key is a placeholder, and hiding it would garble the text.
-_NO_COMPLETION = (ValueError, LookupError, TypeError, AttributeError)
 
 
 class Reply(NamedTuple):
@@ -56,7 +55,7 @@ class Server:
             for attempt in range(self._retries + 1):
                 await anyio.sleep(min(attempt / 2, 8))
                 try:
-                    with suppress(*_NO_COMPLETION):
+                    with suppress(ValueError, LookupError, TypeError, AttributeError):  # It is no completion.
                         start, completion = time.monotonic(), await self._client.chat.completions.create(**request)
                         return self._read(completion, time.monotonic() - start)
                 except openai.OpenAIError as error:
@@ -110,7 +109,6 @@ class Server:
         key = f"set {self._key_env} to the right key" if self._key_env else "name its key's variable with key_env"
         advice = {
             401: key,
-            403: key,
             404: "check the model's name, and the server's address, which usually ends in /v1",
             429: "lower the option concurrency, or check the account's quota",
         }.get(getattr(error, "status_code", 0))

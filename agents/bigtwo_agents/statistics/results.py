@@ -91,7 +91,7 @@ class Result:
             "match": f"{self.agent} against {self.against}, {self.rules} rules, {self.deals:,} deals",
             "points per game": interval(self.mean, self.ci95),
             "luck-adjusted": interval(self.adjusted_mean, self.adjusted_ci95),
-            "lost per choice": loss_text(self.loss_per_choice, self.loss_ci95),
+            "lost per choice": interval(self.loss_per_choice, self.loss_ci95).lstrip("+"),
             "invalid turns": f"{self.invalid_rate:.1%}" * (self.agent in (self.usage or ())),
             "wins": "{:.1%} ({:.1%} to {:.1%})".format(self.win_rate, *self.win_interval),
             "placings": " / ".join(f"{share:.0%}" for share in self.placings),
@@ -150,11 +150,6 @@ class Result:
         if self.sealed:
             summary |= {"sealed": True, "faults": list(self.faults), "disqualified": list(self.disqualified)}
         return summary | ({"setup": self.setup} if self.setup else {})
-
-
-def loss_text(loss: float | None, ci95: float | None) -> str:
-    """A loss per choice needs one more digit than a score."""
-    return "" if loss is None else f"{loss:z.3f}" + (f" ± {ci95:.3f}" if finite(ci95) is not None else "")
 
 
 def missing_intervals(summaries: Iterable[Mapping[str, Any]]) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import jinja2
 
 from bigtwo_agents.statistics.intervals import interval
-from bigtwo_agents.statistics.results import figures_of, loss_text, missing_intervals
+from bigtwo_agents.statistics.results import figures_of, missing_intervals
 from bigtwo_agents.tournaments.ratings import ranked_names, ranked_styles
 from bigtwo_env import Game, Rules
 from bigtwo_env.files import write_whole
@@ -96,7 +96,6 @@ def page(summary: Summary, samples: Sequence[Sample]) -> str:
         reach=max((abs(r["rating"]) + (r["ci95"] or 0) for r in summary["ratings"]), default=0) or 1,
         games=list(map(_steps, samples[:: 1 + len(samples) // _MOST_SAMPLES])),
         interval=interval,
-        loss_text=loss_text,
     )
 
 

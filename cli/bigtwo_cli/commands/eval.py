@@ -27,9 +27,8 @@ class Options(ContestFlags):
     """Measures an agent against each opponent. By default, every deal is played once from each seat."""
 
     agent: Annotated[str, tyro.conf.Positional, tyro.conf.arg(metavar="AGENT")]
-    """A shipped agent (ppo, champion, ppo-v1, ppo-v2, champion-v1, champion-v2), a baseline (random, greedy, smart,
-    planner, ucb, ismcts), a run's folder, a policy file, py:MODULE:NAME, cmd:COMMAND or llm:MODEL.
-    NAME=AGENT gives it a name."""
+    """A shipped agent (ppo, champion, or a version such as ppo-v1), a baseline (random, greedy, smart, planner, ucb,
+    ismcts), a run's folder, a policy file, py:MODULE:NAME, cmd:COMMAND or llm:MODEL. NAME=AGENT gives it a name."""
     against: Annotated[
         list[list[str]], tyro.conf.UseAppendAction, tyro.conf.arg(metavar="AGENT [AGENT ...]", help_behavior_hint="")
     ] = field(default_factory=list)

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from bigtwo_agents import Result
 from bigtwo_agents.statistics.intervals import interval, why_no_interval
-from bigtwo_agents.statistics.results import COSTS, Fault, loss_text, missing_intervals
+from bigtwo_agents.statistics.results import COSTS, Fault, missing_intervals
 from bigtwo_env.errors import printable
 
 WIDTH = 100  # Of output that does not go to a terminal.
@@ -39,7 +39,7 @@ def print_results(results: Sequence[Result]) -> None:
 
 def print_losses_and_usage(matches: Sequence[Mapping[str, Any]]) -> None:
     for match in matches:
-        if loss := loss_text(match.get("loss_per_choice"), match.get("loss_ci95")):
+        if loss := interval(match.get("loss_per_choice"), match.get("loss_ci95")).lstrip("+"):
             say(f"{match['agent']} against {match['against']}: {loss} points lost per choice", fold=False)
     for name in dict.fromkeys(name for match in matches for name in match.get("usage", ())):
         own = sum((Counter(match.get("usage", {}).get(name)) for match in matches), Counter[str]())
