@@ -26,7 +26,7 @@ _CANDIDATES = Candidates(6, 9.0)
 _ROUNDS = (64, 128, 256, 512, 1024, 1024, 1024)  # Guessed deals.
 _FEWEST_DEALS, _DEPTH = 400, 4
 _SURE = 1.6  # So many half-widths of a 95% interval settle a question, although it is asked again after each round.
-_PLAYED_OUT = (128, 512)  # Guessed deals that explain a mistake. The second lot is for one with no reason yet.
+_PLAYED_OUT = (96, 512)  # Guessed deals that explain a mistake. The second lot is for one with no reason yet.
 _TOGETHER = 8  # Searches that run at once on a thread.
 
 
