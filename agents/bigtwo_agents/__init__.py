@@ -9,6 +9,7 @@ from bigtwo_agents.arena.evaluation import Comparison, compare, evaluate, evalua
 from bigtwo_agents.arena.play_out import play_out
 from bigtwo_agents.coaching.advice import Advice, advise
 from bigtwo_agents.coaching.outcome import Choice, Review
+from bigtwo_agents.coaching.reasons import Reason
 from bigtwo_agents.coaching.reviewing import review
 from bigtwo_agents.errors import AgentError
 from bigtwo_agents.external.masked import MaskedAgent
@@ -32,6 +33,7 @@ __all__ = [
     "FeaturesV1",
     "FeaturesV2",
     "MaskedAgent",
+    "Reason",
     "Result",
     "Review",
     "Transitions",

@@ -23,7 +23,7 @@ def played(agent="smart", rules=SHORT, seed=1, turns=999, **options):
 
 
 def judged(found):
-    return [(c.seat, str(c.play), str(c.best), c.loss, c.ci95, c.grade, c.expected) for c in found.choices]
+    return [(c.seat, str(c.play), str(c.best), c.loss, c.ci95, c.grade, c.expected, c.reasons) for c in found.choices]
 
 
 def test_a_planted_blunder_is_found_and_explained():

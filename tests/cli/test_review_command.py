@@ -42,3 +42,10 @@ def test_a_line_without_a_deal_is_refused(capsys):
     write_records("deals.jsonl", DEALS)
     assert main(["review", "deals.jsonl", "--line", "3"]) == 2
     assert "no deal on line 3" in capsys.readouterr().err
+
+
+def test_a_mistake_names_its_file_if_there_are_several(capsys):
+    write_records("a.jsonl", DEALS[:1])
+    write_records("b.jsonl", DEALS[1:])
+    assert main(["review", "a.jsonl", "b.jsonl"]) == 0
+    assert "b.jsonl, line 1, turn 1" in capsys.readouterr().out

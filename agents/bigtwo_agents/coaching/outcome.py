@@ -36,6 +36,7 @@ class Choice:
     agrees: bool  # Whether the judging policy would make the same play without a search.
     reasons: tuple[Reason, ...]  # Text that speaks against the play that was made, or for it if it is the best.
     best_reasons: tuple[Reason, ...]  # The same differences, as they speak for the best play.
+    file: str | None = None  # The file of its deal, if several were reviewed.
 
     def summary(self) -> dict[str, Any]:
         """As JSON holds it."""

@@ -17,9 +17,9 @@ _WORDS["zh-HK"] = _WORDS["zh-Hant"] | _WORDS["zh-HK"]
 
 
 class Reason(str):
-    """Its English text. `words` has it in every language."""
+    """A reason for or against a play, as English text."""
 
-    words: dict[str, str]
+    words: dict[str, str]  # Its text in "en", "zh-Hans", "zh-Hant" and "zh-HK".
 
 
 Contrast = tuple[Reason, Reason]  # One difference between two plays, as said of the worse and of the better.

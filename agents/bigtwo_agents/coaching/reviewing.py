@@ -142,6 +142,7 @@ def _choice(deal: LoggedDeal, turn: _Turn, found: Finding) -> Choice:
         agrees=view.play_of(found.liked) == turn.play,
         reasons=found.reasons,
         best_reasons=found.best_reasons,
+        file=deal.file,
     )
 
 

@@ -28,12 +28,13 @@ def print_review(review: Review, agent: str, most: int) -> None:
 
 
 def _mistakes(review: Review, most: int) -> Iterator[str]:
-    mistakes, deals_by_line = review.mistakes, {(choice.line, choice.deal) for choice in review.choices}
+    mistakes, deals_by_line = review.mistakes, {((one.file, one.line), one.deal) for one in review.choices}
     lines_tell_deals = len(dict(deals_by_line)) == len(deals_by_line)  # A JSON array may have many on one line.
     listed = " The biggest come first. ± marks a 95% interval." if mistakes and most else ""
     yield f"Mistakes and blunders: {len(mistakes):,} of {len(review.choices):,} choices.{listed}"
     for choice in mistakes[:most]:
         place = f"Line {choice.line}" if lines_tell_deals else f"Deal {choice.deal}"
+        place = f"{printable(choice.file)}, {place.lower()}" if choice.file else place
         name = "" if choice.player == f"seat {choice.seat}" else f" ({printable(choice.player, 40)})"
         yield f"\n{place}, turn {choice.turn}, seat {choice.seat}{name}: a {choice.grade}, which lost {_loss(choice)}"
         yield _play_line("played", choice.play, choice.reasons)
