@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from oracle import DEFAULTS, RANKS, Table
 
 NAMES = {"10": "T", "jack": "J", "queen": "Q", "king": "K", "ace": "A"}
-COUNTS = {"two": 2, "three": 3, "four": 4}
+COUNTS = {"the": 1, "two": 2, "three": 3, "four": 4}
 FIGURES = {
     r"you go out first in (\d+)% of the simulated deals": 1,
     r"you win this trick in (\d+)% of the simulated deals": 1,
@@ -58,6 +58,9 @@ class Position:
     def heights(self, cards):
         return sorted(map(self.table.height, cards), reverse=True)
 
+    def surplus(self, play, other, rank):
+        return of_rank(play, rank) - of_rank(other, rank)
+
     def is_lone(self, rank):
         return all(len(play) in (1, 13) for play in self.own if of_rank(play, rank))
 
@@ -102,14 +105,16 @@ class Position:
             r"plays your ([a-z ]+) whole": lambda kind: self.holds(play, kind),
             "leaves a hand that is one play": lambda: table.kind(rest),
             r"leaves a hand that takes (\d+) more plays": lambda n: self.fewest(rest) == int(n) > 1,
+            "gets rid of no card": lambda: not play,
+            "gets rid of a card, and fights for the trick": lambda: len(play) == 1,
             "gets rid of fewer cards": lambda: len(play) < len(other),
             r"gets rid of (\d) cards at once": lambda n: len(play) == int(n),
             r"leaves you stuck with the lone (\w+)": lambda rank: of_rank(rest, rank) and self.is_lone(rank),
             r"gets rid of the lone (\w+)": lambda rank: of_rank(play, rank) and self.is_lone(rank),
             "spends a bomb": lambda: table.is_bomb(table.kind(play)),
             "does not spend a bomb": lambda: not table.is_bomb(table.kind(play)),
-            "spends an? (2|ace)": lambda rank: of_rank(play, rank) > of_rank(other, rank),
-            "saves the (2|ace) .*": lambda rank: of_rank(rest, rank) > of_rank(self.hand - other, rank),
+            r"spends (the|two|three|four) (\w+?)s?": lambda n, rank: self.surplus(play, other, rank) == COUNTS[n],
+            r"saves (the|two|three|four) (\w+?)s? for .*": lambda n, rank: self.surplus(other, play, rank) == COUNTS[n],
             "spends your highest card": lambda: table.top(self.hand) in play,
             "saves your highest card for later": lambda: table.top(self.hand) in rest,
             "is easier to beat": lambda: self.answers(play) > self.answers(other),

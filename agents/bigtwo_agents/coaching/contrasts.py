@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -72,8 +72,8 @@ class Contrasts:
         sorts = [self._control, self._danger, self._shape, self._cost]
         if bad.plays > good.plays and not self._is_ending:
             sorts = [self._shape, self._control, self._cost]
-        found = [told for sort in sorts if (told := next(sort(bad, good), None))]
-        return (found or list(self._lesser(bad, good)))[:MOST_REASONS]
+        in_turn = chain(*zip_longest(*(sort(bad, good) for sort in sorts)))  # The first of each sort comes first.
+        return list(dict.fromkeys([*filter(None, in_turn)] or self._lesser(bad, good)))[:MOST_REASONS]
 
     def _control(self, bad: _Line, good: _Line) -> Iterator[Contrast]:
         if good.ranks and not good.answers and (bad.answers or not bad.ranks):
@@ -110,19 +110,19 @@ class Contrasts:
                 runs = [_ranks_of(other) for other in (*left, bad.play) if other.kind == play.kind]
                 if not runs:
                     yield contrast("keeps_five" if is_kept else "plays_five", kind=play.kind)
-                elif is_kept and play.kind == "straight" and _ranks_of(play) not in runs:
+                elif is_kept and bad.plays > good.plays and play.kind == "straight" and _ranks_of(play) not in runs:
                     yield contrast("keeps_run", run="-".join(spelled_in_order(_ranks_of(play))).replace("T", "10"))
         for rank, used in bad.ranks.items():
             if used < self._held[rank] and good.ranks[rank] in (0, self._held[rank]):
                 yield contrast("plays_set" if good.ranks[rank] else "keeps_set", rank=rank, count=self._held[rank])
 
     def _cost(self, bad: _Line, good: _Line) -> Iterator[Contrast]:
+        high = "2A" if good.ranks else "2AKQJ"
+        rank = next((rank for rank in high if bad.ranks[rank] != good.ranks[rank]), "2")
         if self._view.action_of(bad.play) >= self._tables["first_bomb"] > self._view.action_of(good.play):
             yield contrast("spends_bomb")
-        elif bad.ranks["2"] > good.ranks["2"]:
-            yield contrast("spends_two")
-        elif bad.ranks["A"] > good.ranks["A"] and not good.ranks["2"]:
-            yield contrast("spends_ace")
+        elif (spent := bad.ranks[rank] - good.ranks[rank]) > 0:
+            yield contrast("spends" if spent == 1 else "spends_set", rank=rank, count=spent)
         elif good.rest.bit_length() > bad.rest.bit_length() and bad.ranks != good.ranks:
             yield contrast("spends_highest")
 
@@ -130,11 +130,13 @@ class Contrasts:
         size, other_size = len(good.play.cards), len(bad.play.cards)
         if size == other_size and good.answers < bad.answers:
             yield contrast("harder")
-        yield from islice(self._breakage(bad, good), 1)
+        yield from self._breakage(bad, good)
         if size == other_size and good.rest > bad.rest:
             yield contrast("cheaper")
         elif size > max(other_size, 1):
             yield contrast("sheds", n=size)
+        elif size > other_size:
+            yield contrast("passes")
 
     def _is_lone(self, card: str) -> bool:
         """Below a king, and a part of no pair and no five-card play."""

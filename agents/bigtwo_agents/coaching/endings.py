@@ -17,6 +17,7 @@ from bigtwo_env.rules.penalties import OWN_STEPS
 from bigtwo_env.support.seeds import move_seeds
 
 _SURE = 1.25  # So many half-widths of a 95% interval, since several figures are tried.
+_LEAST_SHARE, _LEAST_CARDS = 0.04, 0.2  # Smaller gaps teach nothing.
 
 
 def compare_endings(policy: Policy, view: Views, guesses: np.ndarray, worse: int, better: int) -> list[Contrast]:
@@ -31,7 +32,8 @@ def compare_endings(policy: Policy, view: Views, guesses: np.ndarray, worse: int
     found = []
     for name, sign, values in figures:
         gains, means = sign * np.diff(values.astype(float), axis=0)[0], values.mean(axis=1)
-        if gains.mean() > max(_SURE * student_half_width(gains), 0.02 if values.dtype == bool else 0.2):
+        least = _LEAST_SHARE if values.dtype == bool else _LEAST_CARDS
+        if gains.mean() > max(_SURE * student_half_width(gains), least):
             percent, mean = tuple(f"{100 * one:.0f}" for one in means), tuple(f"{one:.1f}" for one in means)
             found.append(contrast(name, percent=percent, mean=mean, many=many))
     return found
