@@ -38,7 +38,9 @@ def check_mistakes(record, seat=None):
     return mistakes
 
 
-@pytest.mark.parametrize("rules", ["standard", "hong-kong", "taiwan-online"])
+@pytest.mark.parametrize(
+    "rules", ["standard", *(pytest.param(one, marks=pytest.mark.slow) for one in ("hong-kong", "taiwan-online"))]
+)
 def test_every_mistake_has_a_true_reason(rules):
     assert sum(len(check_mistakes(smart_deal(rules, seed), seed)) for seed in range(3)) >= 3
 
