@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shlex
 import signal
 import subprocess
 import sys
@@ -330,6 +331,15 @@ def test_points_lost_per_choice_are_those_of_a_review():
     assert result.loss_per_choice == pytest.approx(np.mean(losses))
     assert 0 < result.loss_ci95 < 2 * result.loss_per_choice
     assert evaluate("random", deals=1).loss_per_choice is None
+
+
+@pytest.mark.slow
+def test_the_commands_of_the_manual_run(server):
+    page = (Path(__file__).parents[2] / "docs/language-models.md").read_text(encoding="utf-8")
+    lines = page.replace("http://localhost:8080/v1", server.url).splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("bigtwo ")]
+    statuses = [main(words + ["--deals", "1"] * ("--deals" in words)) for words in commands]
+    assert statuses == [0] * 4
 
 
 def test_the_library_is_optional_and_an_open_model_does_not_hold_up_the_exit():

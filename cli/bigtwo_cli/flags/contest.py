@@ -26,7 +26,7 @@ class ContestFlags(MatchFlags):
     deals: OptionalWhole = None
     """The number of deals in each match. The default is 1000, but a language model needs it given."""
     review: bool = False
-    """Also give the points that the agent loses per choice, which need far fewer deals than its score does."""
+    """Also give the points that the agent loses per choice, as `bigtwo review` judges them."""
     fresh: bool = False
     """Play a new deal in every game, so that --deals counts the games. Also gives luck-adjusted scores."""
     sealed: bool = False
