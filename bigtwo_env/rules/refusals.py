@@ -4,6 +4,7 @@ from bigtwo_env.compiling.jit import Struct
 from bigtwo_env.engine import legal
 from bigtwo_env.engine.tables import NO_PLAY, PASS
 from bigtwo_env.errors import IllegalPlay
+from bigtwo_env.notation import Play
 from bigtwo_env.rules.playbook import Playbook
 
 
@@ -38,19 +39,28 @@ def _why_not(book: Playbook, position: Struct, hand: int, action: int, fault: in
         case legal.MUST_LEAD:
             return _refusal("must_lead", f"seat {position['turn']} leads, and may not pass")
         case legal.TOO_LOW:
-            table = book.play(int(position["to_beat"]), position["last_play"][position["owner"]])
-            cause = "too_low" if len(play.cards) == len(table.cards) else "wrong_size"
-            return _refusal(cause, f"{play} ({play.kind}) does not beat {table} ({table.kind})".replace("_", " "))
+            return _does_not_beat(book, position, play)
         case legal.MUST_OPEN:
             card, alone = book.text(opening_card), book.rules.opening == "single"
             cause, need = ("open_alone", f"be {card} alone") if alone else ("open_with", f"include {card}")
             return _refusal(cause, f"{play} cannot open: the first play must {need}", card)
         case _:
             card = book.cards(hand)[-1]
-            duty = "you must play your highest card" if action == PASS else "your single must be your highest card"
-            return _refusal(
-                "last_card", f"{play} is not allowed: the next seat holds one card, so {duty}, {card}", card
-            )
+            cause, duty = ("no_pass", "you must play") if action == PASS else ("last_card", "your single must be")
+            why = f"the next seat holds one card, so {duty} your highest card, {card}"
+            return _refusal(cause, f"{play} is not allowed: {why}", card)
+
+
+def _does_not_beat(book: Playbook, position: Struct, play: Play) -> IllegalPlay:
+    table = book.play(int(position["to_beat"]), position["last_play"][position["owner"]])
+    cause, why = "too_low", ""
+    if position["to_beat"] >= book.tables["first_bomb"]:
+        cause, why = "bomb", ": only a higher bomb beats a bomb"
+    elif len(play.cards) != len(table.cards):
+        cause = "size_or_bomb" if book.rules.bombs else "wrong_size"
+    elif book.rules.same_kind and len(play.cards) == 5 and play.kind != table.kind:
+        cause, why = "wrong_kind", ": under these rules, five cards answer only their own kind"
+    return _refusal(cause, f"{play} ({play.kind}) does not beat {table} ({table.kind}){why}".replace("_", " "))
 
 
 def _refusal(cause: str, message: str, card: str = "") -> IllegalPlay:

@@ -35,6 +35,8 @@ def test_any_other_address_needs_the_token_of_the_link(start):
     api = start(host="0.0.0.0")
     token = urlsplit(api.link).query
     assert [api.ask(path)[0] for path in ("/", "/api/home", "/main.js", "/?token=wrong", "/?token=%FF")] == [403] * 5
+    asked = {"en-GB,zh": "Open", "zh-Hans-HK": "请打开", "fr, zh-HK;q=0.8": "請開啟", "zh-TW": "請開啟", "": "Open"}
+    assert all(api.ask("/", accept_language=language)[1].startswith(words) for language, words in asked.items())
     assert api.ask(f"/?{token}", host="site.example")[0] == 403
     assert api.ask(f"/?{token}", host=f"192.0.2.1:{api.port}")[0] == 200
     cookie = api.response.getheader("set-cookie")
@@ -144,5 +146,8 @@ def test_every_language_has_every_text_with_the_same_blanks():
     }
     assert blanks["zh-Hant"] == blanks["zh-Hans"] == blanks["en"]
     assert blanks["zh-HK"].items() <= blanks["en"].items()
+    chinese = " ".join(text for name, words in texts.items() if name != "en" for text in words.values())
+    names = {"Pagat", "Charlesworth", "Patwa", "JSON", "TOML", "UTF", "Enter", "Esc"}
+    assert set(re.findall("[A-Za-z]{2,}", re.sub(r"{\w+}", "", chinese))) <= names
     code = "".join(file.read_text(encoding="utf-8") for file in STATIC.rglob("*.js"))
     assert set(re.findall(r'\bt\("([\w.]+)"', code)) <= texts["en"].keys()

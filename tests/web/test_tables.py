@@ -12,7 +12,7 @@ import pytest
 from bigtwo_agents import load
 from bigtwo_agents.neural.luck import luck_of
 from bigtwo_cli.main import main
-from bigtwo_env import Game, read_records, replay, write_records
+from bigtwo_env import Game, Match, read_records, replay, write_records
 
 NEW = {"opponent": "casual"}
 RECORDED = ["--deals", "2000", "--fresh", "--record", "all.jsonl"]
@@ -104,6 +104,7 @@ def test_a_damaged_table_is_left_alone_and_the_others_open(start, capsys):
         ([], [], "must_lead", ""),
         ([], ["3D", "5D"], "no_play", ""),
         (["3D", "7C", "pass"], ["9C"], "last_card", "KH"),
+        (["3D", "7C", "pass"], [], "no_pass", "KH"),
         (["3D", "7C", "pass"], ["5D", "5S"], "wrong_size", ""),
     ],
 )
@@ -113,6 +114,109 @@ def test_a_refused_play_says_why(api, plays, cards, cause, card):
     state = api("try-again", {"record": record, "turns": len(plays)})
     status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": state["version"], "cards": cards})
     assert (status, reply["cause"], reply["card"]) == (422, cause, card)
+
+
+@pytest.mark.parametrize(
+    ("lead", "answer", "cause"),
+    [
+        ("3D 4C 5C 6C 7C", "JD JC JH KD KC", "wrong_kind"),
+        ("9D 9C 9H 9S 3D", "JD JC JH KD KC", "bomb"),
+        ("9D 9C 9H 9S 3D", "2S", "bomb"),
+        ("9D 9C", "2S", "size_or_bomb"),
+        ("AD AC", "KD KC", "too_low"),
+    ],
+)
+def test_a_refusal_knows_of_bombs_and_of_kinds(api, lead, answer, cause):
+    hands = ["3D 4C 5C 6C 7C 9D 9C 9H 9S AD AC", "JD JC JH KD KC 8D 8C 8H 8S 2S"]
+    record = {"rules": {"base": "taiwan", "players": 2}, "hands": hands, "leader": 0, "plays": [lead]}
+    if cause == "bomb":  # With no answer, the player would pass without being asked.
+        hands[1] = "JD JC JH JS KD KC 2S"
+    state = api("try-again", {"record": record, "turns": 1})
+    move = {"version": state["version"], "cards": answer.split()}
+    assert api.ask(f"/api/tables/{state['id']}/play", move)[1]["cause"] == cause
+
+
+@pytest.mark.parametrize("tally", ["scores", "penalties"])
+def test_a_seed_gives_the_match_that_python_gives_whatever_else_goes_on(start, tally):
+    api, rules = start(seed=7), {"base": "pagat", "hand_size": 6, "twos_double": True}
+    terms = {"target": 20, "winner_leads": True, "tally": tally, "deals": 9}
+    state, match = api("tables", NEW | terms | {"rules": rules}), Match(rules, 7, **terms)
+    assert saved(api("tables", NEW))[0]["hands"] == Game(seed=207).record()["hands"]
+    api.stop()
+    api = start(seed=99)
+    while True:
+        state = api.finish(state)
+        for play in (record := saved(state)[-1])["plays"]:
+            match.game.play(play)
+        assert (record["hands"], "seed" in json.dumps(state)) == (match.game.record()["hands"], False)
+        assert (tuple(state["totals"]), state["match_over"]) == (match.totals, match.over)
+        if match.over:
+            break
+        state = api.do(state, "next")
+        match.next_deal()
+    assert (tuple(state["winners"]), len(state["sheet"])) == (match.winners, match.number)
+    assert match.number > 1
+
+
+def test_places_have_no_penalties_to_add_up(api):
+    assert api.ask("/api/tables", {"rules": {"scoring": "places"}, "tally": "penalties"})[1]["cause"] == "no_penalties"
+
+
+@pytest.mark.parametrize(("folder", "tally"), [("deals-1", "scores"), ("deals-2", "penalties")])
+def test_a_stored_match_goes_on(start, folder, tally):
+    shutil.copytree(Path(__file__).parents[1] / "stored" / folder, "deals")
+    api = start()
+    (table,) = api("home")["tables"]
+    first = saved(table)[0]
+    state = api.do(api.finish(api(f"tables/{table['id']}")), "next")
+    assert (state["deal"], state["tally"], saved(state)[0]) == (3, tally, first)
+    assert state["sheet"][0] == [score if tally == "scores" else max(-score, 0) for score in first["scores"]]
+
+
+def test_the_spare_card_lies_with_its_holder_until_it_is_played(api):
+    (record,) = api("watch", {"rules": {"players": 3}, "agent": "casual", "opponent": "casual"})["records"]
+    for frame in api("frames", {"record": record})["frames"]:
+        assert frame["spare"] == [[card for card in hand if card == record["shown"]] for hand in frame["hands"]]
+
+
+def test_the_review_of_a_second_try_leaves_the_earlier_turns_out(api):
+    first = api.finish(api("tables", NEW | {"rules": {"hand_size": 7}}))
+    deal = api(f"tables/{first['id']}/deals/1")
+    _, second, *_ = (choice["turn"] for choice in api("review", {"record": deal["record"], "seat": 0})["choices"])
+    again = api.finish(api("try-again", {"record": deal["record"], "turns": second - 1}))
+    tried = api(f"tables/{again['id']}/deals/1")
+    found = api("review", {key: tried[key] for key in ("record", "seat", "since")})
+    assert (deal["since"], tried["since"], found["choices"][0]["turn"]) == (0, second - 1, second)
+    assert found["summary"]["choices"] == len(found["choices"])
+    assert api("records", Path(f"deals/{again['id']}.jsonl").read_bytes())["extras"][0]["since"] == second - 1
+
+
+def test_an_upload_names_each_bad_deal_and_opens_the_others(api):
+    good = {"rules": {"players": 2}, "hands": ["3D 9S", "4C 5H"], "plays": ["3D", "4C"]}
+    faults = [{"plays": ["9S"]}, {"plays": ["3D", "2S"]}, {"hands": ["3X", "4C"]}, {"rules": "tiawan"}, {"scores": [1]}]
+    data = "\n".join(json.dumps(good | fault) for fault in [*faults, {}]).encode()
+    found = api("records", data)
+    assert [(fault["line"], fault["cause"]) for fault in found["bad"]] == list(
+        enumerate(["opening", "turn", "cards", "rules", "deal"], 1)
+    )
+    assert (found["bad"][1]["turn"], len(found["records"])) == ("2", 1)
+    assert [record["leader"] for record in api("records/winner-leads", data)["records"]] == [0, None]
+
+
+def test_one_known_hand_is_reviewed_as_in_the_whole_record(api):
+    whole = saved(api.finish(api("tables", NEW | {"rules": {"hand_size": 5}})))[0]
+    (record,) = api("records", json.dumps(whole | {"hands": [whole["hands"][0], None, None, None]}).encode())["records"]
+    known, full = (api("review", {"record": one, "seat": 0})["choices"] for one in (record, whole))
+    assert known == full != []
+    assert not any(any(frame["hands"][1:]) for frame in api("frames", {"record": record})["frames"])
+    assert "not known" in api.ask("/api/review", {"record": record, "seat": 1})[1]["error"]
+    assert "every hand" in api.ask("/api/try-again", {"record": record, "turns": 0})[1]["error"]
+
+
+def test_replies_stay_with_their_turn_in_a_log_without_forced_passes(api):
+    record = {"rules": {"players": 2}, "hands": ["3D 2S 4D", "4C 5H"], "plays": ["3D", "4C", "2S", "4D"]}
+    record["replies"] = [{"turn": 4, "texts": ["Play: 4D"], "valid": True}]
+    assert list(api("records", json.dumps(record).encode())["extras"][0]["replies"]) == ["5"]
 
 
 def test_scores_keep_helped_deals_apart(api):
@@ -173,7 +277,7 @@ def test_a_review_finds_the_blunder(api):
     record = {"rules": "standard", "hands": ["4D 2S", "KH", "5C 9C JD", "6C 8H QS"], "leader": 0, "plays": ["4D", "KH"]}
     found = api("review", {"record": record, "seat": 0})
     assert (found["mistakes"], found["choices"][0]["best"]["cards"]) == ([1], ["2S"])
-    assert found["choices"][0]["best"]["facts"][0]["name"] == "unbeatable"
+    assert found["choices"][0]["best"]["reasons"][0]["en"] == "nothing can beat this"
 
 
 def test_a_watched_agent_makes_the_play_that_it_shows_first(api):

@@ -35,7 +35,7 @@ class Options:
     port: OptionalWhole = None
     """The default is 8222, or the next port that is free."""
     seed: OptionalWhole = None
-    """The seed of the first deal. Each later deal takes the next number. By default the deals are random."""
+    """The seed of the first table's match. Each later table takes one that is 200 higher. By default it is random."""
     no_browser: bool = False
     """Do not open the page in a browser."""
 

@@ -1,6 +1,7 @@
 """Keeps other sites and other people away from the server."""
 
 import ipaddress
+import re
 import secrets
 import socket
 from urllib.parse import urlsplit
@@ -56,7 +57,7 @@ class Guard:
             return "This server does not answer other sites."
         given = request.query_params.get("token"), request.cookies.get(self._cookie)
         if self._token and not any(map(self._is_token, given)):
-            return "Open the whole link that the server printed, with its token."
+            return _asking_for_token(request.headers.get("accept-language", ""))
         return None
 
     def _is_own(self, host: str) -> bool:
@@ -72,3 +73,12 @@ class Guard:
         return bool(
             self._token and given and secrets.compare_digest(given.encode(errors="replace"), self._token.encode())
         )
+
+
+def _asking_for_token(accepted: str) -> str:
+    """Without the token, a browser gets none of the page's files, and so none of its languages."""
+    first = re.search(r"\b(en|zh|yue)[\w-]*", accepted.lower())
+    if not first or first[1] == "en":
+        return "Open the whole link that the server printed, with its token."
+    is_traditional = re.match("yue(?!-hans)|zh-(hant|tw|hk|mo)", first[0])
+    return "請開啟伺服器印出的完整連結。" if is_traditional else "请打开服务器打印的完整链接。"

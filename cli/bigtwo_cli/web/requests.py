@@ -31,6 +31,7 @@ class NewTable(UnderRules):
     winner_leads: bool = False
     deals: int | None = None
     target: int | None = None
+    tally: str = "scores"
 
 
 class Watch(UnderRules):
@@ -44,6 +45,7 @@ class OneDeal(Settings):
 
 class OneSeat(OneDeal):
     seat: int
+    since: int = 0  # So many turns are left out.
 
 
 class Position(OneDeal):

@@ -17,7 +17,7 @@ from bigtwo_agents import AgentError
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web import uploads
 from bigtwo_cli.web.requests import AtVersion, Move, NewTable, OneDeal, OneSeat, Position, SecondTry, UnderRules, Watch
-from bigtwo_cli.web.tables.info import LONGEST_NAME, MOST_DEALS
+from bigtwo_cli.web.tables.info import HIGHEST_TARGET, LONGEST_NAME, MOST_DEALS
 from bigtwo_cli.web.tables.lobby import Lobby
 from bigtwo_cli.web.tables.opponents import LEVELS, Opponents
 from bigtwo_cli.web.tables.refusals import Refused
@@ -43,7 +43,7 @@ Body = type[Settings] | type[bytes] | None
 
 def application(lobby: Lobby, opponents: Opponents, rules: Rules, threads: RequestThreads) -> Starlette:
     """`rules` are those that the page offers first."""
-    viewer, route = Viewer(opponents, lobby.dealt), partial(_route, lobby, threads)
+    viewer, route = Viewer(opponents, lobby.seeds), partial(_route, lobby, threads)
     routes = [
         route("/home", partial(_home, lobby, opponents, rules)),
         route("/scores", lobby.scores),
@@ -60,6 +60,7 @@ def application(lobby: Lobby, opponents: Opponents, rules: Rules, threads: Reque
         route("/rule-facts", rule_facts, UnderRules),
         route("/rules", uploads.rules_in, bytes),
         route("/records", uploads.records_in, bytes),
+        route("/records/winner-leads", partial(uploads.records_in, winner_leads=True), bytes),
         route("/frames", viewer.frames, OneDeal),
         route("/review", viewer.review, OneSeat),
         route("/opinion", viewer.opinion, Position),
@@ -82,7 +83,7 @@ def _home(lobby: Lobby, opponents: Opponents, rules: Rules) -> Reply:
         "rules": rule_facts(rules),
         "levels": list(LEVELS),
         "guests": opponents.guests,
-        "limits": {"name": LONGEST_NAME, "deals": MOST_DEALS, "upload": uploads.MOST_BYTES},
+        "limits": {"name": LONGEST_NAME, "deals": MOST_DEALS, "target": HIGHEST_TARGET, "upload": uploads.MOST_BYTES},
         "tables": lobby.listings(),
     }
 
@@ -141,5 +142,5 @@ def _refusal(error: BigTwoError) -> Response:
         return _json({"error": "the agent failed; the server's output says why", "cause": "agent"}, 500)
     if isinstance(error, IllegalPlay):
         return _json({"error": str(error), "cause": error.cause, "card": error.card}, 422)
-    status, cause = (error.status, error.cause) if isinstance(error, Refused) else (400, "")
-    return _json({"error": str(error), "cause": cause}, status)
+    refusal = error if isinstance(error, Refused) else Refused(str(error))
+    return _json(refusal.reply(), refusal.status)

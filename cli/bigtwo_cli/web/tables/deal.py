@@ -1,17 +1,15 @@
 """A deal turn by turn, and what a page is shown of each turn."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bigtwo_env import BigTwoError, Game, Play, Rules, View
+from bigtwo_env import BigTwoError, Game, Play, View
 from bigtwo_env.engine.tables import PASS
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
 from bigtwo_env.reading.records import reading_of
 
 Frame = dict[str, Any]
-Dealer = Callable[[Rules, int | None], Game]  # Takes the rules and any leader.
 
 
 @dataclass
@@ -27,7 +25,7 @@ class Deal:
         """After so many of the record's turns, or all."""
         reading = reading_of(record)
         deal = cls(reading.dealt.copy())
-        for _, play in reading.game.view(0).history[:turns]:
+        for _, play in reading.history[:turns]:
             deal.take(play)
         return deal
 
@@ -48,6 +46,7 @@ class Deal:
         deals = self.game.raw
         position, players = deals.positions[0], deals.rules.players
         passed = int(position["passed"])
+        spare = deals.book.cards(position["shown"] & ~position["played"][position["opener"]])
         return {
             "turns": len(self.history),
             "turn": self.game.turn,
@@ -55,12 +54,13 @@ class Deal:
             "passed": [bool(passed >> other & 1) for other in range(players)],
             "trick": self.history[self.trick_start :],
             "leading": bool(position["to_beat"] == PASS),
+            "spare": [spare if other == position["opener"] else () for other in range(players)],
             "hand": deals.book.cards(deals.hands[0, seat]),
         }
 
     def hands(self) -> list[tuple[str, ...]]:
-        """Every seat's cards. Only for a deal that is over, or that the page itself sent."""
-        return [self.game.view(seat).hand for seat in range(self.game.rules.players)]
+        """Every seat's cards, as far as they are known. Only for a deal that is over, or that the page itself sent."""
+        return list(map(self.game.raw.book.cards, self.game.raw.hands[0, : self.game.rules.players]))
 
 
 def view_after(record: Record, turns: int) -> View:
@@ -69,6 +69,12 @@ def view_after(record: Record, turns: int) -> View:
     if game.turn is None:
         raise BigTwoError("the deal is over by then")
     return game.view(game.turn)
+
+
+def own_turns(record: Record, seat: int) -> list[int]:
+    """For each move that a person in this seat had to make, the number of turns before it."""
+    views = (view for _, view, _ in reading_of(record).turns())
+    return [len(view.history) for view in views if view.seat == seat and not must_pass(view)]
 
 
 def shown_play(play: Play) -> dict[str, Any]:

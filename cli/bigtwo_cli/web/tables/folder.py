@@ -73,14 +73,17 @@ class DealFolder:
                 self._change.notify_all()
 
 
+def info_of(record: object) -> TableInfo:
+    if not isinstance(table := cast(dict, record).get("table"), dict):
+        raise BigTwoError("the record has no 'table'")
+    return TableInfo(**without_format(table, FORMAT, "table"))
+
+
 def _read(file: Path) -> list[Saved]:
     deals = []
     for place, value in read_values(file, json.JSONDecoder(), LONGEST_RECORD):
         with located(f"{file}, {place}"):
-            record = checked_record(value)
-            if not isinstance(table := cast(dict, value).get("table"), dict):
-                raise BigTwoError("the record has no 'table'")
-            deals.append(Saved(record, TableInfo(**without_format(table, FORMAT, "table"))))
+            deals.append(Saved(checked_record(value), info_of(value)))
     if not deals:
         raise BigTwoError(f"{file} is empty")
     return deals

@@ -1,14 +1,13 @@
 """What is stored of a table beside each of its deals, under the key `table` of the record."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from bigtwo_cli.flags.match import Terms
 from bigtwo_env.support.validation import Settings
 
-FORMAT = 1
-LONGEST_NAME, MOST_DEALS = 40, 200
+FORMAT = 2
+LONGEST_NAME, MOST_DEALS, HIGHEST_TARGET = 40, 200, 1_000_000
 
 
 class TableInfo(Settings):
@@ -20,7 +19,9 @@ class TableInfo(Settings):
     agent: str  # What `opponent` stood for.
     winner_leads: bool = False
     deals: int | None = Field(default=None, ge=1, le=MOST_DEALS)
-    target: int | None = Field(default=None, ge=1, le=1_000_000)
+    target: int | None = Field(default=None, ge=1, le=HIGHEST_TARGET)
+    tally: Literal["scores", "penalties"] = "scores"
+    seed: int | None = Field(default=None, ge=0)  # It tells every hand, so no page may get it.
     version: int = 0
     closed: bool = False
     moves: int = 0  # The player's own in this deal, which are those that can be undone.
@@ -35,10 +36,6 @@ class TableInfo(Settings):
 
     def counting(self, **steps: int) -> "TableInfo":
         return self.changed(**{name: getattr(self, name) + step for name, step in steps.items()})
-
-    @property
-    def terms(self) -> Terms:
-        return Terms(self.winner_leads, self.deals or MOST_DEALS, self.target)
 
     @property
     def helped(self) -> bool:

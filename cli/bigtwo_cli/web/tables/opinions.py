@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bigtwo_agents import Agent
-from bigtwo_agents.coaching.advice import outscoring, rank_plays
-from bigtwo_agents.coaching.reasons import Fact, Reasons
+from bigtwo_agents.coaching.advice import rank_plays
+from bigtwo_agents.coaching.reasons import Reason
 from bigtwo_cli.web.tables.deal import shown_play
 from bigtwo_env import Play, View
 
@@ -14,18 +14,15 @@ _MOST_MERGED = 50
 
 def opinion(agent: Agent, view: View, most: int) -> list[dict[str, Any]]:
     """Its likeliest plays, the first being the one that it would make."""
-    (first, *rest), reasons = rank_plays(agent, view), Reasons(view)
     return [
-        explained(advice.play, reasons.facts(advice.play))
-        | {"probability": advice.probability, "score": advice.score}
-        | {"outscored": advice is first and bool(outscoring(first, rest))}
-        for advice in [first, *rest][:most]
+        explained(advice.play, advice.reasons) | {"probability": advice.probability, "score": advice.score}
+        for advice in rank_plays(agent, view)[:most]
         if advice.probability > 0
     ]
 
 
-def explained(play: Play, facts: Sequence[Fact]) -> dict[str, Any]:
-    return shown_play(play) | {"facts": [fact._asdict() for fact in facts]}
+def explained(play: Play, reasons: Sequence[Reason]) -> dict[str, Any]:
+    return shown_play(play) | {"reasons": [reason.words for reason in reasons]}
 
 
 def hints(agent: Agent, view: View, most: int) -> list[dict[str, Any]]:

@@ -27,7 +27,7 @@ def score_rows(deals: Iterable[Saved]) -> list[dict[str, Any]]:
         groups[player_name(info.player), info.opponent, info.agent, rules, info.helped].append(saved)
     return [
         {"player": player, "opponent": opponent, "agent": agent, "helped": helped}
-        | {"preset": preset_of(rules), "rules": str(rules), "players": rules.players}
+        | {"preset": preset_of(rules), "rules": rules.options()}
         | _figures(group)
         for (player, opponent, agent, rules, helped), group in groups.items()
     ]

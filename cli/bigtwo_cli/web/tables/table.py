@@ -5,31 +5,41 @@ from typing import Any
 
 from bigtwo_agents.agent import legal_choice
 from bigtwo_agents.neural.luck import luck_of, shipped_judge
-from bigtwo_cli.web.tables.deal import Deal, Dealer, Frame, must_pass, shown_play
+from bigtwo_cli.web.tables.deal import Deal, Frame, must_pass, own_turns, shown_play
 from bigtwo_cli.web.tables.folder import DealFolder, Saved
-from bigtwo_cli.web.tables.info import TableInfo
+from bigtwo_cli.web.tables.info import MOST_DEALS, TableInfo
 from bigtwo_cli.web.tables.opinions import hints
 from bigtwo_cli.web.tables.opponents import ADVISER, Opponents
 from bigtwo_cli.web.tables.refusals import Refused
 from bigtwo_cli.web.tables.rule_facts import preset_of, rule_facts
-from bigtwo_env import Play, View, Views
+from bigtwo_env import Match, Play, View, Views
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
-from bigtwo_env.reading.records import reading_of
 from bigtwo_env.rules import untrusted_rules
 
 State = dict[str, Any]
 _HINTS = 3
 
 
+class _SavedMatch(Match):
+    """Its scores are those of the records, so that a list of tables replays no deal."""
+
+    def __init__(self, deals: list[Saved]) -> None:
+        *earlier, (self._record, info) = deals
+        terms = info.model_dump(include={"seed", "target", "winner_leads", "tally"})
+        super().__init__(untrusted_rules(self._record["rules"]), deals=info.deals or MOST_DEALS, **terms)
+        self.restore([saved.record.get("scores") or [0] * self.rules.players for saved in earlier], self.game)
+
+    @property
+    def scores(self) -> tuple[int, ...] | None:
+        return tuple(self._record.get("scores") or ()) or None
+
+
 class Table:
     """It must get one request at a time. `deals` is only ever replaced, so the lobby may read it at any time."""
 
-    def __init__(
-        self, table_id: str, deals: list[Saved], folder: DealFolder, opponents: Opponents, dealer: Dealer
-    ) -> None:
-        self.id, self.deals = table_id, deals
-        self._folder, self._opponents, self._dealer = folder, opponents, dealer
+    def __init__(self, table_id: str, deals: list[Saved], folder: DealFolder, opponents: Opponents) -> None:
+        self.id, self.deals, self._folder, self._opponents = table_id, deals, folder, opponents
 
     @property
     def info(self) -> TableInfo:
@@ -39,22 +49,22 @@ class Table:
     def is_open(self) -> bool:
         """Whether a deal is waiting for the player, or a match of a set length for its next deal."""
         has_end = self.info.deals or self.info.target
-        return not self.info.closed and (not self._is_over() or bool(has_end and not self._has_ended()))
+        return not self.info.closed and (not self._is_over() or bool(has_end and not _SavedMatch(self.deals).over))
 
     def listing(self) -> State:
         """For the list of tables."""
-        rules, info = untrusted_rules(self.deals[-1].record["rules"]), self.info
+        match, info = _SavedMatch(self.deals), self.info
         return {
             "id": self.id,
-            "version": info.version,
-            "player": info.player,
-            "opponent": info.opponent,
-            "preset": preset_of(rules),
-            "players": rules.players,
-            "deal": len(self.deals),
-            "total": self._totals()[info.seat],
+            **info.model_dump(include={"version", "player", "seat", "opponent", "tally", "second_try"}),
+            "preset": preset_of(match.rules),
+            "players": match.rules.players,
+            "deal": match.number,
+            "totals": match.totals,
+            "sheet": [match.points(scores) for record, _ in self.deals if (scores := record.get("scores"))],
+            "match_over": match.over,
+            "winners": match.winners,
             "open": self.is_open,
-            "second_try": info.second_try,
         }
 
     def state(self, frames: list[Frame] | None = None) -> State:
@@ -62,18 +72,15 @@ class Table:
         info, game = self.info, self._deal.game
         view = game.view(info.seat)
         return self.listing() | {
-            **info.model_dump(include={"seat", "deals", "target", "winner_leads"}),
+            **info.model_dump(include={"deals", "target", "winner_leads"}),
             "suits": game.rules.suits,
-            "shown": view.shown,
             "leader": view.leader,
             "helped": info.helped,
-            "totals": self._totals(),
             "frames": frames or [self._deal.frame(info.seat)],
             "history": self._deal.history,
             "legal": [shown_play(play) for play in view.legal],
             "can_undo": not game.over and info.moves > 0,
             "ending": {"scores": game.scores, "hands": self._deal.hands()} if game.over else None,
-            "match_over": self._has_ended(),
         }
 
     def rule_facts(self) -> State:
@@ -93,8 +100,7 @@ class Table:
         record, info = self.deals[-1]
         if not info.moves:
             raise Refused("there is nothing to undo in this deal", cause="no_undo")
-        own = [view for _, view, _ in reading_of(record).turns() if view.seat == info.seat and not must_pass(view)]
-        deal = Deal.of(record, len(own[-1].history))
+        deal = Deal.of(record, own_turns(record, info.seat)[-1])
         return self._go_on(deal, info.counting(moves=-1, undos=1), self.deals[:-1])
 
     def hint(self, version: int) -> State:
@@ -108,13 +114,11 @@ class Table:
 
     def next_deal(self, version: int) -> State:
         self._check(version, over=True)
-        if self._has_ended():
+        if (match := _SavedMatch(self.deals)).over:
             raise Refused("the match is over", 409, "match_over")
-        game = self._deal.game
-        leader = self.info.terms.next_leader(game.scores or ())
+        match.next_deal()
         info = self.info.changed(moves=0, hints=0, undos=0, second_try=False)
-        deal = Deal(self._dealer(game.rules, leader))
-        return self._go_on(deal, info, self.deals)
+        return self._go_on(Deal(match.game), info, self.deals)
 
     def close(self) -> State:
         """Takes it off the list of open tables. Its deals stay, and a play opens it again."""
@@ -125,7 +129,7 @@ class Table:
         if not 1 <= number <= len(self.deals) or self.deals[number - 1].record.get("scores") is None:
             raise Refused("only a deal that is over can be shown whole", 404, "not_over")
         record, info = self.deals[number - 1]
-        return {"record": record, **info.model_dump(include={"seat", "player", "opponent"})}
+        return {"record": record, "deals": len(self.deals) - (not self._is_over()), **sitting(record, info)}
 
     @cached_property
     def _deal(self) -> Deal:
@@ -166,12 +170,11 @@ class Table:
     def _is_over(self) -> bool:
         return self.deals[-1].record.get("scores") is not None
 
-    def _has_ended(self) -> bool:
-        return self._is_over() and self.info.terms.are_met(len(self.deals), self._totals())
 
-    def _totals(self) -> list[int]:
-        nothing = [0] * len(self.deals[-1].record["hands"])
-        return list(map(sum, zip(*(saved.record.get("scores") or nothing for saved in self.deals), strict=True)))
+def sitting(record: Record, info: TableInfo) -> State:
+    """Who sat where in a saved deal. `since` counts the turns that were taken before a second try began."""
+    since = [*own_turns(record, info.seat), len(record["plays"])][-1 - info.moves :][0] if info.second_try else 0
+    return {"since": since, **info.model_dump(include={"seat", "player", "opponent"})}
 
 
 def _named(record: Record, info: TableInfo) -> Record:

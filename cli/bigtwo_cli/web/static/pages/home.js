@@ -1,21 +1,16 @@
 // Where a player sets up a table, goes back to one, or opens deals to look at.
+import { askFirst } from "../parts/dialogs.js";
+import { tallied } from "../parts/ending.js";
 import { showRules } from "../parts/rules.js";
 import { explain, get, post, upload } from "../support/api.js";
 import { action, choice, field, fill, h, tick } from "../support/dom.js";
-import { opponentName, rulesName, signed, t } from "../support/language.js";
+import { opponentName, rulesName, t } from "../support/language.js";
 import { preferences } from "../support/memory.js";
-import { openRecords } from "./review.js";
+import { openDeals } from "../support/opened.js";
 import { openTable } from "./table.js";
 
 const HOUSE = "house";
-const LENGTHS = {
-  open: {},
-  one: { deals: 1 },
-  four: { deals: 4 },
-  ten: { deals: 10 },
-  fifty: { target: 50 },
-  hundred: { target: 100 },
-};
+const MATCH = { ends: "never", deals: 4, target: 100, tally: "scores" };
 
 export async function homePage() {
   const home = await get("home");
@@ -34,7 +29,7 @@ class Setup {
     this.opponents = [...home.levels, ...home.guests];
     const { preset, options } = home.rules;
     const offered = { rules: preset ?? HOUSE, players: options.players, house: preset ? null : options };
-    const usual = { opponent: home.guests[0] ?? "casual", length: "open", winnerLeads: false };
+    const usual = { opponent: home.guests[0] ?? "casual", winnerLeads: false, ...MATCH };
     this.chosen = { ...usual, ...offered, ...preferences.get("setup", {}) };
     // Rules that were newly named on the command line win over those of the last visit.
     if (this.chosen.offered !== JSON.stringify(options)) this.#choose({ ...offered, offered: JSON.stringify(options) });
@@ -42,7 +37,7 @@ class Setup {
   }
 
   playPanel() {
-    const lengths = Object.keys(LENGTHS).map((key) => [key, t(`length.${key}`)]);
+    const tallies = ["scores", "penalties"].map((key) => [key, t(`tally.${key}`)]);
     const name = h("input", {
       id: "player",
       maxlength: this.home.limits.name,
@@ -61,11 +56,15 @@ class Setup {
       { onsubmit },
       h("h1", {}, t("home.new_table")),
       this.#levels(),
-      this.#rulesRow,
-      h("div.row", {}, field(t("home.length"), this.#choiceOf("length", lengths)), field(t("home.name"), name)),
-      tick(t("home.winner_leads"), this.chosen.winnerLeads, (winnerLeads) => this.#choose({ winnerLeads })),
-      this.#problem,
-      h("button.primary.large", { id: "start" }, t("home.start")),
+      h(
+        "div.terms",
+        {},
+        this.#rulesRow,
+        this.#length(),
+        h("div.row", {}, field(t("home.tally"), this.#choiceOf("tally", tallies)), field(t("home.name"), name)),
+        tick(t("home.winner_leads"), this.chosen.winnerLeads, (winnerLeads) => this.#choose({ winnerLeads })),
+      ),
+      h("div.start", {}, this.#problem, h("button.primary.large", { id: "start" }, t("home.start"))),
     );
   }
 
@@ -77,9 +76,13 @@ class Setup {
     );
     const watch = async () => {
       const asked = { rules: this.#rules(), agent: agents.value, opponent: this.chosen.opponent };
-      openRecords((await post("watch", asked)).records, agents.value);
+      openDeals({ ...(await post("watch", asked)), watched: agents.value });
     };
-    const open = async (file) => openRecords((await upload("records", file, this.home.limits.upload)).records);
+    let path = "records";
+    const winnerLed = tick(t("home.winner_led"), false, (checked) => {
+      path = checked ? "records/winner-leads" : "records";
+    });
+    const open = async (file) => openDeals(await upload(path, file, this.home.limits.upload));
     return h(
       "section.panel",
       {},
@@ -92,6 +95,7 @@ class Setup {
         action("button", t("home.watch"), () => this.#try(watch, problem), { id: "watch" }),
       ),
       h("p.note", {}, t("home.records_note")),
+      Object.assign(winnerLed, { id: "winner-led" }),
       this.#fileButton("records", t("home.open_records"), open, problem),
       problem,
     );
@@ -114,6 +118,20 @@ class Setup {
     return h("fieldset", {}, h("legend", {}, t("home.opponents")), this.opponents.map(level));
   }
 
+  #length() {
+    const oninput = () => amount.validity.valid && this.#choose({ [this.chosen.ends]: amount.valueAsNumber });
+    const amount = h("input", { id: "amount", type: "number", min: 1, required: true, oninput });
+    const place = h("div");
+    const showAmount = () => {
+      const { ends } = this.chosen;
+      if (ends !== "never") Object.assign(amount, { max: this.home.limits[ends], value: this.chosen[ends] });
+      fill(place, ends !== "never" && field(t(`length.${ends}.amount`), amount));
+    };
+    const ends = ["never", "deals", "target"].map((key) => [key, t(`length.${key}`)]);
+    showAmount();
+    return h("div.row", {}, field(t("home.length"), this.#choiceOf("ends", ends, showAmount)), place);
+  }
+
   #showRules() {
     const { house, rules } = this.chosen;
     const presets = [
@@ -134,7 +152,7 @@ class Setup {
       this.#showRules();
       this.#rulesRow.querySelector("select").focus();
     };
-    const explainRules = async () => showRules(await post("rule-facts", { rules: this.#rules() }));
+    const explainRules = async () => showRules(await post("rule-facts", { rules: this.#rules() }), this.#terms());
     picker.value = rules;
     fixPlayers();
     fill(
@@ -176,12 +194,14 @@ class Setup {
     return rules === HOUSE ? house : { base: rules, players: Number(players) };
   }
 
+  #terms() {
+    const { ends, tally, winnerLeads } = this.chosen;
+    return { tally, winner_leads: winnerLeads, ...(ends !== "never" && { [ends]: this.chosen[ends] }) };
+  }
+
   async #begin() {
-    const { opponent, length, winnerLeads } = this.chosen;
     const player = preferences.get("player", "");
-    openTable(
-      await post("tables", { rules: this.#rules(), opponent, player, winner_leads: winnerLeads, ...LENGTHS[length] }),
-    );
+    openTable(await post("tables", { rules: this.#rules(), opponent: this.chosen.opponent, player, ...this.#terms() }));
   }
 
   /** One at a time, so that a double click sets up one table. */
@@ -206,6 +226,7 @@ function tableList(tables) {
     const close = async () => {
       await post(`tables/${table.id}/close`, { version: table.version });
       item.remove();
+      document.getElementById("page").focus({ preventScroll: true });
     };
     const [, year, month, day, hour, minute] = table.id.match(/^(....)(..)(..)-(..)(..)/);
     const about = [
@@ -213,7 +234,7 @@ function tableList(tables) {
       rulesName(table.preset),
       t("home.players_n", { n: table.players }),
       table.second_try ? t("table.second_try") : t("table.deal", { n: table.deal }),
-      `${t("ending.total")} ${signed(table.total)}`,
+      `${t("ending.total")} ${tallied(table, table.totals[table.seat])}`,
     ];
     const item = h(
       "li",
@@ -229,11 +250,14 @@ function tableList(tables) {
         h("span.note", {}, about.map((part) => part.replaceAll(" ", "\u00a0")).join(" · ")),
       ),
       table.open && h("span.mark.next", {}, t("home.in_play")),
-      action("button.link", t("close"), close),
+      action("button.link", t("close"), () =>
+        askFirst(t("home.close"), t("home.close_note"), t("home.close_yes"), close),
+      ),
     );
     return item;
   };
   return (
-    tables.length > 0 && h("section.panel", {}, h("h1", {}, t("home.tables")), h("ul.tables", {}, tables.map(row)))
+    tables.length > 0 &&
+    h("section.panel.own-tables", {}, h("h1", {}, t("home.tables")), h("ul.tables", {}, tables.map(row)))
   );
 }

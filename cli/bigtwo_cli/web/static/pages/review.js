@@ -1,54 +1,51 @@
 // A deal turn by turn, with what each choice cost one seat, and what any agent thinks of each position.
-import { Board, marks, turnText } from "../parts/board.js";
+import { Board, marks, nameTag, turnText } from "../parts/board.js";
 import { cardFace, cardName, chips } from "../parts/cards.js";
-import { finding, grade, mistakeList, summary } from "../parts/findings.js";
+import { failure } from "../parts/dialogs.js";
+import { cardsLeft, dealWinner, scoreTable } from "../parts/ending.js";
+import { finding, glossary, grade, mistakeList, replyList, summary } from "../parts/findings.js";
 import { graph } from "../parts/graph.js";
 import { layOut } from "../parts/hand.js";
 import { opinionList, percent } from "../parts/opinions.js";
+import { showRules } from "../parts/rules.js";
 import { explain, get, post, Refusal } from "../support/api.js";
 import { action, choice, field, fill, h, pause, setUsable, tick } from "../support/dom.js";
-import { opponentName, rulesName, t } from "../support/language.js";
+import { opponentName, rulesName, signed, t } from "../support/language.js";
 import { preferences, thisTab } from "../support/memory.js";
+import { openedDeal } from "../support/opened.js";
 import { openTable, seatNames } from "./table.js";
 
-const FILE = "file";
 const TURN_TIME = 1100;
 
-/** `watched` is the agent that played seat 0, and whose probabilities are to be shown. */
-export function openRecords(records, watched) {
-  thisTab.set("opened", { records, watched });
-  location.hash = `#/review/${FILE}/1`;
-}
-
-export async function reviewPage(signal, source, number) {
-  const deal = source === FILE ? openedDeal(Number(number)) : await tableDeal(source, number);
+/** `source` is a table, or something that this tab opened. */
+export async function reviewPage(signal, source, part) {
+  const [number, isAtTable] = [Number(part), !source.startsWith("file")];
+  const deal = isAtTable
+    ? await get(`tables/${encodeURIComponent(source)}/deals/${number}`)
+    : openedDeal(source, number);
+  if (deal.opponent) deal.names = seatNames({ ...deal, players: deal.record.hands.length });
   const [shown, home] = await Promise.all([post("frames", { record: deal.record }), get("home")]);
-  const review = new Review({ ...deal, ...shown, agents: [...home.levels, ...home.guests] }, signal);
+  const agents = [...home.levels, ...home.guests];
+  const review = new Review({ since: 0, ...deal, ...shown, agents, source, number, isAtTable }, signal);
   return { element: review.element, ready: () => review.begin() };
 }
 
-async function tableDeal(id, number) {
-  const deal = await get(`tables/${encodeURIComponent(id)}/deals/${Number(number)}`);
-  const back = h("a.button", { id: "back", href: `#/table/${id}` }, t("review.back"));
-  return { ...deal, names: seatNames({ ...deal, players: deal.record.hands.length }), navigation: back };
+function heading({ source, number, deals, isAtTable, preset, record }) {
+  const numbers = Array.from({ length: deals }, (_, place) => [place + 1, t("table.deal", { n: place + 1 })]);
+  const picker = choice(numbers, number, (picked) => location.assign(`#/review/${source}/${picked}`));
+  const rules = async () => showRules(await post("rule-facts", { rules: record.rules }), record);
+  return h(
+    "div.table-heading",
+    {},
+    action("button.link.title", rulesName(preset), rules),
+    deals > 1 && Object.assign(picker, { id: "deal", ariaLabel: t("review.deal") }),
+    isAtTable && h("a.button", { id: "back", href: `#/table/${source}` }, t("review.back")),
+  );
 }
 
-function openedDeal(number) {
-  const { records, watched } = thisTab.get("opened", { records: [] });
-  const record = records[number - 1];
-  if (!record) throw new Refusal({ cause: "no_file" });
-  const given = record.hands.map((_, seat) => record.agents?.[seat]?.trim() || t("review.seat_n", { seat }));
-  const isShared = (name) => given.indexOf(name) !== given.lastIndexOf(name);
-  const names = given.map((name, seat) => (watched ? opponentName(name) : name) + (isShared(name) ? ` ${seat}` : ""));
-  const deals = choice(
-    records.map((_, place) => [place + 1, t("table.deal", { n: place + 1 })]),
-    number,
-    (picked) => {
-      location.hash = `#/review/${FILE}/${picked}`;
-    },
-  );
-  deals.ariaLabel = t("review.deal");
-  return { record, names, seat: 0, watched, navigation: records.length > 1 && deals };
+function badDeals(bad) {
+  const reasons = bad.map((fault) => h("p.note", {}, explain(new Refusal(fault))));
+  return h("details.bad", {}, h("summary.problem", {}, t("review.bad", { n: bad.length })), reasons);
 }
 
 class Review {
@@ -62,89 +59,94 @@ class Review {
   #mistakes = h("div");
   #finding = h("div.finding");
   #opinion = h("div");
-  #problem = h("p.problem", { role: "alert" });
   #opinions = new Map();
   #found = null;
-  #faceUp = false;
   #playing = null;
 
   constructor(deal, signal) {
-    Object.assign(this, { deal, signal, seat: deal.seat, adviser: deal.watched ?? "", step: 0 });
-    this.last = deal.frames.length - 1;
-    const heading = h("div.table-heading", {}, h("p.title", {}, rulesName(deal.preset)), deal.navigation);
-    const player = h("div.player", {}, this.#own, this.#hand, this.#said, this.#brief, this.#transport());
-    this.element = h("div.review", {}, h("div.felt", {}, heading, this.#board.element, player), this.#panels());
+    this.key = `place.${deal.source}.${deal.number}`;
+    this.kept = thisTab.get(this.key);
+    const first = { seat: deal.seat, step: deal.since, adviser: deal.watched ?? "", faceUp: false };
+    Object.assign(this, { deal, signal, last: deal.frames.length - 1 }, this.kept ?? first);
+    const faceUp = tick(t("review.face_up"), this.faceUp, (checked) => {
+      this.faceUp = checked;
+      this.#draw();
+    });
+    const below = h("div.below", {}, this.#said, Object.assign(faceUp, { id: "face-up" }));
+    const player = h("div.player", {}, this.#own, this.#hand, below, this.#brief);
+    const felt = h("div.felt", {}, heading(deal), this.#board.element, player);
+    const review = h("div.review", {}, felt, this.#panels(), this.#transport());
+    this.element = h("div", {}, deal.bad?.length > 0 && badDeals(deal.bad), review);
     document.addEventListener("keydown", (event) => this.#onKey(event), { signal });
   }
 
   begin() {
-    this.#goTo(0);
-    this.#judge();
-    if (this.deal.watched) this.#togglePlaying();
+    this.#goTo(this.step);
+    this.#judge(!this.kept);
+    if (this.deal.watched && !this.kept) this.#togglePlaying();
   }
 
   #transport() {
     const stepper = (id, sign, steps) =>
       action("button", sign, () => this.#pick(this.step + steps), { id, "aria-label": t(`review.${id}`) });
     const oninput = () => this.#pick(this.slider.valueAsNumber);
-    this.slider = h("input", { type: "range", min: 0, max: this.last, "aria-label": t("review.position"), oninput });
+    const range = { min: this.deal.since, max: this.last };
+    this.slider = h("input", { type: "range", ...range, "aria-label": t("review.position"), oninput });
     this.playButton = action("button", t("review.autoplay"), () => this.#togglePlaying(), { id: "autoplay" });
-    const faceUp = tick(t("review.face_up"), false, (checked) => {
-      this.#faceUp = checked;
-      this.#draw();
-    });
-    faceUp.id = "face-up";
-    return [
-      h("div.transport", {}, stepper("previous", "‹", -1), this.slider, stepper("following", "›", 1)),
-      h("div.transport", {}, faceUp, this.playButton),
-    ];
+    const steppers = [stepper("previous", "‹", -1), this.slider, stepper("following", "›", 1)];
+    return h("div.transport", {}, steppers, this.playButton);
   }
 
   #panels() {
-    const { names, agents } = this.deal;
-    const seats = choice([...names.entries()], this.seat, (seat) => {
+    const { names, agents, record } = this.deal;
+    const known = [...names.entries()].filter(([seat]) => record.hands[seat] !== null);
+    const seats = choice(known, this.seat, (seat) => {
       this.seat = Number(seat);
       this.#judge();
     });
     const advisers = [["", t("review.nobody")], ...agents.map((key) => [key, opponentName(key)])];
     const adviser = choice(advisers, this.adviser, (key) => {
       this.adviser = key;
-      this.#showOpinion();
+      this.#draw();
     });
     this.again = action("button.primary", t("review.try_again"), () => this.#tryAgain(), { id: "try-again" });
-    const moment = [this.#finding, field(t("review.ask"), adviser), this.#opinion, this.#problem, this.again];
-    const whole = [field(t("review.seat"), seats), this.#overview, this.#graph, this.#mistakes];
+    const canPlayOn = known.length === names.length;
+    const moment = [this.#finding, field(t("review.ask"), adviser), this.#opinion, canPlayOn && this.again];
+    const whole = [field(t("review.seat"), seats), this.#overview, this.#mistakes, this.#graph, glossary()];
     Object.assign(seats, { id: "seat" });
     Object.assign(adviser, { id: "adviser" });
     return [h("section.panel.moment", {}, moment), h("section.panel.whole", {}, whole)];
   }
 
-  async #judge() {
+  async #judge(goesToMistake = false) {
     const { seat } = this;
+    const { record, since } = this.deal;
     this.#found = null;
     fill(this.#overview, h("p.note.working", { role: "status" }, t("review.working")));
     fill(this.#mistakes);
     this.#draw();
-    const found = await post("review", { record: this.deal.record, seat }).catch((error) => error);
-    if (seat !== this.seat) return;
+    const found = await post("review", { record, seat, since }).catch((error) => error);
+    if (seat !== this.seat || this.signal.aborted) return;
     if (found instanceof Error) {
-      fill(this.#overview, h("p.problem", { role: "alert" }, explain(found)));
+      fill(
+        this.#overview,
+        failure(found, () => this.#judge()),
+      );
       return;
     }
     this.#found = found;
-    fill(this.#overview, summary(found.summary));
     fill(
       this.#mistakes,
       h("h2", {}, t("review.mistakes")),
       mistakeList(found, (turn) => this.#visit(turn)),
     );
     const first = found.mistakes[0] ?? found.choices[0]?.turn;
-    this.#goTo(first && this.step === 0 && !this.#playing ? first - 1 : this.step);
+    this.#goTo(goesToMistake && first && this.step === since && !this.#playing ? first - 1 : this.step);
   }
 
   #visit(turn) {
     this.#pick(turn - 1);
-    this.#finding.scrollIntoView({ block: "nearest" });
+    this.element.querySelector(".review").scrollIntoView();
   }
 
   #pick(step) {
@@ -153,7 +155,7 @@ class Review {
   }
 
   #goTo(step) {
-    this.step = Math.max(0, Math.min(step, this.last));
+    this.step = Math.max(this.deal.since, Math.min(step, this.last));
     this.slider.value = this.step;
     this.#draw();
   }
@@ -172,23 +174,52 @@ class Review {
   }
 
   #draw() {
-    const { frames, history, names, scores } = this.deal;
-    const [frame, turn] = [frames[this.step], history[this.step]];
-    const judged = this.#found?.choices.find((one) => one.turn === this.step + 1);
-    this.#board.draw(frame, { seat: this.seat, names, hands: this.#faceUp ? frame.hands : null });
-    fill(this.#own, h("h2", {}, h("span.name", {}, names[this.seat])), marks(frame, this.seat));
+    const { seat, step, adviser, faceUp } = this;
+    const { frames, history, names, replies } = this.deal;
+    const [frame, turn] = [frames[step], history[step]];
+    const judged = this.#found?.choices.find((one) => one.turn === step + 1);
+    thisTab.set(this.key, { seat, step, adviser, faceUp });
+    this.#board.draw(frame, { seat, names, hands: faceUp ? frame.hands : null });
+    fill(this.#own, h("h2", {}, nameTag(names[seat])), marks(frame, seat));
     const better = this.#found?.mistakes.includes(judged?.turn) ? judged.best.cards : [];
-    this.#showHand(frame.hands[this.seat], turn?.cards ?? [], better);
-    const told = turn ? t("review.now", { turn: this.step + 1, text: turnText(turn, names) }) : t("review.end");
+    this.#showHand(frame.hands[seat], turn?.cards ?? [], better);
+    const told = turn ? t("review.now", { turn: step + 1, text: turnText(turn, names) }) : this.#lastWords();
     this.slider.ariaValueText = told;
-    const where = turn ? t("review.turn_of", { turn: this.step + 1, turns: this.last }) : told;
-    fill(this.#said, where, " ", judged && grade(judged));
-    fill(this.#finding, judged ? finding(judged) : h("p.note", {}, told));
-    const drawn =
-      this.#found && graph(this.#found, scores?.[this.seat], this.last, this.step + 1, (at) => this.#visit(at));
-    fill(this.#graph, drawn && [h("h2", {}, t("graph.title")), drawn]);
-    setUsable(this.again, frame.turn === this.seat);
+    fill(
+      this.#said,
+      turn ? t("review.turn_of", { turn: step + 1, turns: this.last }) : told,
+      " ",
+      judged && grade(judged),
+    );
+    fill(
+      this.#finding,
+      judged ? finding(judged) : h("p", {}, told),
+      !turn && this.#outcome(frame),
+      replies?.[step + 1] && replyList(replies[step + 1]),
+    );
+    this.#drawOverview();
+    setUsable(this.again, frame.turn === seat);
     this.asking = this.#showOpinion();
+  }
+
+  /** Whoever watches a deal for the first time learns its score at the end. */
+  #drawOverview() {
+    const showsScore = this.deal.isAtTable || this.step === this.last;
+    const score = showsScore ? this.deal.scores?.[this.seat] : null;
+    const drawn = this.#found && graph(this.#found, score, this.last, this.step + 1, (at) => this.#visit(at));
+    fill(this.#graph, drawn && [h("h2", {}, t("graph.title")), drawn]);
+    if (this.#found) fill(this.#overview, summary(this.#found.summary, showsScore));
+  }
+
+  #lastWords() {
+    const { scores, names } = this.deal;
+    const winner = scores ? dealWinner(scores) : this.deal.frames.at(-1).counts.indexOf(0);
+    return winner < 0 ? t("review.end") : t("ending.deal", { name: names[winner] });
+  }
+
+  #outcome({ hands }) {
+    const { scores, names } = this.deal;
+    return scores && scoreTable(names, this.seat, { left: cardsLeft(hands), scores: scores.map((own) => signed(own)) });
   }
 
   /** The cards that are about to be played are raised, and those of a better play are green. */
@@ -219,7 +250,11 @@ class Review {
       fill(this.#opinion, opinionList(plays));
       fill(this.#brief, brief);
     } catch (error) {
-      fill(this.#opinion, h("p.problem", {}, explain(error)));
+      if (this.wanted === key)
+        fill(
+          this.#opinion,
+          failure(error, () => this.#showOpinion()),
+        );
     }
   }
 
@@ -229,15 +264,14 @@ class Review {
     setUsable(this.again, false);
     try {
       openTable(await post("try-again", { ...asked, ...(this.deal.agents.includes(agent) && { agent }) }));
-    } catch (error) {
-      this.#problem.textContent = explain(error);
+    } finally {
       setUsable(this.again, true);
     }
   }
 
   #onKey(event) {
     const steps = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (!steps || event.altKey || event.target.matches("select, [type=range]")) return;
+    if (!steps || event.altKey || event.target.matches("select, [type=range], dialog *")) return;
     event.preventDefault();
     this.#pick(this.step + steps);
   }

@@ -1,16 +1,17 @@
 // The table at which a person plays.
-import { Board, marks, turnText } from "../parts/board.js";
-import { cardName, chips } from "../parts/cards.js";
-import { ending, verdict } from "../parts/ending.js";
+import { Board, marks, nameTag, turnText } from "../parts/board.js";
+import { cardName, chips, playName } from "../parts/cards.js";
+import { ending, scoreSheet, tallied, verdict } from "../parts/ending.js";
 import { Hand } from "../parts/hand.js";
-import { facts, opinionList, percent } from "../parts/opinions.js";
+import { opinionList, percent, reasons } from "../parts/opinions.js";
 import { showRules } from "../parts/rules.js";
-import { explain, get, post } from "../support/api.js";
+import { complain, explain, get, post } from "../support/api.js";
 import { action, announce, choice, field, fill, h, pause, setUsable } from "../support/dom.js";
-import { opponentName, rulesName, signed, t } from "../support/language.js";
+import { opponentName, rulesName, t } from "../support/language.js";
 import { preferences } from "../support/memory.js";
 
 const PACES = { slow: 1300, normal: 700, fast: 300, instant: 0 }; // Milliseconds for a turn.
+const LAST_PLAY_TIME = 600; // At any pace, so that no second tap or key lands on the result's buttons.
 let begun = null; // A new table, whose first turns have not been shown yet.
 let picked = null; // The cards chosen at the table last left. A change of language leaves it and comes back.
 
@@ -41,25 +42,41 @@ class Table {
   #hints = h("div.hints");
   #result = h("div.result");
   #history = h("ol.history");
+  #sheet = h("div.deals");
   #busy = true;
 
   constructor(state, signal) {
     this.state = state;
     this.signal = signal;
     this.names = seatNames(state);
-    const button = (name, key, onPress, kind = "") =>
-      action(`button${kind}`, t(`table.${name}`), onPress, { id: name, "aria-keyshortcuts": key, title: key });
+    // A button that looks unusable still answers, with the reason. Enter then plays, and does not press it again.
+    const button = (name, key, onPress, kind = "") => {
+      const onclick = () => {
+        this.#hand.focus();
+        onPress();
+      };
+      return h(
+        `button${kind}`,
+        { id: name, type: "button", "aria-keyshortcuts": key, title: key, onclick },
+        t(`table.${name}`),
+      );
+    };
     this.buttons = {
       sort: button("sort", "S", () => this.#sort()),
-      undo: button("undo", "U", () => this.#send("undo")),
+      undo: button("undo", "U", () => this.#undo()),
       hint: button("hint", "H", () => this.#hint()),
       pass: button("pass", "P", () => this.#send("play", { cards: [] }), ".large"),
       play: button("play", "Enter", () => this.#play(), ".primary.large"),
     };
     const controls = h("div.controls", {}, Object.values(this.buttons));
-    this.seat = h("div.player", {}, this.#own, this.#hand.element, this.#status, controls, this.#hints);
-    const rules = async () => showRules(await get(`tables/${state.id}/rules`));
-    const heading = h("div.table-heading", {}, this.#title, action("button.link", t("home.rules"), rules));
+    this.seat = h("div.player", {}, this.#own, this.#hand.element, this.#status, controls);
+    const rules = async () => showRules(await get(`tables/${state.id}/rules`), this.state);
+    const heading = h(
+      "div.table-heading",
+      {},
+      this.#title,
+      action("button.link", t("home.read_rules"), rules, { id: "explain" }),
+    );
     this.element = h(
       "div.play",
       {},
@@ -84,6 +101,8 @@ class Table {
     return h(
       "div.extras",
       {},
+      this.#hints,
+      this.#sheet,
       h("details", {}, h("summary", {}, t("table.history")), this.#history),
       h("details.keys", {}, h("summary", {}, t("table.keys")), h("p.note", {}, t("table.keys_text"))),
       field(t("table.pace"), pace),
@@ -92,6 +111,7 @@ class Table {
 
   /** Shows the turns that led to a state one after another, and then hands the table to the player. */
   async #show(state) {
+    const hasJustEnded = state.ending && (state !== this.state || state.frames.length > 1);
     this.state = state;
     this.#busy = true;
     fill(this.#hints);
@@ -101,7 +121,7 @@ class Table {
       this.#draw(frame);
       if (place) announce(turnText(frame.trick.at(-1), this.names));
     }
-    if (state.ending && state.frames.length > 1) await pause(PACES[preferences.get("pace", "normal")]);
+    if (hasJustEnded) await pause(Math.max(LAST_PLAY_TIME, PACES[preferences.get("pace", "normal")]));
     this.#busy = false;
     this.#draw(state.frames.at(-1));
     if (state.ending) announce(verdict(state, this.names));
@@ -117,16 +137,18 @@ class Table {
   #draw(frame) {
     const { state, names } = this;
     const isOver = Boolean(state.ending) && !this.#busy;
-    const totals = state.totals.map((total, seat) => total - (state.ending && !isOver ? state.ending.scores[seat] : 0));
+    const untold = state.ending && !isOver ? state.sheet.at(-1) : [];
+    const totals = state.totals.map((total, seat) => tallied(state, total - (untold[seat] ?? 0)));
     if (frame !== this.frame || isOver) this.#board.draw(frame, { seat: state.seat, names, totals });
     this.frame = frame;
     this.element.classList.toggle("over", isOver);
     this.element.ariaBusy = String(this.#busy);
     this.#title.textContent = this.#about().join(" · ");
-    const total = h("span.total", { title: t("table.total") }, signed(totals[state.seat]));
-    const spare = state.shown && h("span.spare", {}, t("table.spare"), chips([state.shown]));
-    fill(this.#own, h("h2", {}, h("span.name", {}, names[state.seat]), total), marks(frame, state.seat), spare);
-    const turn = ({ seat, cards }) => h("li", {}, h("span.name", {}, names[seat]), chips(cards));
+    const total = h("span.total", { title: t("table.total") }, totals[state.seat]);
+    fill(this.#own, h("h2", {}, nameTag(names[state.seat]), total), marks(frame, state.seat));
+    const deals = state.deal - (isOver ? 0 : 1);
+    fill(this.#sheet, deals > 0 && scoreSheet(state, names, deals));
+    const turn = ({ seat, cards }) => h("li", {}, nameTag(names[seat]), chips(cards));
     fill(this.#history, state.history.slice(0, frame.turns).map(turn));
     const next = action("button.primary", t("ending.next"), () => this.#send("next"), { id: "next" });
     fill(this.#result, isOver && ending(state, names, next));
@@ -134,9 +156,9 @@ class Table {
   }
 
   #about() {
-    const { preset, deal, deals, target, second_try: secondTry, helped } = this.state;
+    const { preset, deal, deals, target, tally, second_try: secondTry, helped } = this.state;
     const number = deals > 1 ? t("table.deal_of", { n: deal, deals }) : t("table.deal", { n: deal });
-    const notes = [target && t("table.target", { target }), helped && !secondTry && t("table.helped")];
+    const notes = [target && t(`table.target.${tally}`, { target }), helped && !secondTry && t("table.helped")];
     return [rulesName(preset), secondTry ? t("table.second_try") : number, ...notes].filter(Boolean);
   }
 
@@ -153,6 +175,10 @@ class Table {
     return !this.#busy && !this.state.ending;
   }
 
+  #mayPass() {
+    return this.state.legal.some(({ cards }) => !cards.length);
+  }
+
   #showSelection() {
     const { selected } = this.#hand;
     const isOwnTurn = this.#isOwnTurn();
@@ -160,7 +186,7 @@ class Table {
     const play = isOwnTurn && selected.size > 0 && this.state.legal.find(isChosen);
     this.buttons.play.textContent = play ? t("table.play_kind", { kind: t(`kind.${play.kind}`) }) : t("table.play");
     setUsable(this.buttons.play, isOwnTurn && selected.size > 0);
-    setUsable(this.buttons.pass, isOwnTurn && !this.frame.leading);
+    setUsable(this.buttons.pass, isOwnTurn && this.#mayPass());
     setUsable(this.buttons.hint, isOwnTurn);
     setUsable(this.buttons.undo, isOwnTurn && this.state.can_undo);
     this.#say(this.#prompt());
@@ -171,9 +197,13 @@ class Table {
     if (turn === null) return "";
     if (!this.#isOwnTurn())
       return turn === this.state.seat && this.frame !== this.state.frames.at(-1) ? t("table.no_answer") : "";
+    if (!leading && !this.#mayPass()) return t("table.your_duty");
     if (!leading)
       return t("table.your_answer", { kind: t(`kind.${trick.findLast(({ cards }) => cards.length).kind}`) });
-    return t(turns === 0 && this.state.leader === null ? "table.your_opening" : "table.your_lead");
+    if (turns > 0 || this.state.leader !== null) return t("table.your_lead");
+    const { legal } = this.state;
+    const needed = legal[0].cards.find((card) => legal.every(({ cards }) => cards.includes(card)));
+    return needed ? t("table.your_opening", { card: cardName(needed) }) : t("table.your_lead");
   }
 
   #say(text, isProblem = false) {
@@ -187,7 +217,17 @@ class Table {
   }
 
   #play() {
-    this.#send("play", { cards: [...this.#hand.selected] });
+    if (this.#hand.selected.size) this.#send("play", { cards: [...this.#hand.selected] });
+    else if (this.#isOwnTurn()) this.#say(t("table.pick_first"), true);
+  }
+
+  #undo() {
+    const { history } = this.state;
+    this.#ask("undo", {}, async (state) => {
+      this.#hand.select([]);
+      await this.#show(state);
+      this.#say(t("table.undone", { cards: playName(history[state.history.length].cards) }));
+    });
   }
 
   #hint() {
@@ -197,21 +237,21 @@ class Table {
       this.#draw(this.frame);
       const pick = (play) => {
         this.#hand.select(play.cards);
-        this.buttons[play.cards.length ? "play" : "pass"].focus();
+        (play.cards.length ? this.#hand : this.buttons.pass).focus();
       };
       fill(
         this.#hints,
         h("p.note", {}, t("table.hint_note", { name: opponentName("expert") })),
         opinionList(plays, pick),
       );
-      this.#hand.select(plays[0].cards);
+      pick(plays[0]);
       // On a phone the list is below the screen, and scrolling to it would hide the table.
       fill(
         this.#status,
-        `${t("table.hint")}: ${percent(plays[0].probability)} `,
+        t("table.hinted", { share: percent(plays[0].probability) }),
         chips(plays[0].cards),
         " ",
-        facts(plays[0]),
+        reasons(plays[0], 1),
       );
     });
   }
@@ -240,8 +280,9 @@ class Table {
 
   #refuse(error) {
     const top = this.frame.trick.findLast(({ cards }) => cards.length);
-    const values = { card: error.card && cardName(error.card), n: top?.cards.length, kind: t(`kind.${top?.kind}`) };
-    if (this.state.ending) this.#result.querySelector("h1").textContent = explain(error, values);
+    const card = error.details?.card;
+    const values = { card: card && cardName(card), n: top?.cards.length, kind: t(`kind.${top?.kind}`) };
+    if (this.state.ending) complain(error);
     else this.#say(explain(error, values), true);
   }
 
@@ -257,6 +298,8 @@ class Table {
     const letter = key.toUpperCase();
     const isOnButton = target.matches("a, summary, button:not(.card)");
     const button = { S: "sort", U: "undo", H: "hint", P: "pass", ENTER: isOnButton ? null : "play" }[letter];
+    if (event.repeat && key === "Enter") event.preventDefault();
+    if (event.repeat || this.state.ending) return;
     if (button) this.buttons[button].click();
     else if (key === "Escape") this.#hand.select([]);
     else if (/^[0-9TJQKA]$/.test(letter)) this.#hand.cycle("01".includes(letter) ? "T" : letter);

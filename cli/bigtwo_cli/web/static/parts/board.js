@@ -1,11 +1,12 @@
 // The felt: the other seats, and the trick. It draws a frame, which is the table after some turn.
 import { fill, h } from "../support/dom.js";
-import { signed, t } from "../support/language.js";
+import { t } from "../support/language.js";
 import { chips, fan, playName } from "./cards.js";
 
 // Play goes anticlockwise, so the next seat is on the right.
 const PLACES = { 2: ["top"], 3: ["right", "left"], 4: ["right", "top", "left"] };
 const EARLIER_PLAYS = 2;
+const NAME_END = 3;
 
 export class Board {
   element = h("div.board");
@@ -27,10 +28,17 @@ function seatPlate(frame, seat, place, name, total, hand) {
   return h(
     `section.seat.${place}${frame.turn === seat ? ".moving" : ""}`,
     { "aria-label": name },
-    h("h2", {}, h("span.name", {}, name), total != null && h("span.total", { title: t("table.total") }, signed(total))),
-    hand ? h("div.open-hand", {}, hand.length > 0 && chips(hand)) : backs(count),
+    h("h2", {}, nameTag(name), total && h("span.total", { title: t("table.total") }, total)),
+    hand?.length ? h("div.open-hand", {}, chips(hand)) : backs(count),
     h("p.marks", {}, h("span.count", {}, t("table.cards", { n: count })), marks(frame, seat)),
   );
+}
+
+/** A long name loses its middle, since its end often tells it from the others. */
+export function nameTag(name) {
+  const letters = [...name];
+  const parts = [letters.slice(0, -NAME_END), letters.slice(-NAME_END)].map((part) => h("span", {}, part.join("")));
+  return h("span.name", { title: name }, parts);
 }
 
 function backs(count) {
@@ -43,6 +51,7 @@ export function marks(frame, seat) {
     frame.counts[seat] === 1 && h("span.mark.last", {}, t("table.one_card")),
     frame.turn === seat && h("span.mark.next", {}, t("table.to_play")),
     frame.passed[seat] && frame.turn !== seat && h("span.mark.passed", {}, t("table.passed")),
+    frame.spare[seat].length > 0 && h("span.spare", {}, t("table.spare"), chips(frame.spare[seat])),
   ];
 }
 

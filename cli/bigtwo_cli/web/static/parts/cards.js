@@ -33,10 +33,11 @@ const HEADWEAR = {
 };
 const UPSIDE_DOWN = "rotate(180 50 70)";
 
-const rankText = (rank) => (rank === "T" ? "10" : rank);
+export const rankText = (rank) => (rank === "T" ? "10" : rank);
 const ink = (suit) => ("DH".includes(suit) ? "red" : "black");
 
-export const cardName = ([rank, suit]) => t("card", { rank: t(`rank.${rank}`), suit: t(`suit.${suit}`) });
+export const cardName = ([rank, suit]) =>
+  t("card", { rank: "JQKA".includes(rank) ? t(`rank.${rank}`) : rankText(rank), suit: t(`suit.${suit}`) });
 export const playName = (cards) => (cards.length ? cards.map(cardName).join(t("comma")) : t("kind.pass"));
 
 function pip(suit, x, y, size) {

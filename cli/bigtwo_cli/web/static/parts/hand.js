@@ -8,6 +8,8 @@ const MOST_IN_A_NARROW_ROW = 9;
 /** Lays out elements for cards in one row, or on a phone in as many rows as keep each card easy to tap. */
 export function layOut(element, cards) {
   const rows = Math.ceil(cards.length / MOST_IN_A_NARROW_ROW);
+  // It keeps its height as cards go, so that the buttons below it stay where they are.
+  element.style.setProperty("--rows", Math.max(rows, element.style.getPropertyValue("--rows"), 1));
   element.style.setProperty("--count", Math.max(cards.length, 2));
   element.style.setProperty("--narrow-count", Math.max(Math.ceil(cards.length / rows) || 0, 2));
   return fill(element, cards);
@@ -38,11 +40,14 @@ export class Hand {
     this.#onChange();
   }
 
-  /** Adds the next card of a rank. Once all of them are chosen, it puts them back. */
+  /** Adds the next card of a rank, playable ones first. Once all of them are chosen, it puts them back. */
   cycle(rank) {
-    const ofRank = [...this.#buttons.keys()].filter((card) => card[0] === rank);
-    const next = ofRank.find((card) => !this.selected.has(card));
-    this.select(next ? [...this.selected, next] : [...this.selected].filter((card) => card[0] !== rank));
+    const left = [...this.#buttons].filter(([card]) => card[0] === rank && !this.selected.has(card));
+    const [next] = [":not(.dim, .shaded)", ".shaded", ".dim"].flatMap((kind) =>
+      left.filter(([, one]) => one.matches(kind)),
+    );
+    this.select(next ? [...this.selected, next[0]] : [...this.selected].filter((card) => card[0] !== rank));
+    this.focus();
   }
 
   focus() {
@@ -61,6 +66,7 @@ export class Hand {
     const onclick = () => {
       const others = [...this.selected].filter((chosen) => chosen !== card);
       this.select(this.selected.has(card) ? others : [...others, card]);
+      this.#buttons.get(card).focus({ preventScroll: true }); // Safari does not focus a button that is clicked.
     };
     const onfocus = ({ target }) => {
       for (const button of this.#buttons.values()) button.tabIndex = button === target ? 0 : -1;

@@ -1,19 +1,12 @@
 // Plays with what the server says of them.
 import { h } from "../support/dom.js";
-import { signed, t } from "../support/language.js";
+import { language, signed, t } from "../support/language.js";
 import { chips } from "./cards.js";
 
 export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
-export function facts(play) {
-  const told = play.facts.map(({ name, kind, rank, cards }) =>
-    t(`fact.${name}`, {
-      kind: kind && t(`kind.${kind}`),
-      rank: rank && t(`rank.${rank}`),
-      count: cards && t(`count.${cards}`),
-    }),
-  );
-  if (play.outscored) told.push(t("fact.outscored"));
+export function reasons(play, most) {
+  const told = play.reasons.slice(0, most).map((words) => words[language()]);
   return told.length > 0 && h("span.facts", {}, told.join(t("semicolon")));
 }
 
@@ -26,7 +19,7 @@ export function opinionList(plays, onPick) {
       h("span.share", {}, percent(play.probability)),
       chips(play.cards),
       play.score !== null && h("span.facts", {}, t("opinion.expects", { points: signed(play.score, 1) })),
-      facts(play),
+      reasons(play),
     );
   return h("div.opinions", {}, plays.map(row));
 }

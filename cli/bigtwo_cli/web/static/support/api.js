@@ -1,10 +1,10 @@
 // Speaks to the server.
-import { hasWords, t } from "./language.js";
+import { hasWords, language, t } from "./language.js";
 
 export class Refusal extends Error {
-  constructor({ error, cause, card }) {
+  constructor({ error, cause, ...details }) {
     super(error);
-    Object.assign(this, { reason: cause, card });
+    Object.assign(this, { reason: cause, details });
   }
 }
 
@@ -12,9 +12,9 @@ async function send(path, options) {
   const response = await fetch(`api/${path}`, options).catch(() => {
     throw new Refusal({ cause: "offline" });
   });
-  if (response.ok) return response.json();
-  const cause = response.status === 403 ? "token" : "";
-  throw new Refusal(await response.json().catch(() => ({ error: response.statusText, cause })));
+  const reply = await response.json().catch(() => null);
+  if (response.ok && reply) return reply;
+  throw new Refusal(reply ?? { error: response.statusText, cause: { 200: "offline", 403: "token" }[response.status] });
 }
 
 export const get = (path) => send(path);
@@ -27,8 +27,16 @@ export function upload(path, file, mostBytes) {
   return send(path, { method: "POST", body: file });
 }
 
-/** An error in the player's language. The details of a wrong file come from the server, in English. */
-export function explain(error, values = {}) {
-  const key = `refusal.${error.reason}`;
-  return hasWords(key) ? t(key, values) : t("refusal.other", { message: error.message });
+/** For a failed request that has no place of its own on the page. */
+export function complain(error) {
+  if (!(error instanceof Refusal)) throw error;
+  document.getElementById("trouble").textContent = explain(error);
+}
+
+/** An error in the player's language. The server words the finer points of a wrong file in English only. */
+export function explain({ reason, message, details }, values = {}) {
+  if (hasWords(`refusal.${reason}`)) return t(`refusal.${reason}`, values);
+  const summary = t(hasWords(`fault.${reason}`) ? `fault.${reason}` : "fault.other", details);
+  if (language() === "en") return `${summary} ${t("fault.details")} ${message}`;
+  return (details?.line ? t("fault.line", details) : "") + summary + t("fault.details");
 }

@@ -1,10 +1,11 @@
 // Builds elements. Text is only ever added as text, so a name cannot become markup.
+import { complain } from "./api.js";
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name.startsWith("--")) element.style.setProperty(name, value);
-    else if (name.startsWith("aria-") ? value != null : value || value === 0) element.setAttribute(name, value);
+    else if (value != null && (value !== false || name.startsWith("aria-"))) element.setAttribute(name, value);
   }
   return fill(element, ...children);
 }
@@ -49,8 +50,9 @@ export function setUsable(button, usable) {
   button.ariaDisabled = String(!usable);
 }
 
+/** If `onPress` makes a request that fails, the page says so. */
 export function action(selector, label, onPress, attributes = {}) {
-  const onclick = () => button.ariaDisabled !== "true" && onPress();
+  const onclick = () => button.ariaDisabled !== "true" && onPress()?.catch(complain);
   const button = h(selector, { type: "button", onclick, ...attributes }, label);
   return button;
 }

@@ -9,6 +9,7 @@ export const LANGUAGES = {
 };
 // Hong Kong has its own words for the game, and shares the rest.
 const FILES = { "zh-HK": ["zh-Hant", "zh-HK"] };
+let files = {};
 let words = {};
 
 export function language() {
@@ -16,13 +17,19 @@ export function language() {
   if (Object.hasOwn(LANGUAGES, chosen)) return chosen;
   const wanted = navigator.languages.find((code) => /^(en|zh|yue)/i.test(code)) ?? "en";
   if (/^en/i.test(wanted)) return "en";
+  if (/-hans/i.test(wanted)) return "zh-Hans";
   if (/^yue|-(hk|mo)/i.test(wanted)) return "zh-HK";
   return /-(tw|hant)/i.test(wanted) ? "zh-Hant" : "zh-Hans";
 }
 
-export async function setLanguage(code) {
-  const read = async (name) => (await fetch(`languages/${name}.json`)).json();
-  words = Object.assign({}, ...(await Promise.all((FILES[code] ?? [code]).map(read))));
+/** All at once, so that the language can change while the server is down. */
+export async function loadLanguages() {
+  const load = async (code) => [code, await (await fetch(`languages/${code}.json`)).json()];
+  files = Object.fromEntries(await Promise.all(Object.keys(LANGUAGES).map(load)));
+}
+
+export function setLanguage(code) {
+  words = Object.assign({}, ...(FILES[code] ?? [code]).map((name) => files[name]));
   preferences.set("language", code);
   document.documentElement.lang = code;
 }
