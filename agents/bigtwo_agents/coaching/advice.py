@@ -68,8 +68,3 @@ def rank_plays(agent: Agent, view: View) -> list[Advice]:
         merits += (reason("outscored"),)
     others = [replace(one, reasons=contrasts.faults(one.play, first.play)) for one in rest]
     return [replace(first, reasons=merits), *others]
-
-
-def outscoring(first: Advice, rest: Sequence[Advice]) -> list[Advice]:
-    """Those that expect more than the first. Every search of ours adds a bonus for the plays that it liked before."""
-    return [one for one in rest if None not in (one.score, first.score) and (one.score or 0) > (first.score or 0)]
