@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from bigtwo_env.files import read_toml
 from bigtwo_train.settings.files import SHIPPED
+from bigtwo_train.settings.spelling import SELF
 
 USUAL_MINUTES = 2
 _DECISIONS_A_MINUTE = 6_000_000  # About what two cores make.
@@ -22,6 +23,7 @@ class Recipe(NamedTuple):
 def recipe_for(given: Mapping[str, Any], parents_decisions: float = math.inf) -> Recipe:
     is_short = _GENTLE_BELOW * parents_decisions >= _decisions(given)
     names = ["gentle" if is_short else "continue"] if given.get("start_from") else _for_new_networks(given)
+    names += ["opponents"] * (names == ["gentle"] and any(spec != SELF for spec in given.get("opponents", ())))
     names += ["mix"] * bool(given.get("mix"))
     defaults = {name: value for recipe in names for name, value in _recipes()[recipe].items() if name != _LIMIT}
     if given.get("num_envs") not in (None, defaults.get("num_envs")):
