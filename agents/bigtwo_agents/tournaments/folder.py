@@ -1,19 +1,17 @@
 """A tournament's folder, which keeps its terms and each finished match, so that it can be resumed."""
 
 import hashlib
-import json
 import math
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.arena.contest import Contest
-from bigtwo_agents.jobs.folders import acquired_lock, new_run_folder
+from bigtwo_agents.jobs.folders import Damaged, acquired_lock, new_run_folder, store_json, stored_json
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_agents.statistics.results import restored_result, stored_result
 from bigtwo_agents.tournaments.identities import Identity
@@ -21,13 +19,11 @@ from bigtwo_agents.tournaments.matches import Match
 from bigtwo_agents.tournaments.report import FILES
 from bigtwo_agents.tournaments.styles import Style
 from bigtwo_env import BigTwoError, Rules, replay
-from bigtwo_env.files import PathLike, file_errors, located, write_whole
+from bigtwo_env.files import PathLike, file_errors
 from bigtwo_env.rules import untrusted_rules
-from bigtwo_env.support.validation import check_format
 
 FORMAT = 2
 _TERMS, _MATCHES, _LOCK = "contest.json", "matches", ".lock"
-_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class TournamentFolder:
@@ -44,7 +40,7 @@ class TournamentFolder:
     def new(cls, path: PathLike | None, contest: Contest) -> "TournamentFolder":
         """Makes sure, before any deal is played, that the files can be written and will replace nothing."""
         folder = cls(_claimed(path), contest)
-        _write(folder.path / _TERMS, _terms_of(contest))
+        store_json(folder.path / _TERMS, FORMAT, _terms_of(contest))
         return folder
 
     def close(self) -> None:
@@ -55,17 +51,17 @@ class TournamentFolder:
             (self.path / _MATCHES).mkdir(exist_ok=True)
         stored = {"result": stored_result(match.result), "style": match.style, "samples": match.samples}
         identities = [identity and identity._asdict() for identity in match.identities]
-        _write(self._file_of(match), stored | {"identities": identities})
+        store_json(self._file_of(match), FORMAT, stored | {"identities": identities})
 
     def kept(self) -> Iterator[Match]:
         """Every match, also of entrants that have changed or left."""
         for file in sorted(self.path.glob(f"{_MATCHES}/*.json")):
             try:
-                with _stored(file) as stored:
+                with stored_json(file, "tournament", FORMAT) as stored:
                     identities = [fields and Identity(**fields) for fields in stored.get("identities", ())]
                     match = Match(restored_result(stored["result"]), stored["style"], stored["samples"], identities)
                     self._check(match)
-            except _Damaged as damage:
+            except Damaged as damage:
                 notice(f"{damage}, so that match is played again")
                 continue
             if file == self._file_of(match):
@@ -89,7 +85,7 @@ def resumed_contest(path: Path, given: Mapping[str, Any]) -> Contest:
     """The terms that the folder holds. Those that are given again must agree with them."""
     if not os.path.exists(path / _TERMS):  # noqa: PTH110
         raise BigTwoError(f"{path} holds no tournament to resume: it has no {_TERMS}; give the folder of its report")
-    with _stored(path / _TERMS) as stored:
+    with stored_json(path / _TERMS, "tournament", FORMAT) as stored:
         terms: dict[str, Any] = {
             name: math.inf if value is None else value for name, value in stored.items() if name != "format"
         }
@@ -130,28 +126,3 @@ def _claimed(path: PathLike | None) -> Path:
         if os.path.lexists(folder / name):
             raise BigTwoError(f"{folder / name} already exists: remove it, or choose another --out")
     return folder
-
-
-def _write(path: Path, stored: Mapping[str, Any]) -> None:
-    write_whole(path, json.dumps({"format": FORMAT, **stored}).encode() + b"\n")
-
-
-class _Damaged(BigTwoError):
-    pass
-
-
-@contextmanager
-def _stored(path: Path) -> Iterator[dict[str, Any]]:
-    """Whatever goes wrong while it is used is laid to the file."""
-    with file_errors(path, "read"):
-        text = path.read_bytes()
-    try:
-        version = (stored := json.loads(text))["format"]
-    except _DAMAGE:
-        raise _Damaged(f"{path} is damaged") from None
-    with located(path):
-        check_format(version, FORMAT, "tournament")
-    try:
-        yield stored
-    except _DAMAGE:
-        raise _Damaged(f"{path} is damaged") from None
