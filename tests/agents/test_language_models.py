@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import signal
 import subprocess
@@ -14,11 +15,13 @@ import numpy as np
 import platformdirs
 import pytest
 
-from bigtwo_agents import AgentError, advise, compare, evaluate, load, review, tournament, write_chats
+from bigtwo_agents import AgentError, advise, compare, evaluate, load, review, studies, tournament, write_chats
 from bigtwo_agents.arena.origins import behaviour_of
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, read_records, replay
+from bigtwo_train import resume, train
 from chat_server import ChatServer, Raw, completion, highest, legal_in
+from tiny import tiny
 
 KEY = "sk-usual-0123456789"
 
@@ -177,12 +180,21 @@ def test_a_slow_reply_holds_up_no_other_game(server):
         "tournament smart A=llm:m",
         "exploit llm:m --deals 2",
         "train theirs.toml",
+        "train --against llm:m --final-deals 2",
+        "sweep --out s --opponents llm:m --final-deals 2 --evaluations 0",
     ],
 )
 def test_nothing_is_spent_that_the_user_did_not_ask_for(server, capsys, command):
     Path("theirs.toml").write_text(f'against = ["llm:m:base_url={server.url},key_env=OPENAI_API_KEY"]')
     assert main(command.split()) == 2
-    assert {"exploit": "thousands", "train": "a file"}.get(command.split()[0], "--deals") in capsys.readouterr().err
+    assert re.search("cost money|thousands of requests|a file cannot", capsys.readouterr().err)
+    assert not server.requests
+
+
+def test_a_resumed_run_does_not_take_its_deals_as_leave_to_spend(server):
+    train(tiny(out="run"), progress=False)
+    with pytest.raises(BigTwoError, match="cost money"):
+        resume("run", against=["llm:m"])
     assert not server.requests
 
 
@@ -191,6 +203,9 @@ def test_python_needs_the_number_of_deals_too(server):
         for call in (lambda: evaluate(model), lambda: compare("smart", model), lambda: tournament(["smart", model])):
             with pytest.raises(BigTwoError, match="number of deals"):
                 call()
+    for study in (studies.card_worth, studies.pass_rates, studies.pass_worth, studies.games_needed):
+        with pytest.raises(BigTwoError, match="thousands of requests"):
+            study(agent="llm:m")
     assert behaviour_of("llm:m", "standard") != behaviour_of("llm:m:temperature=1", "standard")
     assert not server.requests
 

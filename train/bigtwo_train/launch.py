@@ -34,7 +34,7 @@ from bigtwo_train.runs.progress import Display
 from bigtwo_train.runs.provenance import PROVENANCE_FILE, Provenance
 from bigtwo_train.runs.run import Run
 from bigtwo_train.settings.config import BUDGET, Config
-from bigtwo_train.settings.resolve import Resolved, read_parent, resolve
+from bigtwo_train.settings.resolve import Resolved, check_requests, read_parent, resolve
 from bigtwo_train.snapshots import restore
 from bigtwo_train.supervisor import Callback, Supervisor
 from bigtwo_train.trainer import Counters, Trainer
@@ -130,6 +130,8 @@ def go_on(given: PathLike, code: Code, changes: dict[str, Any], watchers: Watche
         written, provenance = ranks.from_first(lambda: (Run(path).config, Provenance.read(path)))
         (config := written.changed(**changes)).check_trusted()
         _check_unchanged(config.differences(written.fixed_settings()))
+        if config.against != written.against:
+            check_requests(Config(**changes))
         checkpoint = ranks.from_first(lambda: folder.checkpoint() if folder else None)
         if checkpoint:
             _check_fits(checkpoint[1], config, provenance, ranks)

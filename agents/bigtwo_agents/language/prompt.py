@@ -7,7 +7,8 @@ from bigtwo_env import BigTwoError, View
 from bigtwo_env.files import check_decoded, located, open_text
 from bigtwo_env.rules.explain import explain
 
-NEWEST, _LONGEST = "v1", 100_000
+NEWEST = "v1"
+_LONGEST = 100_000
 _FORM = 'End your reply with a line such as "Play: 3D 3C" or "Play: pass".'
 CORRECTION = "That reply gave no legal play: {reason}. Try once more. " + _FORM
 _TASK = "You are playing one deal of the card game Big Two. Your aim is the highest score."

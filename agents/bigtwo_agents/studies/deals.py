@@ -8,7 +8,9 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, seeds_by_move
-from bigtwo_env import Batch, Rules, Views
+from bigtwo_agents.language.model import LanguageModel
+from bigtwo_agents.spec_text import names_a_model
+from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.playbook import playbook
@@ -51,6 +53,11 @@ def read_deals(deals: int) -> int:
     return whole_number(deals, "deals", 2, MOST_STUDY_DEALS)
 
 
+def refuse_models(*agents: object) -> None:
+    if any(names_a_model(agent) or isinstance(agent, LanguageModel) for agent in agents):
+        raise BigTwoError("a study would send a language model many thousands of requests: use evaluate")
+
+
 def deal(rules: RulesLike, deals: int, seed: int) -> Dealt:
     """The deals that `evaluate` plays for this seed."""
     book, numbers, seed = playbook(Rules.load(rules)), range(read_deals(deals)), whole_number(seed, "seed")
@@ -62,6 +69,7 @@ def play_deals(
     deals: Dealt, agents: Sequence[Agent], seated: np.ndarray | None = None, log: Logger | None = None
 ) -> Outcome:
     """`seated` says which agent holds each seat of each deal; the first, if it is not given."""
+    refuse_models(*agents)
     batch = deals.batch(skip_forced=log is None)
     seated = np.zeros_like(deals.hands) if seated is None else seated
     outcome = Outcome(np.empty_like(deals.positions), np.zeros((len(deals), deals.rules.players)))

@@ -11,7 +11,7 @@ import pandas as pd
 from bigtwo_agents.arena.evaluation import evaluate
 from bigtwo_agents.loading import Spec, loaded
 from bigtwo_agents.statistics.intervals import spread_half_width
-from bigtwo_agents.studies.deals import Dealt, deal, play_deals, read_deals
+from bigtwo_agents.studies.deals import Dealt, deal, play_deals, read_deals, refuse_models
 from bigtwo_agents.studies.estimates import ratio, table
 from bigtwo_env import BigTwoError, View
 from bigtwo_env.errors import quoted
@@ -61,6 +61,7 @@ def games_needed(
     """How many games show a gap of so many points four times in five, if scores spread as they do in this match."""
     if not isinstance(gaps, list | tuple) or not gaps or not all(map(_is_gap, gaps)):
         raise BigTwoError(f"gaps must be a list of numbers above 0, not {quoted(gaps)}")
+    refuse_models(agent, against)
     scores = evaluate(agent, against, rules, read_deals(deals), seed).scores
     errors = scores - scores.mean()
     variances = {"fresh": (errors**2).mean(axis=1), "duplicate": scores.shape[1] * errors.mean(axis=1) ** 2}

@@ -6,7 +6,7 @@ import pandas as pd
 from bigtwo_agents.agent import Agent, ask
 from bigtwo_agents.arena.evaluation import evaluate
 from bigtwo_agents.loading import Spec, loaded
-from bigtwo_agents.studies.deals import deal, read_deals
+from bigtwo_agents.studies.deals import deal, read_deals, refuse_models
 from bigtwo_agents.studies.estimates import ratio, table
 from bigtwo_agents.studies.turns import count_by_deal, play_and_log
 from bigtwo_env import Rules, Views
@@ -35,6 +35,7 @@ def pass_rates(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
 
 def pass_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
     """The change in an agent's score, among its own kind, when it is made to answer where it would pass."""
+    refuse_models(agent)
     rules, deals = Rules.load(rules), read_deals(deals)
     with loaded([agent], rules, seed) as (player,):
         free = evaluate(player, player, rules, deals, seed).scores

@@ -7,7 +7,7 @@ import pandas as pd
 
 from bigtwo_agents.arena.evaluation import evaluate
 from bigtwo_agents.loading import Spec, load
-from bigtwo_agents.studies.deals import read_deals
+from bigtwo_agents.studies.deals import read_deals, refuse_models
 from bigtwo_agents.studies.estimates import table
 from bigtwo_env import BigTwoError
 from bigtwo_env.rules.presets import PRESETS
@@ -21,6 +21,7 @@ def transfer(
     if not isinstance(presets, list | tuple) or not presets:
         raise BigTwoError("presets must be a list of names, such as ['standard', 'taiwan']")
     deals, names = read_deals(deals), [match_name(name, PRESETS, "preset") for name in presets]
+    refuse_models(against)
     policies = {name: load("ppo-v1", name) for name in names}
     scores = {
         trained: {played: evaluate(policy, against, played, deals, seed).scores for played in policies}

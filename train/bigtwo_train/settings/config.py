@@ -213,7 +213,9 @@ class Config(Settings):
     def check_trusted(self) -> None:
         for name in self._from_file.intersection(AGENT_LISTS):
             for spec in filter(runs_code, getattr(self, name)):
-                raise BigTwoError(f"{quoted(spec)} runs code, so a file cannot name it: give it with --{name}")
+                raise BigTwoError(
+                    f"{quoted(spec)} runs code or asks a model, so a file cannot name it: give it with --{name}"
+                )
 
     def fixed_opponents(self) -> list[str]:
         return [spec for spec in self.opponents if spec not in (SELF, LEAGUE)]

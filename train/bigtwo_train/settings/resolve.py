@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from bigtwo_agents.features.encoders import CUSTOM
 from bigtwo_agents.neural.shipped import SHIPPED_PATHS
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
+from bigtwo_agents.spec_text import names_a_model
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.reading.sources import Replayer, entries_of
@@ -31,6 +32,7 @@ def resolve(asked: Config) -> Resolved:
     if not isinstance(asked, Config):
         raise BigTwoError(f"training needs a Config, such as Config(minutes=1), not {quoted(asked)}")
     asked.check_trusted()
+    check_requests(asked)
     given = asked.given() | _rules_of_records(asked)
     parent = read_parent(Config(**given))
     if parent and not find_name(asked.start_from, SHIPPED_PATHS):
@@ -44,6 +46,16 @@ def read_parent(config: Config) -> StoredPolicy | None:
     if shipped := find_name(config.start_from, SHIPPED_PATHS):
         return read_policy(SHIPPED_PATHS[shipped](config.rules))
     return read_policy(Path(config.start_from)) if config.start_from else None
+
+
+def check_requests(asked: Config) -> None:
+    needed = [
+        "final_deals",
+        *["eval_deals"] * bool(asked.evaluations),
+        *["steps"] * any(map(names_a_model, asked.opponents)),
+    ]
+    if any(map(names_a_model, asked.measured_against())) and (missing := set(needed) - set(asked.given())):
+        raise BigTwoError(f"a model's requests may cost money, so give these settings: {', '.join(sorted(missing))}")
 
 
 def _rules_of_records(asked: Config) -> dict[str, Any]:
