@@ -24,7 +24,10 @@ BASELINES = {"random": 2000, "greedy": 2000, "smart": 2000, "planner": 2000, "uc
 HEADLINES = {"ppo-v2": 10_000, "ppo-v1": 10_000, "champion-v2": 3000, "champion-v1": 3000}
 BUDGETS = {24: 3000, 96: 3000, 288: 1000}  # Deals, by samples.
 # With the usual rate and entropy, a start from `ppo-v1` loses more than it wins back against it in so short a run.
-RESPONSES = {"ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005", "planner": ""}
+RESPONSES = {
+    "ppo-v1": "--learning-rate 0.00012 --ent-coef 0.012 --final-ent-coef 0.005",
+    "planner": "--learning-rate 0.0005 --ent-coef 0.03 --final-ent-coef 0.02",
+}
 Part = Literal["versions", "baselines", "budgets", "responses"]
 
 

@@ -31,7 +31,6 @@ STAND_INS = {
     "DEALS": "3",
     "RULES": "taiwan",
     "STAGE6": "ppo-v2",
-    "minutes=0.1167,0.5": "minutes=0.001,0.002",
     "Fast=cmd:./my_bot": f"Fast={BOT}",
     "cmd:python benchmarks/yardstick.py modelParameters136500": BOT,
 }

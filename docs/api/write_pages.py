@@ -73,7 +73,7 @@ def parameters(function: griffe.Function) -> list[str]:
 def value_of(default: object, function: griffe.Function) -> object:
     """A named constant is given by its value."""
     is_constant = isinstance(default, griffe.ExprName) and default.name.isupper()
-    return function.module.members[default.name].value if is_constant else default
+    return defined(function.module, default.name).value if is_constant else default
 
 
 def row(member: griffe.Object) -> str:
