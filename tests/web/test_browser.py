@@ -374,6 +374,11 @@ def tour(page, api, start):
     page.click("#start")
     game = settled(page)
     yield "table", "#play"
+    page.click("#explain")
+    page.locator(".match").scroll_into_view_if_needed()
+    expect(page.locator(".match")).to_contain_text("100")
+    yield "rules of the match", ".match h2"
+    page.keyboard.press("Escape")
     page.click("#hint")
     yield "hint", ".status .chip"
     page.keyboard.press("Escape")

@@ -50,7 +50,6 @@ def application(lobby: Lobby, opponents: Opponents, rules: Rules, threads: Reque
         route("/tables", lobby.begin, NewTable),
         route("/try-again", lobby.try_again, SecondTry),
         route("/tables/{table}", Table.state),
-        route("/tables/{table}/rules", Table.rule_facts),
         route("/tables/{table}/play", Table.play, Move),
         route("/tables/{table}/undo", Table.undo, AtVersion),
         route("/tables/{table}/hint", Table.hint, AtVersion),

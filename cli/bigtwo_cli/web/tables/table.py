@@ -11,7 +11,7 @@ from bigtwo_cli.web.tables.info import MOST_DEALS, TableInfo
 from bigtwo_cli.web.tables.opinions import hints
 from bigtwo_cli.web.tables.opponents import ADVISER, Opponents
 from bigtwo_cli.web.tables.refusals import Refused
-from bigtwo_cli.web.tables.rule_facts import preset_of, rule_facts
+from bigtwo_cli.web.tables.rule_facts import preset_of
 from bigtwo_env import Match, Play, View, Views
 from bigtwo_env.game import Record
 from bigtwo_env.notation import Cards
@@ -73,7 +73,7 @@ class Table:
         view = game.view(info.seat)
         return self.listing() | {
             **info.model_dump(include={"deals", "target", "winner_leads"}),
-            "suits": game.rules.suits,
+            "rules": game.rules.options(),
             "leader": view.leader,
             "helped": info.helped,
             "frames": frames or [self._deal.frame(info.seat)],
@@ -82,9 +82,6 @@ class Table:
             "can_undo": not game.over and info.moves > 0,
             "ending": {"scores": game.scores, "hands": self._deal.hands()} if game.over else None,
         }
-
-    def rule_facts(self) -> State:
-        return rule_facts(self._deal.game.rules)
 
     def begin(self, deal: Deal, info: TableInfo) -> State:
         with self._opponents.lent(info.opponent, deal.game.rules):  # It may be unknown, or unable to play.

@@ -70,7 +70,7 @@ class Table {
     };
     const controls = h("div.controls", {}, Object.values(this.buttons));
     this.seat = h("div.player", {}, this.#own, this.#hand.element, this.#status, controls);
-    const rules = async () => showRules(await get(`tables/${state.id}/rules`), this.state);
+    const rules = async () => showRules(await post("rule-facts", { rules: state.rules }), this.state);
     const heading = h(
       "div.table-heading",
       {},
@@ -163,7 +163,8 @@ class Table {
   }
 
   #showHand() {
-    const { suits, legal } = this.state;
+    const { legal } = this.state;
+    const { suits } = this.state.rules;
     const bySuit = (one, other) => suits.indexOf(one[1]) - suits.indexOf(other[1]);
     const cards = preferences.get("bySuit", false) ? this.frame.hand.toSorted(bySuit) : this.frame.hand;
     this.buttons.sort.textContent = t(preferences.get("bySuit", false) ? "table.by_rank" : "table.by_suit");

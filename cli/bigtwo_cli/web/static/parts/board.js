@@ -6,7 +6,7 @@ import { chips, fan, playName } from "./cards.js";
 // Play goes anticlockwise, so the next seat is on the right.
 const PLACES = { 2: ["top"], 3: ["right", "left"], 4: ["right", "top", "left"] };
 const EARLIER_PLAYS = 2;
-const NAME_END = 3;
+const NAME_END = 2;
 
 export class Board {
   element = h("div.board");

@@ -103,7 +103,7 @@ function turns({ options }) {
   ];
 }
 
-function scoring({ options: { scoring, players, settlement, suits, twos_double: twosDouble }, steps }) {
+function scoring({ options: { scoring, players, settlement, suits, twos_double: twosDouble }, steps }, { tally }) {
   const places = Array.from({ length: players }, (_, place) => signed(players - 1 - 2 * place));
   if (scoring === "places") return line(say("scoring.places", { scores: places.join(t("comma")) }));
   const [[, lowest], ...higher] = Object.entries({ 1: 1, ...Object.fromEntries(steps) });
@@ -112,7 +112,7 @@ function scoring({ options: { scoring, players, settlement, suits, twos_double: 
     higher.map(([cards, rate]) => say("step", { cards, rate })),
     (twosDouble || scoring === "taiwan") && say("twos_double"),
     ["mainland", "taiwan"].includes(scoring) && say(`scoring.${scoring}`, { card: cardName(`2${suits[3]}`) }),
-    say(`settlement.${settlement}`),
+    tally !== "penalties" && say(`settlement.${settlement}`),
   );
 }
 
