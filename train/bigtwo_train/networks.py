@@ -104,7 +104,7 @@ class PolicyNetwork(nn.Module):
         return self.seat[:-1](seats.float())
 
     def forward(self, seats: Tensor, plays: Tensor, owners: Tensor) -> Tensor:
-        """A logit for each play. `owners` gives each play's row of `seats`."""
+        """A logit for each play: shape (plays,). `owners` gives each play's row of `seats`."""
         joint = self.seat(seats.float()).index_select(0, owners)
         joint.addmm_(plays.to(joint.dtype), self.play.weight.T.to(joint.dtype))  # Autocast skips in-place operations.
         return self.logit(joint.relu_()).squeeze(1)
