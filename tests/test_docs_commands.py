@@ -80,3 +80,5 @@ def test_commands_run(page, monkeypatch):
     for command in commands(page):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"quit\n"), encoding="utf-8"))
         assert main(shortened(command)) == 0, shlex.join(command)
+        for saved in Path().glob("bigtwo-*.jsonl"):  # Two sittings may begin within one second here.
+            saved.unlink()

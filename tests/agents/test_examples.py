@@ -21,7 +21,7 @@ def test_an_example_trains_and_reports_its_score(name, capsys, monkeypatch, tmp_
     library, sizes, scores = EXAMPLES[name]
     pytest.importorskip(library)
     monkeypatch.chdir(tmp_path)
-    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](deals=4, **sizes)
+    runpy.run_path(str(ROOT / "examples" / f"{name}.py"))["main"](deals=10, **sizes)
     assert len(SCORE.findall(capsys.readouterr().out)) == scores
 
 

@@ -255,7 +255,10 @@ def test_a_signal_ends_it_while_requests_hang_and_loses_no_answer(server, stop):
 
     server.script = script
     command = ["eval", "llm:m:concurrency=1", "--against", "smart", "--deals", "1"]
-    process = subprocess.Popen([sys.executable, "-m", "bigtwo_cli", *command])
+    process = subprocess.Popen(
+        [sys.executable, "-m", "bigtwo_cli", *command],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell would ignore it.
+    )
     assert hanging.wait(60)
     process.send_signal(getattr(signal, stop))
     assert process.wait(20) in (130, -9)
