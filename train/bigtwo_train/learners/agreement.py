@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from bigtwo_agents import evaluate
+from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train.kernels.ppo import PPOKernels
 from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork, seeded
@@ -22,7 +23,7 @@ _DECISIONS, _PLAYS, _FEATURES, _WIDTH = 32, 3, 8, 16
 def kernels_agree(config: Config) -> bool:
     """On small networks and made-up decisions, some of whose ratios are clipped."""
     with seeded(0):
-        network, critic = PolicyNetwork(_FEATURES, _FEATURES, _WIDTH, 2, _WIDTH, 2), Critic(_FEATURES, _WIDTH, 2)
+        network, critic = _small_networks()
         learner, kernels, minibatch = PPO(config, network, critic), PPOKernels(network, critic), _made_up_minibatch()
         try:
             expected, figures = learner.gradient(minibatch, 0.3, list(learner.parameters()))
@@ -30,6 +31,10 @@ def kernels_agree(config: Config) -> bool:
             return False
     found, compiled_figures = kernels.gradient(minibatch, (config.clip_coef, learner.ent_coef(0.3)))
     return figures.keys() == compiled_figures.keys() and bool((found - expected).norm() <= 1e-4 * expected.norm())
+
+
+def _small_networks() -> tuple[PolicyNetwork, Critic]:
+    return PolicyNetwork(_FEATURES, _FEATURES, _WIDTH, 2, _WIDTH, 2), Critic(_FEATURES, _WIDTH, 2)
 
 
 def _made_up_minibatch() -> Minibatch:
@@ -42,6 +47,8 @@ def _made_up_minibatch() -> Minibatch:
 
 
 if __name__ == "__main__":
+    decisions = _made_up_minibatch().decisions
+    sampled_places(PPOKernels(*_small_networks()).log_probs(decisions), decisions.offsets, np.random.default_rng(0))
     kernels_agree(Config())
     Optimiser(torch.nn.Linear(_WIDTH, _WIDTH, bias=False), Config(threads=1)).step(torch.ones(_WIDTH**2), 0.0)
     evaluate("smart", "random", deals=1, workers=1)  # By now the game's own kernels are in the cache.
