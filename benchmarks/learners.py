@@ -62,7 +62,7 @@ IDEAS = {
 }
 
 
-def rates(steps: int = 2_000_000, rounds: int = 3) -> None:
+def rates(steps: int = 600_000, rounds: int = 10) -> None:
     """Decisions per second with the default settings. The learners take turns, so that all meet the same machine."""
     found: dict[str, list[float]] = {name: [] for name in IDEAS}
     for name in [*IDEAS] * rounds:
@@ -71,7 +71,8 @@ def rates(steps: int = 2_000_000, rounds: int = 3) -> None:
             last = train(config, method=IDEAS[name], progress=False).metrics[-1]
         found[name].append(last["steps"] / last["seconds"])
     for name, measured in found.items():
-        print(f"{np.median(measured):9,.0f}  {np.median(measured) / np.median(found['the default run']):4.0%}  {name}")
+        low, share, high = np.quantile(np.divide(measured, found["the default run"]), [0.25, 0.5, 0.75])
+        print(f"{np.median(measured):9,.0f}  {share:4.0%} (quartiles {low:.0%} to {high:.0%})  {name}")
 
 
 def row(name: str, shared: dict) -> str:
