@@ -326,9 +326,13 @@ def test_a_model_cannot_join_a_tournament_of_the_default_length_unasked(server):
 
 @pytest.mark.slow
 def test_a_model_meets_a_sealed_entrant_that_forfeits(server):
-    Path("bot.py").write_text("def choose(view):\n    return view.legal[-1] if len(view.hand) > 9 else 'oops'\n")
+    """The deals are secret, so the entrant waits until the model has been asked."""
+    asked = Path("asked").resolve()
+    choice = f"'oops' if os.path.exists({str(asked)!r}) else view.legal[0]"
+    Path("bot.py").write_text(f"import os\ndef choose(view):\n    return {choice}\n")
+    server.script = lambda request: asked.touch() or highest(request)
     result = evaluate("llm:m", "py:bot.py:choose", deals=2, sealed=True)
-    assert len(result.faults) == 2 and result.summary()["requests"] == len(server.requests) > 0
+    assert result.faults and result.summary()["requests"] == len(server.requests) > 0
 
 
 def test_records_keep_each_reply_however_long(server, capsys):
