@@ -16,9 +16,9 @@ from bigtwo_agents.arena.origins import origin_of
 from bigtwo_agents.arena.sealing import contestant
 from bigtwo_agents.external.reaper import Reaper
 from bigtwo_agents.language.kept import KeptAnswers
-from bigtwo_agents.language.model import LanguageModel, digest
+from bigtwo_agents.language.model import LanguageModel, digest, is_model
 from bigtwo_agents.loading import Spec, is_unnamed, loaded, name_of_spec
-from bigtwo_agents.spec_text import names_a_model, split_options
+from bigtwo_agents.spec_text import split_options
 from bigtwo_env import BigTwoError, Views
 from bigtwo_env.errors import printable, quoted
 
@@ -113,8 +113,7 @@ def _prepare_models(entrants: Sequence[Entrant], contest: Contest, opened: ExitS
 
 def _agent(entry: Entry, contest: Contest, reaper: Reaper | None) -> AbstractContextManager[Agent]:
     """A model needs no seal, since each request stands alone. Its server's failures end the contest."""
-    is_model = names_a_model(entry.spec) or isinstance(entry.spec, LanguageModel)
-    if not reaper or is_model or (contest.by_default and not isinstance(entry.spec, str | os.PathLike)):
+    if not reaper or is_model(entry.spec) or (contest.by_default and not isinstance(entry.spec, str | os.PathLike)):
         return _open(entry, contest)
     return contestant(entry.name or name_of_spec(entry.spec), entry.spec, contest.rules, contest.limits, reaper)
 

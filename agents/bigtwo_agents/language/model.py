@@ -13,6 +13,7 @@ from bigtwo_agents.language.kept import KeptAnswers
 from bigtwo_agents.language.prompt import CORRECTION, NEWEST, Prompt
 from bigtwo_agents.language.reading import action_in, without_thinking
 from bigtwo_agents.language.server import Reply, Server
+from bigtwo_agents.spec_text import names_a_model
 from bigtwo_env import BigTwoError, View, Views
 from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_env.support.validation import whole_number
@@ -108,3 +109,8 @@ def wait_for_one(turns: Collection[Future[Turn]]) -> None:
     """Only briefly, so that Ctrl-C works on Windows. One that has failed raises its error."""
     for turn in wait(turns, GLANCE, FIRST_COMPLETED).done:
         turn.result()
+
+
+def is_model(spec: object) -> bool:
+    """Whether it is loaded already, or only named."""
+    return isinstance(spec, LanguageModel) or names_a_model(spec)

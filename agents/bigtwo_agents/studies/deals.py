@@ -8,8 +8,7 @@ import numpy as np
 
 from bigtwo_agents.agent import Agent
 from bigtwo_agents.driver import Driver, seeds_by_move
-from bigtwo_agents.language.model import LanguageModel
-from bigtwo_agents.spec_text import names_a_model
+from bigtwo_agents.language.model import is_model
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
 from bigtwo_env.rules import RulesLike
@@ -54,7 +53,7 @@ def read_deals(deals: int) -> int:
 
 
 def refuse_models(*agents: object) -> None:
-    if any(names_a_model(agent) or isinstance(agent, LanguageModel) for agent in agents):
+    if any(map(is_model, agents)):
         raise BigTwoError("a study would send a language model many thousands of requests: use evaluate")
 
 
