@@ -37,7 +37,7 @@ def memory() -> None:
 
 
 def luck() -> None:
-    for agent in ("ppo", "greedy", "random"):
+    for agent in ("ppo-v2", "greedy", "random"):
         fresh = evaluate(agent, "planner", deals=40_000, seed=SEED, fresh=True)
         duplicate = evaluate(agent, "planner", deals=10_000, seed=SEED).scores
         variances = fresh.scores.var(), fresh.adjusted_scores.var(), 4 * duplicate.mean(axis=1).var()

@@ -15,7 +15,7 @@ from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_agents.studies.estimates import ratio
 from bigtwo_env import read_records
 
-AGENTS, JUDGES = ("smart", "planner", "ppo"), ("ppo", "ppo-v1")
+AGENTS, JUDGES = ("smart", "planner", "ppo-v2"), ("ppo-v2", "ppo-v1")
 POWER = (1.96 + 0.84) ** 2  # For a 95% interval that leaves out 0 in four trials of five.
 
 

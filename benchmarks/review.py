@@ -10,7 +10,8 @@ from bigtwo_agents import evaluate, load, review
 from bigtwo_agents.statistics.intervals import interval
 from bigtwo_env import Game
 
-AGENTS = ("random", "greedy", "smart", "planner", "ppo")
+JUDGE = "ppo-v2"
+AGENTS = ("random", "greedy", "smart", "planner", JUDGE)
 Part = Literal["steadiness", "ranking", "speed"]
 
 
@@ -28,17 +29,19 @@ def games(agent: str, against: str, deals: int, seed: int) -> list[dict]:
 
 def steadiness(deals: int, seed: int) -> None:
     records = games("smart", "smart", deals, seed)
-    first, second = (np.array([c.grade for c in review(records, seat=0, seed=own).choices]) for own in (0, 1))
+    first, second = (
+        np.array([c.grade for c in review(records, seat=0, agent=JUDGE, seed=own).choices]) for own in (0, 1)
+    )
     clear = first != "unclear"
     print(f"{len(first):,} choices of smart: {clear.mean():.1%} of the grades are clear")
     print(f"with another seed, {(first != second)[clear].mean():.1%} of those change, counting changes to unclear")
 
 
 def ranking(deals: int, seed: int) -> None:
-    print("| agent | points lost per deal | agreement | score against `ppo` |")
+    print(f"| agent | points lost per game | agreement | score against `{JUDGE}` |")
     for agent in AGENTS:
-        (player,) = review(games(agent, "ppo", deals, seed), seat=0).players
-        result = evaluate(agent, "ppo", deals=5000, seed=seed)
+        (player,) = review(games(agent, JUDGE, deals, seed), seat=0, agent=JUDGE).players
+        result = evaluate(agent, JUDGE, deals=5000, seed=seed)
         lost = interval(player["loss"], player["ci95"]).removeprefix("+")
         print(f"| `{agent}` | {lost} | {player['agreement']:.0%} | {interval(result.mean, result.ci95)} |", flush=True)
 
@@ -47,7 +50,7 @@ def speed(deals: int, seed: int) -> None:
     seconds = []
     for record in games("smart", "smart", deals + 1, seed):
         start = time.perf_counter()
-        review(record, seat=0)
+        review(record, seat=0, agent=JUDGE)
         seconds.append(time.perf_counter() - start)
     print(f"one seat's deal: median {np.median(seconds[1:]):.2f} s, longest {max(seconds[1:]):.2f} s")
 
