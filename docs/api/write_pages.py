@@ -24,8 +24,8 @@ def pages() -> dict[Path, str]:
 
 
 def page(package: griffe.Module) -> Iterator[str]:
-    names = PUBLIC[package.name]
-    yield f"# `{package.name}`"
+    names = PUBLIC[package.path]
+    yield f"# `{package.path}`"
     yield f"{description(package)} [The API](../api.md) explains the types that recur."
     yield "<!-- write_pages.py writes this page. Change the docstrings, and not this file. -->"
     for name, members in names.items():

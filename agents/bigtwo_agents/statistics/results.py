@@ -41,7 +41,12 @@ class Fault(TypedDict):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """One agent's figures from a match. Intervals are 95% intervals over deals, given as half-widths."""
+    """One agent's figures from a match. Intervals are 95% intervals over deals, given as half-widths.
+
+    `win_interval` is Agresti and Coull's. From 20 wins and 20 losses on, it allows for the narrower spread of duplicate
+    deals. `ms_per_move` is the wall-clock time of batches of moves, without those that waited for a kernel or for a
+    process to start. Measure it with one worker, on an idle machine.
+    """
 
     agent: str  # The agent's name.
     against: str  # The opponents' names.
@@ -52,7 +57,7 @@ class Result:
     ci95: float  # The half-width of the interval of `mean`. It is infinite if there is too little evidence for one.
     win_rate: float  # The fraction of games in which it went out first.
     win_ci95: float  # The half-width of a 95% interval round `win_rate`. It may reach past 0 or 1.
-    placings: tuple[float, ...]  # The fraction of games in which it came first, second and so on.
+    placings: tuple[float, ...]  # Its share of each place: by going out, then by cards left. Ties are split.
     cards_left: float  # The mean number of cards that it held at the end.
     ms_per_move: float  # Its mean time per move, in milliseconds.
     adjusted_scores: np.ndarray | None = None  # With fresh deals: each game's score, without the luck of its deal.

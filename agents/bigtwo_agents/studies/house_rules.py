@@ -26,7 +26,15 @@ _BEFORE = "before"
 def rule_changes(
     variants: Variants, agent: Spec = "planner", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """The share of deals in which each variant changes some seat's legal plays, what is played, and who wins."""
+    """The share of deals that each variant changes. `variants` maps names to the options that they change in `rules`.
+
+    The deals must stay the same, so those cannot be `players`, `hand_size`, `spare_card` or `suits`. The agent is told
+    each variant's rules, so it may choose differently among the same plays.
+
+    - `legal`: the same plays, repeated under the variant, reach a turn with different legal plays.
+    - `played`: the agent plays other cards, or plays them in another order.
+    - `winner`: another seat wins.
+    """
     usual = deal(rules, deals, seed)
     varied = _varied(usual.rules, variants)
     with loaded([agent], usual.rules, seed) as agents:
@@ -38,7 +46,12 @@ def rule_changes(
 def rule_effects(
     variants: Variants, agent: Spec = "planner", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """What a game is like under `rules`, in the column `before`, and what each variant adds to that."""
+    """What a game is like under `rules`, in the column `before`, and what each variant adds to that, paired by deal.
+
+    The rows count `turns`, `tricks`, `passes by choice`, `plays after passing` in the same trick, and `bombs on smaller
+    plays`. They also give the `winner's score`, and the `bomb holder's score` for a seat that was dealt quads or a
+    straight flush.
+    """
     usual = deal(rules, deals, seed)
     varied, holders = _varied(usual.rules, variants), _holds_bomb(usual)
     if _BEFORE in varied:

@@ -24,7 +24,8 @@ _ERRORS_APART = 1.959964 + 0.841621  # A gap of so many standard errors clears i
 def luck_shares(field: Sequence[Spec], rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
     """Splits the variance of a seat's score, at tables whose players are drawn at random from `field`.
 
-    The share due to one thing is the correlation between two games that have only that thing in common.
+    The share due to one thing is the correlation between two games that have only that thing in common. The rows are
+    `own hand` (with who opens), `other hands`, `whole deal` (both together), `players` and `the rest`.
     """
     if not isinstance(field, list | tuple) or not field:
         raise BigTwoError("field must be a list of agents, such as ['planner', 'smart']")
@@ -58,7 +59,10 @@ def games_needed(
     *,
     gaps: Sequence[float] = (2.0, 1.0, 0.5, 0.1),
 ) -> pd.DataFrame:
-    """How many games show a gap of so many points four times in five, if scores spread as they do in this match."""
+    """For each true gap in points per game, the games after which the 95% interval excludes 0 four times in five.
+
+    The columns are for `fresh` and `duplicate` deals, if scores spread as they do in this match.
+    """
     if not isinstance(gaps, list | tuple) or not gaps or not all(map(_is_gap, gaps)):
         raise BigTwoError(f"gaps must be a list of numbers above 0, not {quoted(gaps)}")
     refuse_models(agent, against)

@@ -17,7 +17,11 @@ from bigtwo_env.rules.playbook import playbook
 
 
 def pass_rates(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """At a table of one agent: the chances a deal to pass by choice in each situation, and the share that it takes."""
+    """The turns per deal on which a seat could answer or pass (`chances`), and the share that it passed (`passes`).
+
+    The rows give `all` such turns, and group them by the kind of play `to beat`, the `cards held`, the `shortest other
+    hand`, the rank of the `lowest single` that would answer, and how many of that rank it holds (`lowest single is`).
+    """
     dealt = deal(rules, deals, seed)
     with loaded([agent], dealt.rules, seed) as (player,):
         turns = play_and_log(dealt, player)[1].query("may_pass")
@@ -34,7 +38,10 @@ def pass_rates(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
 
 
 def pass_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """The change in an agent's score, among its own kind, when it is made to answer where it would pass."""
+    """The change in one seat's `score`, on duplicate deals, when it is made to answer where it would pass.
+
+    In the row `its lowest answer` it is always forced, and in `its only answer` only when it has exactly one.
+    """
     refuse_models(agent)
     rules, deals = Rules.load(rules), read_deals(deals)
     with loaded([agent], rules, seed) as (player,):

@@ -17,7 +17,11 @@ from bigtwo_env.support.validation import match_name
 def transfer(
     presets: Sequence[str] = tuple(PRESETS), against: Spec = "planner", deals: int = 1000, seed: int = 0
 ) -> pd.DataFrame:
-    """Each preset's policy, a row, under each preset, a column: its `score`, and its `gap` to the column's own."""
+    """Plays the `ppo-v1` policy of each preset, a row, under each preset, a column. The default is all presets.
+
+    The `score` rows give points per game. The `gap` rows give that score less the score of the column's own policy, in
+    standard deviations of that policy's games.
+    """
     if not isinstance(presets, list | tuple) or not presets:
         raise BigTwoError("presets must be a list of names, such as ['standard', 'taiwan']")
     deals, names = read_deals(deals), [match_name(name, PRESETS, "preset") for name in presets]

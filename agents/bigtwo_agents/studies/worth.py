@@ -11,7 +11,7 @@ from bigtwo_env.rules import RulesLike
 
 
 def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """What a seat gains by being dealt a card in place of a random other, for each card and for each rank.
+    """The `score` and `wins` that a seat gains by being dealt a card in place of a random other, by rank and suit.
 
     The shuffle assigns cards at random, so comparing the seats that hold one with the rest is a fair experiment.
     """
@@ -28,7 +28,11 @@ def card_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 
 
 
 def lead_worth(agent: Spec = "ppo", rules: RulesLike = "standard", deals: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """Results by seats after the first leader: `as dealt`, and with a free lead `given` to each seat in turn."""
+    """The `score` and `wins` of each seat, counted from the first leader.
+
+    In the rows `as dealt`, the holder of the opening card leads. In the rows `given`, each seat in turn is given a free
+    lead, and any spare card.
+    """
     dealt = deal(rules, deals, seed)
     seats = range(dealt.rules.players)
     with loaded([agent], dealt.rules, seed) as agents:
