@@ -31,7 +31,7 @@ STAND_INS = {
     "DEALS": "3",
     "RULES": "taiwan",
     "STAGE6": "ppo-v2",
-    "Fast=cmd:./my_bot": f"Fast={BOT}",
+    "cmd:./my_bot": BOT,
     "cmd:python benchmarks/yardstick.py modelParameters136500": BOT,
 }
 SHORT_RUN = "--minutes 0.002 --num-envs 32 --num-steps 8 --evaluations 0 --final-deals 2 --belief-steps 0"

@@ -1,3 +1,8 @@
+"""Real histories, written in many styles, must be read rightly or refused as ambiguous. A longer run prints how often:
+
+BIGTWO_HISTORIES=10000 pytest -s tests/env/test_history.py -k real_history
+"""
+
 import json
 import os
 import re

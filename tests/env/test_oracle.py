@@ -1,4 +1,9 @@
-"""The engine against the oracle. BIGTWO_ORACLE_DEALS sets how many deals the random mixes play."""
+"""The engine against the oracle, on the seat to move, the legal plays and the scores.
+
+Half of the deals are clustered by suit or rank, to produce rare plays. For a longer run of the random mixes:
+
+    BIGTWO_ORACLE_DEALS=20000 pytest tests/env/test_oracle.py -k random_mixes
+"""
 
 import os
 from collections import Counter

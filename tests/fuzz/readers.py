@@ -1,6 +1,9 @@
 """Fuzzes a reader of users' input with atheris. Any error but a `BigTwoError` is a fault.
 
-python tests/fuzz/readers.py READER [libFuzzer's options]
+pip install atheris
+python tests/fuzz/readers.py READER [libFuzzer's options, such as -max_total_time=100]
+
+The readers are cards, history, records, rules, requests and replies.
 """
 
 import gzip

@@ -1,4 +1,4 @@
-"""The pages, in real browsers."""
+"""The pages, in real browsers. WebKit has no test, since Playwright drives only its own build of it."""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""Information-set tree search (Cowling, Powley and Whitehouse 2012): all guessed deals share one tree of plays."""
+"""Information-set tree search (Cowling, Powley and Whitehouse 2012): all guessed deals share one tree of plays.
+
+Each trial adds one node. A node first tries what a playout would do, and adds other plays as its visits grow.
+"""
 
 from math import log, sqrt
 

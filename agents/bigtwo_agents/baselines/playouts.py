@@ -1,6 +1,7 @@
 """Plays a deal out with a quick rule-based policy, for the searchers.
 
-Each seat sets its five-card plays aside, and plays its other, *loose* cards rank by rank.
+Each seat sets its five-card plays aside, and plays its other, *loose* cards rank by rank from the lowest. It keeps
+its 2s for late, and breaks up anything once an opponent holds three cards or fewer.
 """
 
 import numpy as np

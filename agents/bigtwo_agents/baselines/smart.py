@@ -1,4 +1,20 @@
-"""The heuristic opponent of arXiv:2605.28863. Costs are counted in fifths, so that ties are exact."""
+"""The heuristic opponent of arXiv:2605.28863. Costs are counted in fifths, so that ties are exact.
+
+It prefers going out. Other plays cost this sum, and a tie goes to the lowest action. Rank points run from 0 to 12.
+
+    cards in hand                                           11 or more   6 to 10   1 to 5
+    each card played                                        0.8 × rank points - 4
+    each 2 played                                           10           5         0
+    each lone 3 to 7 left behind                            6            6         6
+    a single, pair or triple that spoils a five-card play   20           8         4
+    failing that, a single out of three of a kind           8            4         0
+
+A play spoils a five-card play if it splits four of a kind, splits any rank of a hand that holds a full house, leaves a
+suit of five or more with fewer than five, or empties a rank in a run of five that has no 2.
+
+It passes on quads and straight flushes. The exception is a cheapest play with several 2s, from a hand of 11 or more:
+then it passes only if the cost is over 30, or over 5 against those two kinds.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""A tournament's folder, which keeps its terms and each finished match, so that it can be resumed."""
+"""A tournament's folder, which keeps its terms and each finished match, so that it can be resumed.
+
+`contest.json` has `rules`, `deals`, `fresh`, `sealed`, `review`, and an open contest's `seed` or a sealed one's time
+limits. `by_default` says whether the entrants decided `sealed`, and `deals_given` whether the user gave `deals`.
+A file in `matches/` has its `result`, `style` counts, `samples`, and the `identities` that tell its entrants again.
+"""
 
 import hashlib
 import math
