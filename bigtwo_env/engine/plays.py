@@ -15,6 +15,7 @@ from bigtwo_env.engine.tables import (
     STRAIGHT_FLUSH,
     TRIPLE,
     TWO_PAIR,
+    fetch_play,
     is_dragon,
     look_up,
 )
@@ -142,8 +143,10 @@ def _gather_mixed(tables: Struct, hand: int, span: Span, out: np.ndarray, n: int
 
 @inner
 def _list_mixed(tables: Struct, hand: int, span: Span, needed: int, out: np.ndarray, start: int) -> int:
-    n = start
-    for place in range(start, _gather_mixed(tables, hand, span, out, start)):
+    n, end = start, _gather_mixed(tables, hand, span, out, start)
+    for place in range(start, end):
+        fetch_play(tables, out[unsigned(place)])
+    for place in range(start, end):
         cards = out[unsigned(place)]
         if not needed & ~cards:
             action = out[unsigned(n)] = look_up(tables, cards)
@@ -239,9 +242,23 @@ def _gather_suited(hand: int, out: np.ndarray, n: int) -> int:
     return n
 
 
+@inline
+def _sort_few(values: np.ndarray, start: int, end: int) -> None:
+    """It compares every pair, which takes less time than wrong guesses at where each value stops."""
+    for place in range(start + 1, end):
+        value = values[unsigned(place)]
+        for other in range(start, place):
+            earlier = values[unsigned(other)]
+            values[unsigned(other)], value = min(earlier, value), max(earlier, value)
+        values[unsigned(place)] = value
+
+
 @inner
 def sort(values: np.ndarray, start: int, end: int) -> None:
-    """Shell's sort, which needs no memory and is quick on the short, nearly sorted lists here."""
+    """Shell's sort, which needs no memory, unless there are few."""
+    if end - start <= 32:
+        _sort_few(values, start, end)
+        return
     gap = 1
     while 9 * gap < end - start:
         gap = 3 * gap + 1

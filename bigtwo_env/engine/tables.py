@@ -4,7 +4,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, count, highest, ranks_held
-from bigtwo_env.engine.machine import unsigned
+from bigtwo_env.engine.machine import prefetch, unsigned
 
 FIVE_CARD_KINDS = ("straight", "flush", "full_house", "quads", "straight_flush")
 KINDS = ("pass", "single", "pair", "triple", "two_pair", "four", *FIVE_CARD_KINDS, "dragon")
@@ -48,12 +48,17 @@ TABLES = np.dtype(
 
 
 @inline
+def _first_slot(cards: int) -> int:
+    """By Fibonacci hashing."""
+    return np.int64((np.uint64(cards) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(48))  # type: ignore[return-value]
+
+
+@inline
 def _slot(tables: Struct, cards: int) -> int:
-    # Fibonacci hashing, and then the next free slot.
-    slot = np.int64((np.uint64(cards) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(48))
+    slot = _first_slot(cards)
     while tables.cards[unsigned(tables.slots[unsigned(slot)])] != cards and tables.slots[unsigned(slot)] != PASS:
         slot = (slot + 1) & (_SLOTS - 1)
-    return slot  # type: ignore[return-value]
+    return slot
 
 
 @kernel
@@ -66,6 +71,14 @@ def index_plays(tables: Struct) -> None:
 def look_up(tables: Struct, cards: int) -> int:
     """The action of one to five cards, or PASS if they are no play."""
     return np.int64(tables.slots[unsigned(_slot(tables, cards))])  # type: ignore[return-value]
+
+
+@inline
+def fetch_play(tables: Struct, cards: int) -> None:
+    """Starts the slow loads of `look_up`. Those of many plays then overlap, which its branch would prevent."""
+    action = tables.slots[unsigned(_first_slot(cards))]
+    prefetch(tables.cards, 8 * action)
+    prefetch(tables.answers, 4 * action)
 
 
 @inline
