@@ -13,6 +13,7 @@ import numpy as np
 
 from bigtwo_env.compiling.jit import Struct, inline, inner
 from bigtwo_env.engine.bits import count, highest, lowest, next_subset, of_rank, ranks_held, ranks_with
+from bigtwo_env.engine.machine import either, unsigned
 from bigtwo_env.engine.plays import MOST_PLAYS, list_mixed, may_hold_four_or_more, sort
 from bigtwo_env.engine.position import SEATS, unseen_cards
 from bigtwo_env.engine.tables import FOUR, TRIPLE
@@ -24,10 +25,10 @@ _DANGER = np.array([0.0, 0.35, 1.0, 1.5, 0.7, 0.5])  # How much one likely answe
 
 # A tally is a split's cost above counts of its plays, in one integer: tallies add, and the least is the cheapest.
 SINGLES, PAIRS, SETS, MIXED, SURE, STRONG, WEAK = range(0, 35, 5)
-_COST, _UNIT, _DEAREST = 35, 256, 1 << 62
-# Two bits for each subset of a rank: its plays as singles and pairs, and the play that a triple or a four saves.
-_RANK_PLAYS = sum(((suits.bit_count() + 1) // 2) << (2 * suits) for suits in range(16))
-_OF_THREE, _OF_FOUR = (sum(1 << (2 * suits) for suits in range(16) if suits.bit_count() == n) for n in (3, 4))
+_COST, _UNIT = 35, 256
+# An entry is a tally above the number of a pack, above the fewest plays. Entries add too.
+_TALLY, _PACK = 14, 5
+_PLAYS, _NO_SPLIT = (1 << _PACK) - 1, (1 << 63) - 1
 
 SPLITS = np.dtype(
     [
@@ -37,12 +38,11 @@ SPLITS = np.dtype(
         ("trials", np.float64, 6),  # The share of all sets of so many cards that opponents hold.
         ("controls", np.float64, 53),  # Of the hand's singles, by their actions, and 0 for the pass.
         ("unseen_sets", np.int64, 5),  # The ranks with at least so many unseen cards, from 2 on.
-        ("rank_tally", np.int64, 13 * 16),  # For each rank, and each subset of the hand's cards of that rank.
-        ("rank_plays", np.int64),  # The fewest plays for each of those subsets, in two bits each.
+        ("ranks", np.int64, 13 * 16),  # An entry for each rank, and each subset of the hand's cards of that rank.
         ("n_packs", np.int64),
         ("pack_cards", np.int64, _MOST_PACKS),
-        ("pack_tally", np.int64, _MOST_PACKS),  # With the rest of the hand played rank by rank.
-        ("pack_plays", np.int64, _MOST_PACKS),
+        ("pack_alone", np.int64, _MOST_PACKS),  # The entry of its own plays.
+        ("pack_and_rest", np.int64, _MOST_PACKS),  # With the rest of the hand played rank by rank.
         ("free_packs", np.int64, _MOST_PACKS),
         ("mixed", np.int64, MOST_PLAYS),
     ],
@@ -159,80 +159,77 @@ def plays_in(tally: int) -> int:
 
 
 @inline
+def _entry_of(chance: float, shape: int) -> int:
+    return (tally_of(chance, shape) << _TALLY) + 1
+
+
+@inline
+def _best_of(one: int, other: int) -> int:
+    """The cheaper entry, with the fewer plays of the two."""
+    return (min(one, other) & ~_PLAYS) | min(one & _PLAYS, other & _PLAYS)
+
+
+@inline
 def _study_ranks(tables: Struct, splits: Struct) -> None:
-    """Enters the cheapest split of each subset of each rank, and the hand played rank by rank as the first pack."""
-    has_triples, has_fours = tables.kind_end[TRIPLE] > 0, tables.kind_end[FOUR] > 0
-    splits.rank_plays = _RANK_PLAYS - has_triples * _OF_THREE - has_fours * _OF_FOUR
+    """Enters the best split of each subset of each rank, and the hand played rank by rank as the first pack."""
     cards = splits.hand
     while cards:
         card = lowest(cards)
-        chance = splits.controls[np.uint64(card + 1)] = _single_control(splits, card)
-        splits.rank_tally[np.uint64((4 * (card & ~3)) + (1 << (card & 3)))] = tally_of(chance, SINGLES)
+        chance = splits.controls[unsigned(card + 1)] = _single_control(splits, card)
+        splits.ranks[unsigned((4 * (card & ~3)) + (1 << (card & 3)))] = _entry_of(chance, SINGLES)
         cards &= cards - 1
     ranks = ranks_with(splits.hand, 2)
     while ranks:
         _study_sets(tables, splits, lowest(ranks))
         ranks &= ranks - 1
-    tally = plays = 0
-    for shift in range(0, 52, 4):
-        splits.rank_tally[4 * shift] = 0
-        tally += _rank_tally(splits, shift, splits.hand)
-        plays += _rank_plays(splits, shift, splits.hand)
-    splits.pack_cards[0], splits.pack_tally[0], splits.pack_plays[0], splits.n_packs = 0, tally, plays, 1
+    for rank in range(13):
+        splits.ranks[16 * rank] = 0
+    _enter_pack(splits, 0, 0, 0)
+    splits.n_packs = 1
 
 
 @inline
 def _study_sets(tables: Struct, splits: Struct, shift: int) -> None:
     """For the subsets of two or more cards of the rank whose lowest card is `shift`."""
-    held, tallies = (splits.hand >> shift) & 15, splits.rank_tally[4 * shift :]
+    held, entries = (splits.hand >> shift) & 15, splits.ranks[4 * shift :]
     if count(held) == 2:  # By far the most usual, and quicker without the loops.
-        pair = tally_of(_pair_control(splits, shift + highest(held)), PAIRS)
-        tallies[held] = min(pair, tallies[held & -held] + tallies[held & (held - 1)])
+        pair = _entry_of(_pair_control(splits, shift + highest(held)), PAIRS)
+        entries[held] = _best_of(pair, entries[held & -held] + entries[held & (held - 1)])
         return
     suits = next_subset(0, held)
     while suits:
         if count(suits) > 1:
             best, part = _whole_set(tables, splits, shift, suits), next_subset(0, suits)
             while part != suits:
-                best = min(best, tallies[part] + tallies[suits ^ part])
+                best = _best_of(best, entries[part] + entries[suits ^ part])
                 part = next_subset(part, suits)
-            tallies[suits] = best
+            entries[suits] = best
         suits = next_subset(suits, held)
 
 
 @inline
 def _whole_set(tables: Struct, splits: Struct, shift: int, suits: int) -> int:
-    """The tally of these cards as one play, or a dearer one than any if they are none."""
+    """The entry of these cards as one play."""
     if count(suits) == 2:
-        return tally_of(_pair_control(splits, shift + highest(suits)), PAIRS)
+        return _entry_of(_pair_control(splits, shift + highest(suits)), PAIRS)
     if count(suits) == 3:
-        return tally_of(_triple_control(splits, shift), SETS) if tables.kind_end[TRIPLE] else _DEAREST
+        return _entry_of(_triple_control(splits, shift), SETS) if tables.kind_end[TRIPLE] else _NO_SPLIT
     if tables.kind_end[FOUR]:
-        return _mixed_tally(tables, splits, tables.kind_start[FOUR] + (shift >> 2))
-    return _DEAREST
+        return _mixed_entry(tables, splits, tables.kind_start[FOUR] + (shift >> 2))
+    return _NO_SPLIT
 
 
 @inline
-def _rank_tally(splits: Struct, shift: int, cards: int) -> int:
-    return splits.rank_tally[np.uint64(4 * shift + ((cards >> shift) & 15))]
+def _rank_entry(splits: Struct, shift: int, cards: int) -> int:
+    return splits.ranks[unsigned(4 * shift + ((cards >> shift) & 15))]
 
 
 @inline
-def _rank_plays(splits: Struct, shift: int, cards: int) -> int:
-    return (splits.rank_plays >> (2 * ((cards >> shift) & 15))) & 3
-
-
-@inline
-def _change(splits: Struct, rest: int, cards: int) -> tuple[int, int]:
-    """How the tally and the number of plays of `rest`, played rank by rank, change when `cards` leave it."""
-    tally = plays = 0
-    ranks = ranks_held(cards)
-    while ranks:
-        shift = lowest(ranks)
-        tally += _rank_tally(splits, shift, rest & ~cards) - _rank_tally(splits, shift, rest)
-        plays += _rank_plays(splits, shift, rest & ~cards) - _rank_plays(splits, shift, rest)
-        ranks &= ranks - 1
-    return tally, plays
+def _rank_by_rank(splits: Struct, cards: int) -> int:
+    entry = 0
+    for rank in range(13):
+        entry += _rank_entry(splits, 4 * rank, cards)
+    return entry
 
 
 @inline
@@ -241,7 +238,8 @@ def _study_packs(tables: Struct, shortest: int, splits: Struct) -> None:
     n = list_mixed(tables, splits.hand, (tables.size_start[shortest], tables.size_start[6]), mixed, 0)
     for place in range(n):
         action = mixed[place]
-        gain = _mixed_tally(tables, splits, action) + _change(splits, splits.hand, tables.cards[np.uint64(action)])[0]
+        rest = _rank_by_rank(splits, splits.hand ^ tables.cards[unsigned(action)])
+        gain = ((_mixed_entry(tables, splits, action) + rest) >> _TALLY) - (splits.pack_and_rest[0] >> _TALLY)
         mixed[place] = ((gain >> _COST) << 16) | action
     sort(mixed, 0, n)
     for place in range(min(n, _MOST_MIXED)):
@@ -249,50 +247,64 @@ def _study_packs(tables: Struct, shortest: int, splits: Struct) -> None:
 
 
 @inline
-def _mixed_tally(tables: Struct, splits: Struct, action: int) -> int:
-    return tally_of(_mixed_control(tables, splits, action), MIXED)
+def _mixed_entry(tables: Struct, splits: Struct, action: int) -> int:
+    return _entry_of(_mixed_control(tables, splits, action), MIXED)
+
+
+@inline
+def _list_free_packs(splits: Struct, cards: int) -> int:
+    """Those that take none of the cards. It has no branch, since few do so."""
+    free = 0
+    for pack in range(splits.n_packs):
+        splits.free_packs[unsigned(free)] = pack
+        free += (splits.pack_cards[pack] & cards) == 0
+    return free
 
 
 @inline
 def _extend_packs(tables: Struct, splits: Struct, action: int) -> None:
-    cards, own = tables.cards[np.uint64(action)], _mixed_tally(tables, splits, action)
-    free = 0
-    for pack in range(splits.n_packs):  # Listed without a branch, since few packs leave the cards free.
-        splits.free_packs[np.uint64(free)] = pack
-        free += (splits.pack_cards[pack] & cards) == 0
-    for place in range(min(free, _MOST_PACKS - splits.n_packs)):
-        pack, n = splits.free_packs[place], splits.n_packs
-        tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)
-        splits.pack_cards[n] = splits.pack_cards[pack] | cards
-        splits.pack_tally[n] = splits.pack_tally[pack] + own + tally
-        splits.pack_plays[n] = splits.pack_plays[pack] + 1 + plays
-        splits.n_packs += 1
+    cards, own, n = tables.cards[unsigned(action)], _mixed_entry(tables, splits, action), splits.n_packs
+    splits.n_packs = min(n + _list_free_packs(splits, cards), _MOST_PACKS)
+    for place in range(splits.n_packs - n):
+        pack = unsigned(splits.free_packs[place])
+        _enter_pack(splits, n + place, splits.pack_cards[pack] | cards, splits.pack_alone[pack] + own)
+
+
+@inline
+def _enter_pack(splits: Struct, pack: int, cards: int, alone: int) -> None:
+    splits.pack_cards[unsigned(pack)], splits.pack_alone[unsigned(pack)] = cards, alone
+    splits.pack_and_rest[unsigned(pack)] = _with_rest(splits, pack, splits.hand ^ cards)
+
+
+@inline
+def _with_rest(splits: Struct, pack: int, rest: int) -> int:
+    """The entry bears the pack's number, so that the first of equally cheap packs is the least."""
+    return splits.pack_alone[unsigned(pack)] + (pack << _PACK) + _rank_by_rank(splits, rest)
 
 
 @inline
 def split_without(splits: Struct, cards: int) -> tuple[int, int, int]:
     """For the hand less `cards`: the cheapest split's tally, the fewest plays, and that split's pack."""
-    if count(ranks_held(cards)) <= 1:
-        return _split_without_set(splits, cards)
-    cheapest, fewest, packed = _DEAREST, _DEAREST, 0
-    for pack in range(splits.n_packs):
-        if not splits.pack_cards[pack] & cards:
-            tally, plays = _change(splits, splits.hand ^ splits.pack_cards[pack], cards)
-            fewest = min(fewest, splits.pack_plays[pack] + plays)
-            if splits.pack_tally[pack] + tally < cheapest:
-                cheapest, packed = splits.pack_tally[pack] + tally, splits.pack_cards[pack]
-    return cheapest, fewest, packed
+    best = _best_without_set(splits, cards) if count(ranks_held(cards)) <= 1 else _best_without(splits, cards)
+    return best >> _TALLY, best & _PLAYS, splits.pack_cards[(best & ((1 << _TALLY) - 1)) >> _PACK]
 
 
 @inline
-def _split_without_set(splits: Struct, cards: int) -> tuple[int, int, int]:
+def _best_without(splits: Struct, cards: int) -> int:
+    best = _NO_SPLIT
+    for place in range(_list_free_packs(splits, cards)):
+        pack = splits.free_packs[place]
+        best = _best_of(best, _with_rest(splits, pack, splits.hand ^ splits.pack_cards[unsigned(pack)] ^ cards))
+    return best
+
+
+@inline
+def _best_without_set(splits: Struct, cards: int) -> int:
     """The same for cards of one rank, or none, as most plays are. It has no branch that the CPU must guess."""
-    cheapest, fewest, packed, shift = _DEAREST, _DEAREST, 0, highest(cards | 1) & ~3
+    cheapest, fewest, shift = _NO_SPLIT, _PLAYS, highest(cards | 1) & ~3
     for pack in range(splits.n_packs):
         rest = splits.hand ^ splits.pack_cards[pack]
-        barred = ((cards & ~rest) != 0) << 61
-        tally = splits.pack_tally[pack] + _rank_tally(splits, shift, rest & ~cards) - _rank_tally(splits, shift, rest)
-        plays = splits.pack_plays[pack] + _rank_plays(splits, shift, rest & ~cards) - _rank_plays(splits, shift, rest)
-        packed += (splits.pack_cards[pack] - packed) * (tally + barred < cheapest)
-        cheapest, fewest = min(cheapest, tally + barred), min(fewest, plays + barred)
-    return cheapest, fewest, packed
+        change = _rank_entry(splits, shift, rest & ~cards) - _rank_entry(splits, shift, rest)
+        entry = either((splits.pack_cards[pack] & cards) == 0, splits.pack_and_rest[pack] + change, _NO_SPLIT)
+        cheapest, fewest = min(cheapest, entry), min(fewest, entry & _PLAYS)
+    return (cheapest & ~_PLAYS) | fewest
