@@ -28,17 +28,20 @@ def either(context: Any, condition: Any, yes: Any, no: Any) -> Any:
     return types.int64(types.boolean, types.int64, types.int64), build
 
 
+def build_prefetch(builder: Any, data: Any, offset: Any) -> None:
+    place = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [offset])
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    reading, nearest, as_data = map(cgutils.int32_t, (0, 3, 1))
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [place, reading, nearest, as_data])
+
+
 @intrinsic
 def prefetch(context: Any, array: Any, offset: Any) -> Any:
     """Starts to load the byte at this offset into the cache. It reads nothing, so it may point past the array."""
 
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, values[0]).data
-        place = builder.gep(builder.bitcast(data, cgutils.voidptr_t), [values[1]])
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        reading, nearest, as_data = map(cgutils.int32_t, (0, 3, 1))
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [place, reading, nearest, as_data])
+        build_prefetch(builder, context.make_array(signature.args[0])(context, builder, values[0]).data, values[1])
         return context.get_dummy_value()
 
     return types.none(array, types.int64), build

@@ -71,6 +71,13 @@ def fetch_ahead(positions: np.ndarray, row: int) -> None:
 
 
 @inline
+def fetch_with_history(positions: np.ndarray, row: int) -> None:
+    """The same for a slower loop, which also reads the turns so far."""
+    for offset in range(0, _SIZE // 2, CACHE_LINE):
+        prefetch(positions, (row + 1) * _SIZE + offset)
+
+
+@inline
 def hand_of(hands: np.ndarray, row: int, seat: int) -> int:
     """`hands` has a column for each seat or, for views, just one."""
     return hands[row, unsigned(seat & (hands.shape[1] - 1))]

@@ -33,6 +33,7 @@ from bigtwo_agents.features.rule_columns import RULES, rule_columns
 from bigtwo_env import Batch
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import DECK, count, highest, lowest, rank_counts, ranks_with
+from bigtwo_env.engine.machine import either, unsigned
 from bigtwo_env.engine.position import SEATS, cards_to_beat, fetch_ahead, seat_after
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, TRIPLE, beats, look_up
@@ -55,6 +56,8 @@ _HAND = floats(
 DEAL = floats(table=TABLE, hands=(_HAND, SEATS), rules=size_of(RULES))
 _SPLIT = np.dtype([(name, np.int64) for name in ("hand", "packed", "fewest", "planned", "top_five", "paid")])
 _CONTROL = 1 / (1 + 0.35 * np.arange(160))  # By the number of answers that the other hands hold.
+# The same as tallies, less the count of the play's shape.
+_TALLIES = np.array([tally_of.py_func(chance, SINGLES) - (1 << SINGLES) for chance in _CONTROL.tolist()])  # type: ignore[attr-defined]
 _ANSWERS_A_SET = 3  # One higher pair, triple or five-card play matters as much as so many higher singles.
 _MEMORIES: WeakKeyDictionary[Batch, np.ndarray] = WeakKeyDictionary()  # The latest splits of each batch's hands.
 
@@ -130,7 +133,7 @@ def _describe_hand(tables: Struct, position: Struct, memory: np.ndarray, seat: i
     singles = loose & ~(15 * ranks_with(loose, 2))
     tally = _tally(singles, rivals, 1, SINGLES) + _tally(in_threes, triples, _ANSWERS_A_SET, SETS)
     tally += _tally(ranks_with(loose, 2) & ~in_threes, pairs, _ANSWERS_A_SET, PAIRS)
-    tally += count(own.packed) // 5 * tally_of(_CONTROL[_ANSWERS_A_SET * fives], MIXED)
+    tally += count(own.packed) // 5 * (_TALLIES[unsigned(_ANSWERS_A_SET * fives)] + (1 << MIXED))
     describe_tally(tally, own.fewest, out.plan)
     _describe_ends(hand, singles, rivals, out)
     _describe_answers(tables, position, own, out)
@@ -141,10 +144,11 @@ def _describe_hand(tables: Struct, position: Struct, memory: np.ndarray, seat: i
 @inline
 def _tally(plays: int, answers: int, weight: int, shape: int) -> int:
     """Of plays of one shape, each given by a card. The higher bits of `answers` beat it."""
-    tally = 0
+    tally = count(plays) << shape
     while plays:
-        tally += tally_of(_CONTROL[np.uint64(weight * count(answers >> lowest(plays)))], shape)
-        plays &= plays - 1
+        for _ in range(4):  # Several at a time, since their number cannot be foreseen.
+            tally += either(plays != 0, _TALLIES[unsigned(weight * count(answers & -(plays & -plays)))], 0)
+            plays &= plays - 1
     return tally
 
 

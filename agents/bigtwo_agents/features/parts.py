@@ -39,7 +39,7 @@ def strength(tables: Struct, action: int) -> float:
     return (action - start) / max(tables.size_start[unsigned(size + 1)] - start, 1)
 
 
-@inner
+@inline
 def describe_plan(splits: Struct, hand: int, tally: int, fewest: int, out: Struct) -> None:
     describe_tally(tally, fewest, out)
     out.bottom = 2 * count(splits.unseen & ((hand & -hand) - 1) * (hand != 0)) / max(count(splits.unseen), 1)
@@ -62,7 +62,7 @@ def share_below(cards: int, card: int) -> float:
     return count(cards & ((1 << card) - 1)) / max(count(cards), 1)
 
 
-@inner
+@inline
 def describe_standing(position: Struct, seat: int, out: Struct) -> None:
     out.cards = position.counts[unsigned(seat)] / 6 - 1
     for step in range(len(_COUNT_STEPS)):

@@ -33,7 +33,7 @@ from bigtwo_env import Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import count, highest, lowest, rank_counts, ranks_held, ranks_with
 from bigtwo_env.engine.machine import either, unsigned
-from bigtwo_env.engine.position import fetch_ahead, seat_after, shortest_opponent
+from bigtwo_env.engine.position import fetch_with_history, seat_after, shortest_opponent
 from bigtwo_env.engine.tables import PASS, cards_of
 from bigtwo_env.support.threads import shares, side_by_side
 
@@ -86,7 +86,7 @@ def _describe(
     tables = boxed[0]
     for row in range(len(positions)):
         position = positions[row]
-        fetch_ahead(positions, row)
+        fetch_with_history(positions, row)
         study(tables, position, position.turn, held[row], splits)
         now = split_without(splits, 0)
         describe_seat(tables, position, splits, now, seats[row])
@@ -152,7 +152,7 @@ def _describe_history(tables: Struct, position: Struct, out: Struct) -> None:
         opponent.last_single, opponent.lowest_single = ((last >> shift) & 255) / 26, max(2 - lowest(own) / 27, 0.0)
 
 
-@inner
+@inline
 def describe_play(
     tables: Struct, position: Struct, splits: Struct, now: tuple[int, int, int], shortest: int, action: int, out: Struct
 ) -> int:

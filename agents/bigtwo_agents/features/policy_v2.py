@@ -16,7 +16,7 @@ from bigtwo_agents.features.rule_columns import RULES, rule_columns
 from bigtwo_env import Views
 from bigtwo_env.compiling.jit import Struct, inline, inner, kernel
 from bigtwo_env.engine.bits import LOW_SUIT, count, highest, of_rank, ranks_with
-from bigtwo_env.engine.position import NOBODY, is_first_play, seat_after, shortest_opponent
+from bigtwo_env.engine.position import NOBODY, fetch_with_history, is_first_play, seat_after, shortest_opponent
 from bigtwo_env.engine.scoring import penalty
 from bigtwo_env.engine.tables import PASS, cards_of
 
@@ -52,6 +52,7 @@ def _describe(
     tables = boxed[0]
     for row in range(len(positions)):
         position, hand = positions[row], held[row]
+        fetch_with_history(positions, row)
         study(tables, position, position.turn, hand, splits)
         now, shortest = split_without(splits, 0), shortest_opponent(position)
         describe_seat(tables, position, splits, now, seats[row])

@@ -8,7 +8,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from bigtwo_env.engine.machine import CACHE_LINE, build_prefetch
 from bigtwo_env.support.ragged import owners_of
+
+_BYTES_AHEAD = 2048
 
 
 def floats(**sizes: int | np.dtype | tuple[np.dtype, int]) -> np.dtype:
@@ -58,11 +61,14 @@ class Choices(NamedTuple):
 
 
 def _build_erase(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    cgutils.memset(builder, values[0], context.get_constant(types.int64, signature.args[0].size), 0)
+    size = signature.args[0].size
+    for offset in range(_BYTES_AHEAD, _BYTES_AHEAD + size, CACHE_LINE):
+        build_prefetch(builder, values[0], cgutils.intp_t(offset))
+    cgutils.memset(builder, values[0], cgutils.intp_t(size), 0)
     return context.get_dummy_value()
 
 
-# A kernel erases each row just before it fills it, which saves a pass over memory that is not yet in the cache.
+# A kernel erases each row just before it fills it, which saves a pass over memory, and fetches the rows after it.
 erase = intrinsic(lambda typing, row: (types.none(row), _build_erase))
 
 
