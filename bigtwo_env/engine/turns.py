@@ -14,17 +14,19 @@ from bigtwo_env.engine.tables import PASS, PLACES, SINGLE, cards_of
 def take_turn(tables: Struct, position: Struct, hands: np.ndarray, action: int) -> None:
     """Makes a legal play for the seat to move."""
     seat = position.turn & (SEATS - 1)
-    cards = cards_of(tables, action, hands[seat])
     if on_guard(tables, position):
         _give_away(tables, position, seat, action)
-    position.history[unsigned(position.turns), 0] = seat
-    position.history[unsigned(position.turns), 1] = action
-    position.turns += 1
-    hands[seat] ^= cards
+    # These are read before anything is written, since the processor cannot foresee which writes change them.
+    hand, turns, holding = hands[seat], position.turns, _holding(position)
+    cards = cards_of(tables, action, hand)
     # Half of all turns are passes. It is quicker to do both of these, and have one change nothing, than to choose.
     _note_pass(tables, position, seat, action == PASS)
     _lay(tables, position, seat, action, cards)
-    position.turn = NOBODY if hands[seat] == 0 and _go_out(tables, position, seat) else _next_seat(tables, position)
+    position.history[unsigned(turns), 0], position.history[unsigned(turns), 1] = seat, action
+    position.turns, hands[seat] = turns + 1, hand ^ cards
+    holding ^= (cards == hand) << seat
+    over = cards == hand and _go_out(tables, position, seat, holding)
+    position.turn = NOBODY if over else _next_seat(position, seat, holding)
 
 
 @inner
@@ -56,22 +58,21 @@ def _lay(tables: Struct, position: Struct, seat: int, action: int, cards: int) -
 
 
 @inner
-def _go_out(tables: Struct, position: Struct, seat: int) -> bool:
+def _go_out(tables: Struct, position: Struct, seat: int, holding: int) -> bool:
     """Gives the seat its place, and says whether the deal is over."""
-    place = tables.players - count(_holding(position))
+    place = tables.players - count(holding)
     position.places[seat] = place
     return tables.scoring != PLACES or place == tables.players - 1
 
 
 @inline
-def _next_seat(tables: Struct, position: Struct) -> int:
+def _next_seat(position: Struct, seat: int, holding: int) -> int:
     """The next seat that may answer. If there is none, the trick ends and this is the new leader."""
-    holding = _holding(position)
     waiting = holding & ~position.passed & ~(1 << position.owner)
     goes_on = waiting != 0
     position.to_beat = either(goes_on, position.to_beat, PASS)
     position.passed = either(goes_on, position.passed, 0)
-    return _first_from(either(goes_on, waiting, holding), either(goes_on, position.turn + 1, position.owner))
+    return _first_from(either(goes_on, waiting, holding), either(goes_on, seat + 1, position.owner))
 
 
 @inline
