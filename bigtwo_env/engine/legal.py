@@ -85,17 +85,23 @@ def list_legal(tables: Struct, position: Struct, hand: int, out: np.ndarray, sta
     """Appends the legal actions to `out[start:]`, in rising order, and returns the new length."""
     to_beat = position.to_beat
     out[unsigned(start)] = PASS
-    if (to_beat != PASS) & (to_beat <= 52):
+    if to_beat == PASS:
+        n = list_plays(tables, hand, (1, tables.n_actions), _needed_card(tables, position, hand), out, start)
+    elif to_beat <= 52:
         # The single of card c is action c + 1, so the shifts keep just the higher cards.
         n = list_singles((hand >> to_beat) << to_beat, out, start + 1)
     else:
         span = tables.answers[unsigned(to_beat), 0], tables.answers[unsigned(to_beat), 1]
-        n = list_plays(tables, hand, span, _needed_card(tables, position, hand), out, start + (to_beat != PASS))
+        n = list_plays(tables, hand, span, 0, out, start + 1)
     if tables.first_bomb < tables.n_actions and tables.answers[unsigned(to_beat), 1] < tables.n_actions:
         n = list_large(tables, hand, (tables.first_bomb, tables.n_actions), 0, out, n)
-    if position.turns == 0 or to_beat == tables.dragon or on_guard(tables, position):
-        n = _drop_faulty(tables, position, hand, out, start, n)
-    return n
+    return _drop_faulty(tables, position, hand, out, start, n) if is_restricted(tables, position) else n
+
+
+@inline
+def is_restricted(tables: Struct, position: Struct) -> bool:
+    """Whether a play may be held and within the range of answers, and yet not be legal."""
+    return position.turns == 0 or position.to_beat == tables.dragon or on_guard(tables, position)
 
 
 @inner

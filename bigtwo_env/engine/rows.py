@@ -8,12 +8,13 @@ import numpy as np
 from bigtwo_env.compiling.jit import Struct, inner, kernel
 from bigtwo_env.engine.bits import count
 from bigtwo_env.engine.dealing import deal
-from bigtwo_env.engine.legal import LEGAL, fault, list_legal
+from bigtwo_env.engine.legal import LEGAL, fault, is_restricted, list_legal
 from bigtwo_env.engine.machine import unsigned
 from bigtwo_env.engine.plays import MOST_PLAYS
 from bigtwo_env.engine.position import NOBODY, fetch_ahead, hand_of
 from bigtwo_env.engine.random import branch, draw, fraction
 from bigtwo_env.engine.scoring import settle
+from bigtwo_env.engine.tables import PASS
 from bigtwo_env.engine.turns import take_turn
 
 
@@ -113,8 +114,11 @@ def play_rows(
 @inner
 def play_forced(tables: Struct, position: Struct, hands: np.ndarray, legal: np.ndarray, may_end: bool) -> None:
     """Takes turns until a seat has a choice."""
-    while position.turn != NOBODY and list_legal(tables, position, hands[position.turn], legal, 0) == 1:
-        if not may_end and tables.size[legal[0]] == count(hands[position.turn]):
+    while position.turn != NOBODY:
+        hand = hands[position.turn]
+        if position.to_beat == PASS and count(hand) > 1 and not is_restricted(tables, position):
+            return  # It has a choice of singles, so its long list is not needed.
+        if list_legal(tables, position, hand, legal, 0) != 1 or (not may_end and tables.size[legal[0]] == count(hand)):
             return
         take_turn(tables, position, hands, legal[0])
 
