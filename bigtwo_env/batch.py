@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from bigtwo_env.deals.arrays import MOST_ROWS, Deals
 from bigtwo_env.deals.given import Hands, Leaders, given_deals, read_leaders
 from bigtwo_env.deals.listing import dense_mask, legal_actions, observations, scratch
-from bigtwo_env.engine.position import NOBODY, POSITION, in_current_layout
+from bigtwo_env.engine.position import NOBODY, in_current_layout, taken_positions
 from bigtwo_env.engine.rows import deal_rows, play_rows, rise_below, skip_rows
 from bigtwo_env.errors import BigTwoError, IllegalPlay, quoted
 from bigtwo_env.game import Game, Record
@@ -23,7 +23,6 @@ from bigtwo_env.support.validation import whole_number, whole_numbers
 from bigtwo_env.view import View, Views, read_seeds
 
 _Ended = tuple[np.ndarray, np.ndarray, np.ndarray]  # Rows, and their final positions and hands.
-_BYTES = np.dtype((np.void, POSITION.itemsize))  # numpy takes these several times as fast as structs.
 
 
 class Batch(Guarded):
@@ -184,7 +183,7 @@ class Batch(Guarded):
         seeds = np.random.default_rng().integers(1 << 63, size=len(rows)) if seeds is None else seeds
         luck = read_seeds(seeds, len(rows))
         with self.lock:
-            return Views._unchecked(self._book, self._positions.take(rows), self.raw.held(rows), luck)
+            return Views._unchecked(self._book, taken_positions(self._positions, rows), self.raw.held(rows), luck)
 
     def step(self, actions: ArrayLike, rows: ArrayLike | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Takes one turn in every row, or in the rows given.
@@ -266,7 +265,7 @@ class Batch(Guarded):
             if self._skip_forced:
                 skip_rows(self._book.boxed, self._positions, self._hands, rows, scratch.actions, True, rewards, done)
             over = rows.take(done.nonzero()[0])
-            ended = over, self._positions.view(_BYTES).take(over).view(POSITION), self._hands.take(over, axis=0)
+            ended = over, taken_positions(self._positions, over), self._hands.take(over, axis=0)
             if len(over):
                 self._redeal(over)
         except BaseException:

@@ -34,6 +34,7 @@ POSITION = np.dtype(
     align=True,
 )
 _SIZE, _ROWS_AHEAD = POSITION.itemsize, 8
+_BYTES = np.dtype((np.void, _SIZE))
 # Turns and observations use the bytes before this field, and few others.
 _BUSY = POSITION.fields["cannot_hold"][1]  # type: ignore[index]
 
@@ -41,6 +42,11 @@ _BUSY = POSITION.fields["cannot_hold"][1]  # type: ignore[index]
 def leaders_of(positions: np.ndarray) -> np.ndarray:
     """The seat that was given a free lead in each, or NOBODY."""
     return np.where(positions["free_lead"], positions["opener"], NOBODY)
+
+
+def taken_positions(positions: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """As plain bytes, since `take` and `view` would go through the fields."""
+    return np.ndarray(len(rows), POSITION, np.ndarray(len(positions), _BYTES, positions).take(rows))
 
 
 def joined_positions(parts: Iterable[np.ndarray]) -> np.ndarray:
