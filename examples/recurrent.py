@@ -12,6 +12,7 @@ WIDTH = 64
 
 class Recurrent(nn.Module):
     memory_size = 48  # The numbers that a seat remembers. They are zeros at the start of a deal.
+    heads_on = ("read", "logit.2")  # The hidden layers that PPO's value heads read: over the seat, and over the plays.
 
     def __init__(self, seat_features, play_features):
         super().__init__()

@@ -43,16 +43,19 @@ class Tokens(Encoder):
 
 
 class Transformer(nn.Module):
+    heads_on = ("summary", "logit.2")  # The hidden layers that PPO's value heads read.
+
     def __init__(self, token_features, play_features):
         super().__init__()
         self.embed = nn.Linear(token_features, WIDTH)
         self.age = nn.Parameter(0.1 * torch.randn(1 + TURNS, WIDTH))
         self.layer = nn.TransformerEncoderLayer(WIDTH, 4, 2 * WIDTH, dropout=0, batch_first=True, norm_first=True)
+        self.summary = nn.Identity()  # It gives the first token's row a name.
         self.play = nn.Linear(play_features, WIDTH)
         self.logit = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1))
 
     def forward(self, seats, plays, owners):
-        summary = self.layer(self.embed(seats) + self.age)[:, 0]
+        summary = self.summary(self.layer(self.embed(seats) + self.age)[:, 0])
         return self.logit(summary[owners] + self.play(plays)).squeeze(1)
 
 

@@ -20,16 +20,19 @@ from tiny import tiny
         {"width": 83, "depth": 3, "play_width": 130, "play_depth": 3, "critic_width": 7, "minibatches_per_step": 3},
         {"width": 5, "depth": 1, "play_width": 3, "play_depth": 1, "rules": {"players": 2}, "critic_sight": "own"},
         {"opponents": ["smart"], "num_envs": 2},
+        {"head_coef": 0},
     ],
 )
 def test_the_compiled_gradient_is_that_of_the_loss(changes):
     trainer = Trainer(tiny(threads=1, num_steps=30, **changes), Code(), Ranks(), None)
     learner, lessons = trainer.learner, trainer.gather()
     trainer.learn(lessons, 0.3)  # So that the policy has moved, and some ratios are clipped.
-    reference, weights = PPO(trainer.config, learner.network, learner.critic), list(learner.parameters())
-    assert learner.has_compiled_gradient and not reference.has_compiled_gradient
+    weights = list(learner.parameters())
+    assert learner.has_compiled_gradient
     for minibatch in next(iter(lessons.values())).minibatches:
-        (ours, figures), (theirs, expected) = (one.gradient(minibatch, 0.3, weights) for one in (learner, reference))
+        ours, figures = learner.gradient(minibatch, 0.3, weights)
+        theirs, expected = Learner.gradient(learner, minibatch, 0.3, weights)
+        assert ("head_loss" in figures) == bool(trainer.config.head_coef)
         assert (ours - theirs).norm() < 2e-3 * theirs.norm()
         assert figures == pytest.approx({name: float(figure) for name, figure in expected.items()}, abs=1e-4)
 

@@ -23,6 +23,8 @@ from bigtwo_env.support.validation import match_keys
 from bigtwo_train.hardware.devices import device_words, find_device, keep_freed_memory, memory_errors
 from bigtwo_train.hardware.ranks import Ranks
 from bigtwo_train.learners import agreement
+from bigtwo_train.learners.learner import Learner
+from bigtwo_train.learners.ppo import PPO
 from bigtwo_train.networks import seeded
 from bigtwo_train.own_code.identity import digests_kept
 from bigtwo_train.own_code.makers import changes_between, makers_of, opponents_of
@@ -221,4 +223,12 @@ def _first_line(start: _Start, path: Path, trainer: Trainer) -> str:
     job = f"{'Resuming' if start.folder else 'Training'} in {path}" + f", with the recipe {recipe}" * bool(recipe)
     gradient = "kernels compute" if trainer.learner.has_compiled_gradient else "torch computes"
     place = device_words(config.device, trainer.device)
-    return f"{job}, under {'a mix of' if config.mix else config.rules} rules; {gradient} the gradient on {place}"
+    line = f"{job}, under {'a mix of' if config.mix else config.rules} rules; {gradient} the gradient on {place}"
+    return line + _about_heads(trainer.learner)
+
+
+def _about_heads(learner: Learner) -> str:
+    if learner.value_heads:
+        return ""
+    could_have = isinstance(learner, PPO) and learner.config.head_coef and not learner.policies
+    return "; no value heads" + ", since the network names no layers in `heads_on`" * bool(could_have)

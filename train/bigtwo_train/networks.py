@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, cast
 
@@ -97,7 +98,13 @@ class PolicyNetwork(nn.Module):
         self.shape = {"width": width, "depth": depth, "play_width": play_width, "play_depth": play_depth}
         self.seat = layers(seat_features, *[width] * depth, play_width)
         self.play = nn.Linear(play_features, play_width, bias=False)
+        self.joint = nn.ReLU(inplace=True)
         self.logit = layers(play_width, *[play_width // 2] * (play_depth - 1), 1)
+
+    @cached_property
+    def heads_on(self) -> Sequence[str]:
+        """The last hidden layers over the seat and over the plays, which PPO's value heads read."""
+        return f"seat.{len(self.seat) - 2}", f"logit.{len(self.logit) - 2}" if len(self.logit) > 1 else "joint"
 
     def trunk(self, seats: Tensor) -> Tensor:
         """The last hidden layer over the seat, for a head of your own: shape (decisions, width)."""
@@ -107,7 +114,7 @@ class PolicyNetwork(nn.Module):
         """A logit for each play: shape (plays,). `owners` gives each play's row of `seats`."""
         joint = self.seat(seats.float()).index_select(0, owners)
         joint.addmm_(plays.to(joint.dtype), self.play.weight.T.to(joint.dtype))  # Autocast skips in-place operations.
-        return self.logit(joint.relu_()).squeeze(1)
+        return self.logit(self.joint(joint)).squeeze(1)
 
 
 class Critic(nn.Module):

@@ -50,7 +50,7 @@ def add_transposed_product(left: np.ndarray, right: np.ndarray, out: np.ndarray)
 @inline
 def add_row(source: np.ndarray, row: int, out: np.ndarray, into: int) -> None:
     """out[into] += source[row]."""
-    for column in range(0, out.shape[1], LANES):
+    for column in range(0, source.shape[1], LANES):
         _add_vector(source, row, out, into, column)
 
 

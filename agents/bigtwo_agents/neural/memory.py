@@ -40,19 +40,22 @@ def unrolled(
 
     Only the first of each sequence reads `memory`. The network is called once for all first ones, and so on.
     """
-    order, device = np.argsort(sequences, kind="stable"), seats.device
-    in_order = sequences[order]
-    depths = np.arange(len(order)) - in_order.searchsorted(in_order)
-    logits, places = [], []
-    for depth in range(depths.max(initial=0) + 1):
-        rows = order[depths == depth]
-        before = sequences[order[depths == depth - 1]].searchsorted(sequences[rows]) if depth else rows
+    device, depths, logits, places = seats.device, by_depth(sequences), [], []
+    for depth, rows in enumerate(depths):
+        before = sequences[depths[depth - 1]].searchsorted(sequences[rows]) if depth else rows
         own, ends = places_of(offsets, rows)
         inputs = seats[to_device(rows, device)], plays[to_device(own, device)], to_device(owners_of(ends), device)
         found, memory = remember(network, *inputs, memory[to_device(before, device)])
         logits.append(found)
         places.append(own)
     return torch.cat(logits)[to_device(np.argsort(np.concatenate(places)), device)]
+
+
+def by_depth(sequences: np.ndarray) -> list[np.ndarray]:
+    """The first decision of every sequence, then every second one, and so on."""
+    order = np.argsort(sequences, kind="stable")
+    depths = np.arange(len(order)) - sequences[order].searchsorted(sequences[order])
+    return [order[depths == depth] for depth in range(depths.max(initial=0) + 1)]
 
 
 def own_logits(network: nn.Module, encoding: Encoding, views: Views) -> tuple[Choices, np.ndarray]:

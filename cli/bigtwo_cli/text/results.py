@@ -74,7 +74,8 @@ def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Map
 
     def line(alike: list[Mapping[str, Any]], mean: str, ci95: str) -> list[str]:
         figures = ("failed" if row["mean"] is None else interval(row.get(mean), row.get(ci95)) for row in alike)
-        return [settings_label(alike[0]["settings"]), str(len(alike[0]["runs"])), *figures]
+        note = "" if alike[0]["value_heads"] or alike[0]["failed"] else " (no value heads)"
+        return [settings_label(alike[0]["settings"]) + note, str(len(alike[0]["runs"])), *figures]
 
     scored = [row for row in rows if row["mean"] is not None]
     extent = f" on {scored[0]['deals']:,} deals" if scored else ""

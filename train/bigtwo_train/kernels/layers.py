@@ -12,35 +12,37 @@ from bigtwo_env.compiling.jit import inline, inner, kernel
 _CHUNK = 64  # Rows at a time in a gradient's sum, so that they stay in the nearest cache.
 # A stack is a table with a row for each layer. Its gradient lies at the same place as its weights.
 AT, INPUTS, OUTPUTS, COLUMNS, BACKWARD_AT = range(5)
+Layer = Sequence[nn.Linear]  # They read the same inputs, and their outputs lie side by side.
 
 
 class Packed:
     """Some stacks of layers, for one thread. Flat arrays are in the order of `weights`."""
 
-    def __init__(self, stacks: Sequence[Sequence[nn.Linear]], weights: Sequence[Tensor]) -> None:
-        linears, ends = [linear for stack in stacks for linear in stack], np.cumsum([w.numel() for w in weights])
+    def __init__(self, stacks: Sequence[Sequence[Layer]], weights: Sequence[Tensor]) -> None:
+        layers, ends = [layer for stack in stacks for layer in stack], np.cumsum([w.numel() for w in weights])
         # Each weight's place in the flat order. The place after the last holds a zero.
         places = {id(w): np.arange(end - w.numel(), end).reshape(w.shape) for w, end in zip(weights, ends, strict=True)}
-        forward = [_forward_places(linear, places, ends[-1]) for linear in linears]
-        parts = [*forward, *(_widened(places[id(linear.weight)], ends[-1]) for linear in linears)]
+        matrices = [np.hstack([_places_of(linear, places, ends[-1]) for linear in layer]) for layer in layers]
+        parts = [_widened(matrix, ends[-1]) for matrix in (*matrices, *(matrix[:-1].T for matrix in matrices))]
         starts = np.cumsum([0, *(part.size for part in parts)])
         self.sources = np.concatenate(parts, axis=None).astype(np.uint32)
-        self.weights, self.gradient = aligned(starts[-1]), aligned(starts[len(linears)])
+        self.weights, self.gradient = aligned(starts[-1]), aligned(starts[len(layers)])
         self.gradient_sources = np.argsort(self.sources[: len(self.gradient)])[: ends[-1]].astype(np.uint32)
         table = [
-            (at, linear.in_features, linear.out_features, padded(linear.out_features), backward_at)
-            for linear, at, backward_at in zip(linears, starts, starts[len(linears) :], strict=False)
+            (at, len(matrix) - 1, matrix.shape[1], padded(matrix.shape[1]), backward_at)
+            for matrix, at, backward_at in zip(matrices, starts, starts[len(layers) :], strict=False)
         ]
         self.stacks = tuple(np.split(np.array(table, np.int64), np.cumsum(list(map(len, stacks)))[:-1]))
-        self.zeros = np.zeros((1, max(padded(linear.in_features) for linear in linears)), np.float32)
+        self.zeros = np.zeros((1, max(padded(len(matrix)) for matrix in matrices)), np.float32)
         self.layers = [
             Layers(self.weights[stack[0, AT] :], stack[:, [INPUTS, OUTPUTS]].tolist()) for stack in self.stacks
         ]
 
 
-def _forward_places(linear: nn.Linear, places: dict[int, np.ndarray], zero: int) -> np.ndarray:
+def _places_of(linear: nn.Linear, places: dict[int, np.ndarray], zero: int) -> np.ndarray:
+    """A row for each input, and one for the bias."""
     bias = np.full(linear.out_features, zero) if linear.bias is None else places[id(linear.bias)]
-    return _widened(np.vstack([places[id(linear.weight)].T, bias]), zero)
+    return np.vstack([places[id(linear.weight)].T, bias])
 
 
 def _widened(places: np.ndarray, zero: int) -> np.ndarray:

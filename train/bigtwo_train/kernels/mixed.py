@@ -6,7 +6,7 @@ from itertools import accumulate
 import torch
 from torch import Tensor
 
-from bigtwo_train.kernels.ppo import PPOKernels
+from bigtwo_train.kernels.ppo import Coefs, PPOKernels
 from bigtwo_train.rollouts.minibatches import Minibatch
 
 
@@ -36,7 +36,7 @@ class MixedGradient:
             if self._log_probs and parts[-1] is not None:
                 self._pull = parts[-1]
 
-    def total(self, coefs: tuple[float, float]) -> tuple[Tensor, dict[str, Tensor | float]]:
+    def total(self, coefs: Coefs) -> tuple[Tensor, dict[str, Tensor | float]]:
         """Flat, with the figures of all terms."""
         gradient, figures = self._kernels.gradient(self._minibatch, coefs, self._pull)
         if others := sum(weight.numel() for weight in self._weights) - len(gradient):

@@ -4,18 +4,19 @@ Threads that come back to Python for every small operation spend most of their t
 """
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from bigtwo_agents.neural.dense import aligned
+from bigtwo_agents.neural.dense import NO_OWNERS, aligned
 from bigtwo_agents.neural.matrices import add_row, matrix_at
 from bigtwo_env.compiling.jit import inline, inner, kernel
 from bigtwo_train.kernels.layers import (
     COLUMNS,
     INPUTS,
+    OUTPUTS,
     Packed,
     backward,
     clear,
@@ -27,17 +28,28 @@ from bigtwo_train.kernels.layers import (
 from bigtwo_train.networks import Critic, Decisions, PolicyNetwork
 from bigtwo_train.rollouts.minibatches import Minibatch
 
-_FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss")
+_FIGURES = ("policy_loss", "entropy", "approx_kl", "clip_fraction", "value_loss", "head_loss")
 _NO_ERRORS, _NO_DEALS = np.zeros(0, np.float32), np.zeros((0, 1), np.float32)
+
+
+class Coefs(NamedTuple):
+    clip: float
+    entropy: float
+    heads: float
 
 
 class _Networks(Packed):
     """One thread's copy of the seat's layers, the plays' and the critic's, and its working memory."""
 
-    def __init__(self, network: PolicyNetwork, critic: Critic) -> None:
-        stacks = network.seat, [network.play, *network.logit], critic.values
-        weights = [*network.parameters(), *critic.parameters()]
-        super().__init__([[part for part in stack if isinstance(part, nn.Linear)] for stack in stacks], weights)
+    def __init__(self, network: PolicyNetwork, heads: nn.ModuleDict, critic: Critic) -> None:
+        seat, play, values = (
+            [[part] for part in stack if isinstance(part, nn.Linear)]
+            for stack in (network.seat, [network.play, *network.logit], critic.values)
+        )
+        # A head reads what its stack's last layer reads, so it is no more than four further outputs of that layer.
+        for stack, head in zip((seat, play), heads.values(), strict=False):
+            stack[-1].append(cast(nn.Linear, head))
+        super().__init__([seat, play, values], [*network.parameters(), *heads.parameters(), *critic.parameters()])
         self._widths = [int(stack[:, COLUMNS].sum()) for stack in self.stacks]
         self._words = (max(int(stack[:, [INPUTS, COLUMNS]].max()) for stack in self.stacks) + 63) // 64
         self._room = aligned(0)
@@ -54,15 +66,18 @@ class _Networks(Packed):
 class PPOKernels:
     """Without a `critic` they run the policy alone."""
 
-    def __init__(self, network: PolicyNetwork, critic: Critic | None) -> None:
-        self._network, self._critic, self.has_critic = network, critic or Critic(1, 1, 1), critic is not None
-        self._size = sum(weight.numel() for weight in (*network.parameters(), *(critic.parameters() if critic else ())))
+    def __init__(self, network: PolicyNetwork, heads: nn.ModuleDict, critic: Critic | None) -> None:
+        self._modules, self.has_critic = (network, heads, critic or Critic(1, 1, 1)), critic is not None
+        self._size = sum(
+            weight.numel() for part in self._modules[: 2 + self.has_critic] for weight in part.parameters()
+        )
+        self._figures = _FIGURES if heads else _FIGURES[:-1]
         self._by_thread: dict[int, _Networks] = {}
         self.load_weights()
 
     def load_weights(self) -> None:
         """Into this thread's copy of the networks."""
-        weights = [*self._network.parameters(), *self._critic.parameters()]
+        weights = [weight for part in self._modules for weight in part.parameters()]
         self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
         networks = self._networks()
         load(self._flat(), networks.sources, networks.weights)
@@ -85,20 +100,27 @@ class PPOKernels:
         return torch.from_numpy(room[2][: len(decisions.actions)].copy())
 
     def gradient(
-        self, minibatch: Minibatch, coefs: tuple[float, float], pull: Tensor | None = None
+        self, minibatch: Minibatch, coefs: Coefs, pull: Tensor | None = None
     ) -> tuple[Tensor, dict[str, float]]:
-        """`coefs` are those of clipping and entropy. `pull` is other terms' gradient at the output of `forward`."""
+        """`pull` is other terms' gradient at the output of `forward`."""
         networks, flat, figures = self._networks(), self._flat(), np.zeros(len(_FIGURES))
         decisions = (minibatch if pull is None else minibatch.unfiltered or minibatch).decisions
         played = minibatch.picked.numpy(), minibatch.old_log_probs.numpy(), minibatch.advantages.numpy()
         targets = _floats(minibatch.critic_input), minibatch.returns.numpy()
         room = networks.room(len(decisions), len(decisions.actions), len(minibatch.returns))
-        errors, coefs = _NO_ERRORS, (float(coefs[0]), float(coefs[1]))
+        errors, plain_coefs = _NO_ERRORS, tuple(coefs)
         if pull is not None:
             places = np.arange(len(pull)) if minibatch.places is None else minibatch.places
             errors, spare = _floats(pull).copy(), np.empty((2, len(places), 1), np.float32)
             _add_own_errors(
-                room[2], decisions.offsets, (places, minibatch.decisions.offsets), played, coefs, spare, errors, figures
+                room[2],
+                decisions.offsets,
+                (places, minibatch.decisions.offsets),
+                played,
+                plain_coefs,
+                spare,
+                errors,
+                figures,
             )
         _find_gradient(
             (flat, networks.sources, networks.weights, networks.zeros, networks.gradient, networks.gradient_sources),
@@ -106,11 +128,17 @@ class PPOKernels:
             _arrays(decisions),
             (*played, errors),
             targets if self.has_critic else (_NO_DEALS, _NO_DEALS),
-            coefs,
+            self._head_targets(minibatch),
+            plain_coefs,
             room,
             figures,
         )
-        return torch.from_numpy(flat[: self._size]), dict(zip(_FIGURES, figures.tolist(), strict=True))
+        return torch.from_numpy(flat[: self._size]), dict(zip(self._figures, figures.tolist(), strict=False))
+
+    def _head_targets(self, minibatch: Minibatch) -> tuple[np.ndarray, ...]:
+        if not (self._modules[1] and (targets := minibatch.head_targets)):
+            return NO_OWNERS, _NO_DEALS, _NO_DEALS
+        return targets.picked.numpy(), _floats(targets.values), _floats(targets.returns)
 
     def _flat(self) -> np.ndarray:
         """The weights as they now are."""
@@ -118,7 +146,7 @@ class PPOKernels:
 
     def _networks(self) -> _Networks:
         if (thread := threading.get_ident()) not in self._by_thread:
-            self._by_thread[thread] = _Networks(self._network, self._critic)
+            self._by_thread[thread] = _Networks(*self._modules)
         return self._by_thread[thread]
 
 
@@ -133,7 +161,15 @@ def _floats(rows: Tensor) -> np.ndarray:
 
 @kernel
 def _find_gradient(
-    packing: Any, stacks: Any, decisions: Any, played: Any, targets: Any, coefs: Any, room: Any, figures: np.ndarray
+    packing: Any,
+    stacks: Any,
+    decisions: Any,
+    played: Any,
+    targets: Any,
+    heads: Any,
+    coefs: Any,
+    room: Any,
+    figures: np.ndarray,
 ) -> None:
     """Puts the gradient in the place of the flat weights. If the logits' errors are given, the policy has been run."""
     flat, sources, weights, zeros, gradient, gradient_sources = packing
@@ -150,9 +186,11 @@ def _find_gradient(
         gather(flat, sources, weights)
         _policy_pass(weights, stacks, decisions, room)
         _policy_errors(log_probs, offsets, played[0], played[1], played[2], coefs[0], coefs[1], at_logits, figures)
-    backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient, marks)
     at_joint, at_seats = matrix_at(errors[used:], place_of(play, 0, len(plays))), matrix_at(errors, last_seat)
     clear(at_seats)
+    by_seat, by_play = (matrix_at(outputs, last_seat), at_seats), (matrix_at(outputs[used:], last_play), at_logits)
+    figures[5] = _head_errors(by_seat, play[0, OUTPUTS], by_play, owners, heads, coefs[2])
+    backward(weights, play, plays, outputs[used:], errors[used:], zeros, gradient, marks)
     for place in range(len(owners)):
         add_row(at_joint, place, at_seats, owners[place])
     backward(weights, seat, seats, outputs, errors, zeros, gradient, marks)
@@ -253,6 +291,22 @@ def _policy_errors(
         figures[1] += share * entropy
         figures[2] += share * (ratio - 1 - log_ratio)
         figures[3] += share * (ratio != clipped)
+
+
+@inline
+def _head_errors(by_seat: Any, first: int, by_play: Any, owners: np.ndarray, targets: Any, coef: float) -> float:
+    """The gradient of the value heads' loss, which it returns. The seat's head has the columns from `first` on."""
+    (seat_outputs, seat_errors), (play_outputs, play_errors), (picked, values, returns) = by_seat, by_play, targets
+    share, squares = 1 / max(returns.size, 1), 0.0
+    for row in range(len(picked)):
+        place, owner = picked[row], owners[picked[row]]
+        for seat in range(returns.shape[1]):
+            before = seat_outputs[owner, first + seat] - values[row, seat]
+            after = play_outputs[place, 1 + seat] - returns[row, seat]
+            seat_errors[owner, first + seat] = 2 * share * coef * before
+            play_errors[place, 1 + seat] = 2 * share * coef * after
+            squares += before * before + after * after
+    return share * squares
 
 
 @inline

@@ -19,6 +19,7 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.ragged import places_of, sampled_places
 from bigtwo_train.learners.current_policy import CurrentPolicy
+from bigtwo_train.learners.heads import ValueHeads, overheard
 from bigtwo_train.networks import Decisions, log_softmax
 from bigtwo_train.rollouts import Rollout, Step
 from bigtwo_train.rollouts.shards import Shard
@@ -55,6 +56,7 @@ class Learner(nn.Module):
         super().__init__()
         self.config: Config = config  # The run's settings.
         self.network: nn.Module = network  # The policy network.
+        self.value_heads = ValueHeads()  # Only PPO gets any. The kernels find their weights after the network's.
         self.critic: nn.Module | None = critic if self.uses_critic else None  # Maps a critic's input to 4 values.
         self.state: dict[str, Any] = {}  # Your own data, which is saved in checkpoints.
         self.policies: nn.ModuleDict = nn.ModuleDict()  # Further networks by name, for `seats` to name.
@@ -107,11 +109,14 @@ class Learner(nn.Module):
 
     def logits(self, decisions: Decisions, network: nn.Module | None = None) -> Tensor:
         """A logit for each legal play, from the policy or from another network: shape (plays,)."""
-        if network is not None or decisions.policy is None or not len(decisions):
-            logits, memory = _forward(self.network if network is None else network, decisions)
+        if network is not None:
+            return _forward(network, decisions)[0]
+        if decisions.policy is None or not len(decisions):
+            with overheard(decisions) if torch.is_grad_enabled() else nullcontext():
+                logits, memory = _forward(self.network, decisions)
         else:
             logits, memory = self._by_policy(decisions)
-        if memory is not None and network is None:
+        if memory is not None:
             _latest.decisions, _latest.memory = decisions, memory.detach()
         return logits
 

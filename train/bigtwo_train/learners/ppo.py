@@ -13,7 +13,7 @@ from bigtwo_agents.neural.network import values_by_seat
 from bigtwo_agents.neural.torch_networks import checked_values
 from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train.kernels.mixed import MixedGradient
-from bigtwo_train.kernels.ppo import PPOKernels
+from bigtwo_train.kernels.ppo import Coefs, PPOKernels
 from bigtwo_train.learners.advantages import advantages, from_mover, normalised
 from bigtwo_train.learners.learner import Experience, Figures, Learner
 from bigtwo_train.networks import Decisions, log_softmax
@@ -46,10 +46,11 @@ class PPO(Learner):
         returns = from_mover(gains + values[:-1], turn)
         own = normalised([gain[step.rows, step.turn[step.rows]] for gain, step in zip(gains, steps, strict=True)])
         rollout.figures["explained_variance"] = float(1 - gains.var() / (returns.var() + 1e-8))
+        goals = self.tensor(np.stack([from_mover(values[:-1], turn), returns], axis=1))
         if steps[0].decisions.memory is not None:
-            return of_sequences(self.config, steps, own, self.tensor(returns))
+            return of_sequences(self.config, steps, own, goals)
         keeps_unfiltered = self.replaces(PPO, "extra_losses") and not self.filters_extra_losses
-        return of_steps(self.config, steps, own, self.tensor(returns), keeps_unfiltered)
+        return of_steps(self.config, steps, own, goals, keeps_unfiltered)
 
     def values(self, rollout: Rollout) -> np.ndarray:
         """By step, deal and seat, with one more step for where the rollout stops."""
@@ -85,6 +86,20 @@ class PPO(Learner):
         """Terms to add to the loss, each logged under its name. `log_probs` has one for each play of the minibatch."""
         return {}
 
+    def checked_loss(self, minibatch: Any, progress: float) -> tuple[Tensor, Figures]:
+        """The value heads' loss is added here, so that a subclass with its own `loss` gains from them too."""
+        if not (self.value_heads and (targets := getattr(minibatch, "head_targets", None))):
+            return super().checked_loss(minibatch, progress)
+        with self.value_heads.listening(targets) as outputs:
+            loss, figures = super().checked_loss(minibatch, progress)
+            if not any(outputs.values()):
+                Learner.logits(self, targets.decisions)
+        head_loss = self.value_heads.loss(targets, outputs)
+        return loss + self.config.head_coef * head_loss, {**figures, "head_loss": head_loss.detach()}
+
+    def kernel_coefs(self, progress: float) -> Coefs:
+        return Coefs(float(self.config.clip_coef), float(self.ent_coef(progress)), float(self.config.head_coef))
+
     def gather(self, shard: Shard) -> Experience:
         if self.kernels:
             self.kernels.load_weights()
@@ -98,10 +113,7 @@ class PPO(Learner):
         """The kernels take PPO's own terms, and torch takes any others."""
         if not (self.kernels and self.has_compiled_gradient):
             return super().gradient(minibatch, progress, weights)
-        coefs, gradient = (
-            (self.config.clip_coef, self.ent_coef(progress)),
-            MixedGradient(self.kernels, minibatch, weights),
-        )
+        gradient = MixedGradient(self.kernels, minibatch, weights)
         if self.replaces(PPO, "extra_losses"):
             log_probs = gradient.log_probs()
             with in_turn(), torch.enable_grad():
@@ -109,7 +121,7 @@ class PPO(Learner):
         if not self.kernels.has_critic:
             with torch.enable_grad():
                 gradient.add({"value_loss": self._value_loss(minibatch)})
-        return gradient.total(coefs)
+        return gradient.total(self.kernel_coefs(progress))
 
     def _critics_values(self, deals: Any) -> Tensor:
         return checked_values(self.critic, self.critic(deals), len(deals))

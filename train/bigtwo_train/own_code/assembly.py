@@ -1,8 +1,10 @@
 """Makes a run's networks and learner, and refuses a user's own if they do not fit."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -21,6 +23,7 @@ from bigtwo_env.errors import quoted
 from bigtwo_env.files import located
 from bigtwo_train.kernels.ppo import PPOKernels
 from bigtwo_train.learners.agreement import kernels_agree
+from bigtwo_train.learners.heads import HeadsError
 from bigtwo_train.learners.imitation import Imitation
 from bigtwo_train.learners.learner import Learner
 from bigtwo_train.learners.ppo import PPO
@@ -57,8 +60,8 @@ def new_learner(
     if parent:
         _start_from(parent, config, network, critic)
     learner = _made_by(method, config, network.to(device), critic.to(device) if critic is not None else None)
-    if isinstance(learner, PPO) and device.type == "cpu" and config.precision == "float32":
-        learner.kernels = _kernels_for(learner)
+    if isinstance(learner, PPO):
+        _equip(learner, _sample_decisions(learner, choices), is_new=parent is None)
     return learner, Inputs(choices.seats.shape[-1], choices.plays.shape[-1], deals.shape[-1])
 
 
@@ -89,15 +92,44 @@ def _module_from(maker: Callable[..., object], part: str, *sizes: int) -> nn.Mod
     return module
 
 
-def _kernels_for(learner: PPO) -> PPOKernels | None:
-    """If it trains our own network as it comes. They run the critic too, if that is ours."""
-    network, critic = learner.network, learner.critic
-    if type(network) is not PolicyNetwork or not is_plain(network) or learner.policies:
-        return None
+def _equip(learner: PPO, sample: Decisions, is_new: bool) -> None:
+    """With value heads, and with kernels if it trains our own network as it comes."""
+    config, network = learner.config, learner.network
+    is_ours = type(network) is PolicyNetwork and is_plain(network) and not learner.policies
+    if config.head_coef and not learner.policies:
+        _add_heads(learner, sample)
+    for weight in () if is_new else learner.value_heads.parameters():
+        nn.init.zeros_(weight)  # Random heads would pull a trained policy's layers in random directions.
+    if is_ours and learner.device.type == "cpu" and config.precision == "float32":
+        learner.kernels = _kernels_for(learner, cast(PolicyNetwork, network))
+
+
+def _add_heads(learner: PPO, sample: Decisions) -> None:
+    """Our own network's names may not fit a changed copy of it, which then has no heads."""
+    network = learner.network.eval()
+    inherited = getattr(type(network), "heads_on", None) is PolicyNetwork.heads_on
+    with torch.no_grad(), suppress(*[HeadsError] * inherited):
+        learner.value_heads.attach(network, sample, partial(Learner.logits, learner, network=network))
+
+
+def _sample_decisions(learner: Learner, choices: Choices) -> Decisions:
+    size, decisions = memory_size(learner.network), Decisions.of(choices, learner.device)
+    return replace(decisions, memory=torch.zeros(len(decisions), size, device=learner.device) if size else None)
+
+
+def _kernels_for(learner: PPO, network: PolicyNetwork) -> PPOKernels | None:
+    """They run the critic too, if that is ours."""
+    heads, critic = learner.value_heads, learner.critic
     ours = critic if type(critic) is Critic and is_plain(critic) else None
-    compiled = [id(weight) for weight in (*network.parameters(), *(ours.parameters() if ours else ()))]
+    compiled = [
+        id(weight) for weight in (*network.parameters(), *heads.parameters(), *(ours.parameters() if ours else ()))
+    ]
     trained = [id(weight) for weight in learner.parameters() if weight.requires_grad]
-    return PPOKernels(network, ours) if trained[: len(compiled)] == compiled and kernels_agree(learner.config) else None
+    return (
+        PPOKernels(network, heads, ours)
+        if trained[: len(compiled)] == compiled and kernels_agree(learner.config)
+        else None
+    )
 
 
 def _made_by(method: Method, config: Config, network: nn.Module, critic: nn.Module | None) -> Learner:
@@ -125,9 +157,8 @@ def _made_by(method: Method, config: Config, network: nn.Module, critic: nn.Modu
 
 def are_stateless(learner: Learner, code: Code, encoding: Encoding) -> bool:
     """Whether threads can share its networks and still be repeatable, which dropout and batch normalisation prevent."""
-    batch, size = Batch(learner.config.rules, 4, seed=0), memory_size(learner.network)
-    decisions = Decisions.of(encoding.choices(batch.views(seeds=np.arange(4))), learner.device)
-    decisions = replace(decisions, memory=torch.zeros(4, size, device=learner.device) if size else None)
+    batch = Batch(learner.config.rules, 4, seed=0)
+    decisions = _sample_decisions(learner, encoding.choices(batch.views(seeds=np.arange(4))))
 
     def run() -> None:
         Learner.logits(learner, decisions)

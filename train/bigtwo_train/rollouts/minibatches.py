@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import NamedTuple, cast
 
 import numpy as np
 from torch import Tensor
@@ -15,6 +15,15 @@ from bigtwo_train.networks import Decisions, log_softmax
 from bigtwo_train.rollouts import Step
 from bigtwo_train.rollouts.sequences import in_sequences
 from bigtwo_train.settings.config import Config
+
+
+class HeadTargets(NamedTuple):
+    """What the value heads learn. It stands by itself, so it stays true if a learner changes the minibatch."""
+
+    decisions: Decisions
+    picked: Tensor  # The places of the plays that they learn from.
+    values: Tensor  # The critic's, before each of those plays: shape (picked, players).
+    returns: Tensor  # The critic's targets there.
 
 
 @dataclass
@@ -31,6 +40,7 @@ class Minibatch:
     returns: Tensor  # The critic's targets, from the seat to move onward: shape (deals, players).
     unfiltered: "Minibatch | None" = None  # For extra losses, with the decisions and plays that PPO leaves out.
     places: np.ndarray | None = None  # Of its own plays among those of `unfiltered`.
+    head_targets: HeadTargets | None = None
 
     @property
     def views(self) -> Views | None:
@@ -39,40 +49,43 @@ class Minibatch:
 
 
 def of_steps(
-    config: Config, steps: Sequence[Step], gains: Sequence[np.ndarray], returns: Tensor, keeps_unfiltered: bool
+    config: Config, steps: Sequence[Step], gains: Sequence[np.ndarray], goals: Tensor, keeps_unfiltered: bool
 ) -> list[Minibatch]:
-    """Each has the decisions whose advantages are farthest from 0."""
+    """Each has the decisions whose advantages are farthest from 0.
+
+    `goals` holds the critic's values and then its targets: (steps, 2, deals, players).
+    """
     sizes, share = np.abs(np.concatenate(gains)), config.advantage_share
     least = float(np.quantile(sizes, 1 - share)) if share < 1 and len(sizes) else 0.0
-    parts = zip(steps, gains, returns, strict=True)
+    parts = zip(steps, gains, goals, strict=True)
     return [minibatch for step in parts for minibatch in _cut(config, *step, least, keeps_unfiltered)]
 
 
-def of_sequences(
-    config: Config, steps: Sequence[Step], gains: Sequence[np.ndarray], returns: Tensor
-) -> list[Minibatch]:
+def of_sequences(config: Config, steps: Sequence[Step], gains: Sequence[np.ndarray], goals: Tensor) -> list[Minibatch]:
     """Memory passes through every decision, so none is left out."""
     fewest_deals, joined = config.num_envs // (config.threads * config.mix_tables), np.concatenate(gains)
     parts = in_sequences(steps, min(config.num_steps * config.minibatches_per_step, fewest_deals))
-    return [
-        _of_deals(step, joined[own], returns.flatten(0, 1)[turns], slice(0, len(turns))) for step, turns, own in parts
-    ]
+    goals = goals.transpose(0, 1).flatten(1, 2)
+    return [_of_deals(step, joined[own], goals[:, turns], slice(0, len(turns))) for step, turns, own in parts]
 
 
 def _cut(
-    config: Config, step: Step, gains: np.ndarray, returns: Tensor, least: float, keeps_unfiltered: bool
+    config: Config, step: Step, gains: np.ndarray, goals: Tensor, least: float, keeps_unfiltered: bool
 ) -> Iterator[Minibatch]:
     kept = np.flatnonzero(np.abs(gains) >= least)
     filtered, places = _filtered(step, kept, config.least_chance)
     # Those left out count as 0, so the advantages keep their weight against the entropy bonus.
     scaled = gains[kept] * np.float32(config.advantage_share)
-    for deals in shares(len(returns), config.minibatches_per_step):
-        minibatch = _of_deals(filtered, scaled, returns, deals)
+    for deals in shares(len(step.turn), config.minibatches_per_step):
+        minibatch = _of_deals(filtered, scaled, goals, deals)
         minibatch.step = step
         if keeps_unfiltered:
             ends = step.decisions.offsets[step.rows.searchsorted([deals.start, deals.stop])]
-            minibatch.unfiltered = _of_deals(step, gains, returns, deals)
+            minibatch.unfiltered = _of_deals(step, gains, goals, deals)
             minibatch.places = places[slice(*places.searchsorted(ends))] - ends[0]
+            # PPO's loss then runs the network on all the decisions, and the heads listen to that pass.
+            picked = to_device(minibatch.places, goals.device)[minibatch.picked]
+            minibatch.head_targets = HeadTargets(minibatch.unfiltered.decisions, picked, *goals[:, minibatch.rows])
         yield minibatch
 
 
@@ -92,10 +105,12 @@ def _filtered(step: Step, kept: np.ndarray, least_chance: float) -> tuple[Step, 
     return replace(step, decisions=decisions, rows=step.rows[kept], picked=picked, notes=log_probs), places
 
 
-def _of_deals(step: Step, gains: np.ndarray, returns: Tensor, deals: slice) -> Minibatch:
+def _of_deals(step: Step, gains: np.ndarray, goals: Tensor, deals: slice) -> Minibatch:
     own = slice(*step.rows.searchsorted([deals.start, deals.stop]).tolist())
     plays, rows = slice(*step.decisions.offsets[[own.start, own.stop]].tolist()), step.rows[own]
     decisions = step.decisions if len(rows) == len(step.rows) else step.decisions.stretch(own)
-    picked, advantages = (to_device(array, returns.device) for array in (step.picked[own] - plays.start, gains[own]))
+    picked, advantages = (to_device(array, goals.device) for array in (step.picked[own] - plays.start, gains[own]))
     critic_input = cast(Tensor, step.critic_input)[deals]
-    return Minibatch(decisions, picked, step.notes[plays], advantages, rows, step, critic_input, returns[deals])
+    minibatch = Minibatch(decisions, picked, step.notes[plays], advantages, rows, step, critic_input, goals[1, deals])
+    minibatch.head_targets = HeadTargets(decisions, picked, *goals.index_select(1, to_device(rows, goals.device)))
+    return minibatch

@@ -26,6 +26,7 @@ def write_report(folder: Path, config: Config, results: Sequence[Result]) -> Non
         name=folder.resolve().name,
         config=config,
         provenance=Provenance.read(folder),
+        has_value_heads="losses/head_loss" in series,
         results=results,
         interval=interval,
         no_interval=missing_intervals(result.summary() for result in results),

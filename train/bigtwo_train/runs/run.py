@@ -66,6 +66,11 @@ class Run:
         """A dict of metrics for each update."""
         return list(read_metrics(self.folder))
 
+    @property
+    def has_value_heads(self) -> bool:
+        """Whether value heads helped to train its policy."""
+        return any("losses/head_loss" in row for row in read_metrics(self.folder))
+
     @cached_property
     def results(self) -> Sequence[Result]:
         """The final evaluation of the current policy, against each opponent."""

@@ -59,8 +59,8 @@ def from_format_1(stored: Mapping[str, Any], of_run: bool = True) -> dict[str, A
     if settings.get("learner") == "custom":
         settings["learner"] = "imitation" if settings.get("records") else "ppo"
     if of_run and settings.keys().isdisjoint(_METHOD_OF_FIRST_RELEASE):
-        return {"advantage_share": 1.0} | _METHOD_OF_FIRST_RELEASE | settings
-    return settings
+        settings = {"advantage_share": 1.0} | _METHOD_OF_FIRST_RELEASE | settings
+    return {"head_coef": 0.0} | settings if of_run else settings
 
 
 def own_parts_in_format_1(stored: Mapping[str, Any]) -> list[str]:

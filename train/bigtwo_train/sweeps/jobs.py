@@ -6,7 +6,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,13 @@ from bigtwo_train.settings.config import Config
 from bigtwo_train.settings.resolve import Resolved, read_parent
 from bigtwo_train.sweeps.trials import Source, code_of
 
-Outcome = list[np.ndarray] | str  # Each deal's mean score against each opponent, or why the run failed.
+
+class Scored(NamedTuple):
+    scores: list[np.ndarray]  # Each deal's mean score against each opponent.
+    has_value_heads: bool
+
+
+Outcome = Scored | str  # Or why the run failed.
 ONE_AT_A_TIME = threading.Lock()  # Runs on the threads of one process would share torch's generator.
 
 
@@ -78,7 +84,7 @@ def reason_of(error: Exception) -> str:
     return str(error) if isinstance(error, BigTwoError) else crash(error)
 
 
-def _scores(job: Job, code: Code, run: Run) -> list[np.ndarray]:
+def _scores(job: Job, code: Code, run: Run) -> Scored:
     config, updates, scores = job.config, read_policy(run.folder).training["updates"], []
     for spec, digest in zip(dict.fromkeys(config.against), job.opponents, strict=True):
         kept = read_results(run.folder, updates, digest)
@@ -91,4 +97,4 @@ def _scores(job: Job, code: Code, run: Run) -> list[np.ndarray]:
                 )
             store_result(run.folder, updates, result, digest)
         scores.append(result.scores.mean(axis=1))
-    return scores
+    return Scored(scores, run.has_value_heads)

@@ -75,4 +75,4 @@ def _names(rows: Sequence[Row]) -> list[str]:
 
 
 def _name(row: Row) -> str:
-    return label(settings_label(row["settings"]))
+    return label(settings_label(row["settings"])) + "\n(no value heads)" * (not (row["value_heads"] or row["failed"]))

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 SWEEP_FILE = "sweep.json"
-_BEFORE_FORMAT_2: dict[str, Any] = {"difference": None, "difference_ci95": None, "failed": []}
+_BEFORE_FORMAT_2: dict[str, Any] = {"difference": None, "difference_ci95": None, "failed": [], "value_heads": False}
 
 
 class Sweep:
@@ -35,7 +35,7 @@ class Sweep:
         """The varied settings have a column each."""
         from pandas import DataFrame
 
-        figures = ("against", "mean", "ci95", "difference", "difference_ci95", "deals")
+        figures = ("against", "mean", "ci95", "difference", "difference_ci95", "deals", "value_heads")
         rows = [
             row["settings"] | {name: row[name] for name in figures} | {"seeds": len(row["runs"])}
             for row in self.results

@@ -37,8 +37,11 @@ class Table:
             "ci95": ci95,
             "difference": difference,
             "difference_ci95": difference if trial is self._trials[0] else difference_ci95,
+            "value_heads": any(not isinstance(one, str) and one.has_value_heads for one in outcomes.values()),
             "runs": list(map(trial.run, outcomes)),
-            "means": [None if isinstance(one, str) else float(one[opponent].mean()) for one in outcomes.values()],
+            "means": [
+                None if isinstance(one, str) else float(one.scores[opponent].mean()) for one in outcomes.values()
+            ],
             "deals": self._deals,
             "failed": [f"seed {seed}: {reason}" for seed, reason in outcomes.items() if isinstance(reason, str)],
         }
@@ -46,7 +49,7 @@ class Table:
     def _scores(self, trial: Trial, opponent: int) -> Scores:
         """None at all if a seed failed, since the others alone would flatter the row."""
         outcomes = sorted(self._outcomes[trial.folder].items())
-        scores = {seed: outcome[opponent] for seed, outcome in outcomes if not isinstance(outcome, str)}
+        scores = {seed: outcome.scores[opponent] for seed, outcome in outcomes if not isinstance(outcome, str)}
         return scores if len(scores) == len(outcomes) else {}
 
 

@@ -1,0 +1,134 @@
+"""Linear heads with which the policy's hidden layers also learn every seat's value. They take no part in play.
+
+PPO gives the policy one noisy number for each decision, and the heads give it much more to learn from.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from bigtwo_agents.features.encoders import name_of
+from bigtwo_agents.neural.memory import by_depth
+from bigtwo_agents.neural.torch_networks import to_device
+from bigtwo_env import BigTwoError
+from bigtwo_env.engine.position import SEATS
+from bigtwo_env.errors import quoted
+from bigtwo_env.support.ragged import places_of
+from bigtwo_train.networks import Decisions
+from bigtwo_train.rollouts.minibatches import HeadTargets
+
+Outputs = dict[nn.Module, list[Tensor]]  # Of some layers, from each call of their network.
+
+
+class HeadsError(BigTwoError):
+    """A network's `heads_on` does not fit it."""
+
+
+class _Listener(threading.local):
+    """Threads share a network and its hooks, and each listens for its own outputs."""
+
+    wanted: Decisions | None = None
+    outputs: Outputs | None = None
+    is_on = False
+
+
+_listener = _Listener()
+
+
+class ValueHeads(nn.ModuleDict):
+    """`seat` learns the critic's values, and `play` learns the returns of the play that was made."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._layers: dict[str, nn.Module] = {}
+
+    def attach(self, network: nn.Module, sample: Decisions, run: Callable[[Decisions], object]) -> None:
+        """To the layers that the network names in `heads_on`. `run` passes decisions through it."""
+        layers, rows = _named_layers(network), {len(sample): "seat", len(sample.actions): "play"}
+        for layer in layers.values():
+            layer.register_forward_hook(_keep_output)
+        with _listening(sample, list(layers.values())) as outputs, overheard(sample):
+            run(sample)
+        shapes = {name: _shape_of(network, name, outputs[layer], rows) for name, layer in layers.items()}
+        names = {rows[shape[0]]: name for name, shape in shapes.items()}
+        if len(names) < len(layers):
+            raise _fault(network, "may name one layer over the seat and one over the plays, but not two of a kind")
+        for kind in filter(names.__contains__, rows.values()):
+            self[kind], self._layers[kind] = nn.Linear(shapes[names[kind]][1], SEATS), layers[names[kind]]
+
+    def listening(self, targets: HeadTargets) -> AbstractContextManager[Outputs]:
+        """For the first pass over the targets' decisions, so that the heads need none of their own."""
+        return _listening(targets.decisions, list(self._layers.values()))
+
+    def loss(self, targets: HeadTargets, outputs: Outputs) -> Tensor:
+        decisions, players = targets.decisions, targets.returns.shape[1]
+        rows, order = _order_of_calls(decisions)
+        wanted = {
+            "seat": (rows, decisions.owners[targets.picked], targets.values),
+            "play": (order, targets.picked, targets.returns),
+        }
+        total = targets.returns.new_zeros(())
+        for kind, head in self.items():
+            places, own, goals = wanted[kind]
+            hidden = torch.cat(outputs[self._layers[kind]])[to_device(places, own.device)[own]]
+            total = total + (head(hidden.float())[:, :players] - goals).square().sum() / max(goals.numel(), 1)
+        return total
+
+
+@contextmanager
+def overheard(decisions: Decisions) -> Iterator[None]:
+    """Around a pass of the policy."""
+    _listener.is_on = decisions is _listener.wanted
+    try:
+        yield
+    finally:
+        if _listener.is_on:
+            _listener.wanted, _listener.is_on = None, False
+
+
+@contextmanager
+def _listening(decisions: Decisions, layers: list[nn.Module]) -> Iterator[Outputs]:
+    _listener.wanted, _listener.outputs = decisions, {layer: [] for layer in layers}
+    try:
+        yield _listener.outputs
+    finally:
+        _listener.wanted = _listener.outputs = None
+
+
+def _keep_output(layer: nn.Module, inputs: Any, output: Tensor) -> None:
+    if _listener.is_on and _listener.outputs and layer in _listener.outputs:
+        _listener.outputs[layer].append(output)
+
+
+def _order_of_calls(decisions: Decisions) -> tuple[np.ndarray, np.ndarray]:
+    """Where each decision and each play lies among the outputs. A network with memory is called step by step."""
+    if decisions.sequences is None:
+        return np.arange(len(decisions)), np.arange(len(decisions.actions))
+    rows = np.concatenate(by_depth(decisions.sequences))
+    return np.argsort(rows), np.argsort(places_of(decisions.offsets, rows)[0])
+
+
+def _named_layers(network: nn.Module) -> dict[str, nn.Module]:
+    names, known = getattr(network, "heads_on", ()), dict(network.named_modules(remove_duplicate=False))
+    names = names if isinstance(names, tuple | list) else [names]
+    for name in names:
+        if not (isinstance(name, str) and name in known):
+            raise _fault(network, f"names {quoted(name)}, which is none of its layers: {quoted(list(known)[1:])}")
+    return {name: known[name] for name in names}
+
+
+def _shape_of(network: nn.Module, name: str, outputs: list[Tensor], rows: dict[int, str]) -> torch.Size:
+    if len(outputs) != 1:
+        raise _fault(network, f"names {quoted(name)}, which must run once in each pass, not {len(outputs)} times")
+    if not (isinstance(output := outputs[0], Tensor) and output.dim() == 2 and len(output) in rows):
+        raise _fault(network, f"names {quoted(name)}, which must give one flat row for each decision or for each play")
+    return output.shape
+
+
+def _fault(network: nn.Module, what: str) -> HeadsError:
+    return HeadsError(f"`heads_on` of the network {name_of(network)} {what}")
