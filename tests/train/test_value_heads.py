@@ -71,16 +71,26 @@ def test_each_head_learns_the_targets_of_its_own_decisions(network, method, pass
     own.passes.clear()
     _, figures = learner.checked_loss(minibatch, 0.0)
     assert passes in (None, len(own.passes))
-    decisions, picked, values, returns = minibatch.head_targets
+    decisions, picked, goals = minibatch.head_targets
     seats = own.reader(decisions.seats)[decisions.owners[picked]]
     plays = own.scorer[:2](torch.cat([seats, decisions.plays[picked]], dim=1))
     heads, error = learner.value_heads, nn.functional.mse_loss
-    assert figures["head_loss"] == pytest.approx(
-        (error(heads["seat"](seats), values) + error(heads["play"](plays), returns)).item(), rel=1e-5
-    )
+    expected = error(heads["seat"](seats), goals[:, 0]) + 2 * error(heads["play"](plays), goals[:, 1:].flatten(1))
+    assert figures["head_loss"] == pytest.approx(expected.item(), rel=1e-5)
     if network is Own:
         assert decisions.actions[picked].tolist() == minibatch.step.actions[minibatch.rows].tolist()
-        assert returns.tolist() == minibatch.returns[minibatch.rows].tolist()
+        assert goals[:, 1].tolist() == minibatch.returns[minibatch.rows].tolist()
+
+
+def test_the_third_goal_adds_up_the_cards_that_each_seat_sheds_until_the_deal_ends():
+    (experience,) = Trainer(tiny(threads=1, advantage_share=1, num_steps=40), Code(), Ranks()).gather().values()
+    steps = [minibatch.step for minibatch in experience.minibatches]
+    shed = np.array([np.bitwise_count(step.hands ^ step.next_hands) for step in steps]) / 3
+    shed, ends = shed - shed.mean(), np.argmax([step.done for step in steps], axis=0)
+    for deal in np.flatnonzero(ends):
+        expected = np.roll(0.6 ** np.arange(ends[deal] + 1) @ shed[: ends[deal] + 1, deal], -steps[0].turn[deal])
+        assert experience.minibatches[0].head_targets.goals[deal, 2].tolist() == pytest.approx(expected, abs=1e-5)
+    assert ends.any()
 
 
 @pytest.mark.parametrize("network", [None, Own, naming("scorer.1")])

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from bigtwo_agents.neural.dense import NO_OWNERS, aligned
 from bigtwo_agents.neural.matrices import add_row, matrix_at
 from bigtwo_env.compiling.jit import inline, inner, kernel
+from bigtwo_env.engine.position import SEATS
 from bigtwo_train.kernels.layers import (
     COLUMNS,
     INPUTS,
@@ -46,7 +47,7 @@ class _Networks(Packed):
             [[part] for part in stack if isinstance(part, nn.Linear)]
             for stack in (network.seat, [network.play, *network.logit], critic.values)
         )
-        # A head reads what its stack's last layer reads, so it is no more than four further outputs of that layer.
+        # A head reads what its stack's last layer reads, so it is no more than further outputs of that layer.
         for stack, head in zip((seat, play), heads.values(), strict=False):
             stack[-1].append(cast(nn.Linear, head))
         super().__init__([seat, play, values], [*network.parameters(), *heads.parameters(), *critic.parameters()])
@@ -137,8 +138,8 @@ class PPOKernels:
 
     def _head_targets(self, minibatch: Minibatch) -> tuple[np.ndarray, ...]:
         if not (self._modules[1] and (targets := minibatch.head_targets)):
-            return NO_OWNERS, _NO_DEALS, _NO_DEALS
-        return targets.picked.numpy(), _floats(targets.values), _floats(targets.returns)
+            return NO_OWNERS, _NO_DEALS[..., None]
+        return targets.picked.numpy(), _floats(targets.goals)
 
     def _flat(self) -> np.ndarray:
         """The weights as they now are."""
@@ -296,16 +297,16 @@ def _policy_errors(
 @inline
 def _head_errors(by_seat: Any, first: int, by_play: Any, owners: np.ndarray, targets: Any, coef: float) -> float:
     """The gradient of the value heads' loss, which it returns. The seat's head has the columns from `first` on."""
-    (seat_outputs, seat_errors), (play_outputs, play_errors), (picked, values, returns) = by_seat, by_play, targets
-    share, squares = 1 / max(returns.size, 1), 0.0
+    (picked, goals), squares = targets, 0.0
+    share = 1 / max(len(goals) * goals.shape[2], 1)
     for row in range(len(picked)):
-        place, owner = picked[row], owners[picked[row]]
-        for seat in range(returns.shape[1]):
-            before = seat_outputs[owner, first + seat] - values[row, seat]
-            after = play_outputs[place, 1 + seat] - returns[row, seat]
-            seat_errors[owner, first + seat] = 2 * share * coef * before
-            play_errors[place, 1 + seat] = 2 * share * coef * after
-            squares += before * before + after * after
+        for goal in range(goals.shape[1]):
+            outputs, errors = by_play if goal else by_seat
+            place, start = (picked[row], 1 + SEATS * (goal - 1)) if goal else (owners[picked[row]], first)
+            for seat in range(goals.shape[2]):
+                miss = outputs[place, start + seat] - goals[row, goal, seat]
+                errors[place, start + seat] = 2 * share * coef * miss
+                squares += miss * miss
     return share * squares
 
 

@@ -48,7 +48,7 @@ def _made_up_minibatch() -> Minibatch:
     old_log_probs = torch.randn(_DECISIONS, _PLAYS).log_softmax(dim=1).ravel()
     picked, advantages, returns = torch.from_numpy(offsets[:-1]), torch.randn(_DECISIONS), torch.randn(_DECISIONS, 4)
     minibatch = Minibatch(decisions, picked, old_log_probs, advantages, rows, cast(Any, None), seats, returns)
-    minibatch.head_targets = HeadTargets(decisions, picked, torch.randn(_DECISIONS, 4), returns)
+    minibatch.head_targets = HeadTargets(decisions, picked, torch.randn(_DECISIONS, 3, 4))
     return minibatch
 
 

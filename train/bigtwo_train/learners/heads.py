@@ -1,10 +1,10 @@
-"""Linear heads with which the policy's hidden layers also learn every seat's value. They take no part in play.
+"""Linear heads with which the policy's hidden layers also learn how the deal goes on. They take no part in play.
 
 PPO gives the policy one noisy number for each decision, and the heads give it much more to learn from.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -19,9 +19,14 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.engine.position import SEATS
 from bigtwo_env.errors import quoted
 from bigtwo_env.support.ragged import places_of
+from bigtwo_train.learners.advantages import advantages
 from bigtwo_train.networks import Decisions
+from bigtwo_train.rollouts import Step
 from bigtwo_train.rollouts.minibatches import HeadTargets
 
+_GOALS = {"seat": range(1), "play": range(1, 3)}
+_SOON = 0.6  # The weight of the cards that are shed one decision later.
+_CARDS_A_UNIT = 3
 Outputs = dict[nn.Module, list[Tensor]]  # Of some layers, from each call of their network.
 
 
@@ -41,7 +46,7 @@ _listener = _Listener()
 
 
 class ValueHeads(nn.ModuleDict):
-    """`seat` learns the critic's values, and `play` learns the returns of the play that was made."""
+    """`seat` learns the first of the `head_goals`, and `play` learns the other two for the play that was made."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -59,25 +64,34 @@ class ValueHeads(nn.ModuleDict):
         if len(names) < len(layers):
             raise _fault(network, "may name one layer over the seat and one over the plays, but not two of a kind")
         for kind in filter(names.__contains__, rows.values()):
-            self[kind], self._layers[kind] = nn.Linear(shapes[names[kind]][1], SEATS), layers[names[kind]]
+            self[kind] = nn.Linear(shapes[names[kind]][1], SEATS * len(_GOALS[kind]))
+            self._layers[kind] = layers[names[kind]]
 
     def listening(self, targets: HeadTargets) -> AbstractContextManager[Outputs]:
         """For the first pass over the targets' decisions, so that the heads need none of their own."""
         return _listening(targets.decisions, list(self._layers.values()))
 
     def loss(self, targets: HeadTargets, outputs: Outputs) -> Tensor:
-        decisions, players = targets.decisions, targets.returns.shape[1]
-        rows, order = _order_of_calls(decisions)
-        wanted = {
-            "seat": (rows, decisions.owners[targets.picked], targets.values),
-            "play": (order, targets.picked, targets.returns),
-        }
-        total = targets.returns.new_zeros(())
+        """The squared errors, as a mean over the decisions and the seats."""
+        (decisions, picked, goals), squares = targets, []
+        rows, places = (to_device(order, picked.device) for order in _order_of_calls(decisions))
+        own = {"seat": rows[decisions.owners[picked]], "play": places[picked]}
         for kind, head in self.items():
-            places, own, goals = wanted[kind]
-            hidden = torch.cat(outputs[self._layers[kind]])[to_device(places, own.device)[own]]
-            total = total + (head(hidden.float())[:, :players] - goals).square().sum() / max(goals.numel(), 1)
-        return total
+            hidden = torch.cat(outputs[self._layers[kind]])[own[kind]]
+            guesses = head(hidden.float()).unflatten(1, (-1, SEATS))[..., : goals.shape[2]]
+            squares.append((guesses - goals[:, _GOALS[kind]]).square().sum())
+        return torch.stack(squares).sum() / max(goals[:, 0].numel(), 1)
+
+
+def head_goals(steps: Sequence[Step], values: np.ndarray, returns: np.ndarray) -> np.ndarray:
+    """The critic's values, its targets, and the cards that are shed soon: shape (steps, deals, 3, players).
+
+    All are by seat. The last tells who keeps control, which luck blurs far less than it does the score.
+    """
+    shed = np.stack([np.bitwise_count(step.hands ^ step.next_hands) for step in steps]) / np.float32(_CARDS_A_UNIT)
+    done, nothing = np.stack([step.done for step in steps]), np.zeros((len(steps) + 1, 1, 1), np.float32)
+    soon = advantages(shed - shed.mean(), nothing, done, _SOON)  # Centred, since the rollout's end cuts it short.
+    return np.stack([values, returns, soon], axis=2)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from bigtwo_env.support.ragged import sampled_places
 from bigtwo_train.kernels.mixed import MixedGradient
 from bigtwo_train.kernels.ppo import Coefs, PPOKernels
 from bigtwo_train.learners.advantages import advantages, from_mover, normalised
+from bigtwo_train.learners.heads import head_goals
 from bigtwo_train.learners.learner import Experience, Figures, Learner
 from bigtwo_train.networks import Decisions, log_softmax
 from bigtwo_train.rollouts import Rollout
@@ -43,10 +44,10 @@ class PPO(Learner):
         turn, values = np.stack([step.turn for step in steps]), self.values(rollout)
         with in_turn() if self.replaces(PPO, "advantages") else nullcontext():
             gains = self.advantages(rollout, values)
-        returns = from_mover(gains + values[:-1], turn)
+        returns = gains + values[:-1]
         own = normalised([gain[step.rows, step.turn[step.rows]] for gain, step in zip(gains, steps, strict=True)])
         rollout.figures["explained_variance"] = float(1 - gains.var() / (returns.var() + 1e-8))
-        goals = self.tensor(np.stack([from_mover(values[:-1], turn), returns], axis=1))
+        goals = self.tensor(from_mover(head_goals(steps, values[:-1], returns), turn[..., None]))
         if steps[0].decisions.memory is not None:
             return of_sequences(self.config, steps, own, goals)
         keeps_unfiltered = self.replaces(PPO, "extra_losses") and not self.filters_extra_losses

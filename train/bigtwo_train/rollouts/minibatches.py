@@ -22,8 +22,7 @@ class HeadTargets(NamedTuple):
 
     decisions: Decisions
     picked: Tensor  # The places of the plays that they learn from.
-    values: Tensor  # The critic's, before each of those plays: shape (picked, players).
-    returns: Tensor  # The critic's targets there.
+    goals: Tensor  # For each of those, as `head_goals` gives them: shape (picked, 3, players).
 
 
 @dataclass
@@ -53,7 +52,7 @@ def of_steps(
 ) -> list[Minibatch]:
     """Each has the decisions whose advantages are farthest from 0.
 
-    `goals` holds the critic's values and then its targets: (steps, 2, deals, players).
+    `goals` are those of `head_goals`, among which are the critic's targets.
     """
     sizes, share = np.abs(np.concatenate(gains)), config.advantage_share
     least = float(np.quantile(sizes, 1 - share)) if share < 1 and len(sizes) else 0.0
@@ -65,8 +64,8 @@ def of_sequences(config: Config, steps: Sequence[Step], gains: Sequence[np.ndarr
     """Memory passes through every decision, so none is left out."""
     fewest_deals, joined = config.num_envs // (config.threads * config.mix_tables), np.concatenate(gains)
     parts = in_sequences(steps, min(config.num_steps * config.minibatches_per_step, fewest_deals))
-    goals = goals.transpose(0, 1).flatten(1, 2)
-    return [_of_deals(step, joined[own], goals[:, turns], slice(0, len(turns))) for step, turns, own in parts]
+    goals = goals.flatten(0, 1)
+    return [_of_deals(step, joined[own], goals[turns], slice(0, len(turns))) for step, turns, own in parts]
 
 
 def _cut(
@@ -85,7 +84,7 @@ def _cut(
             minibatch.places = places[slice(*places.searchsorted(ends))] - ends[0]
             # PPO's loss then runs the network on all the decisions, and the heads listen to that pass.
             picked = to_device(minibatch.places, goals.device)[minibatch.picked]
-            minibatch.head_targets = HeadTargets(minibatch.unfiltered.decisions, picked, *goals[:, minibatch.rows])
+            minibatch.head_targets = HeadTargets(minibatch.unfiltered.decisions, picked, goals[minibatch.rows])
         yield minibatch
 
 
@@ -111,6 +110,7 @@ def _of_deals(step: Step, gains: np.ndarray, goals: Tensor, deals: slice) -> Min
     decisions = step.decisions if len(rows) == len(step.rows) else step.decisions.stretch(own)
     picked, advantages = (to_device(array, goals.device) for array in (step.picked[own] - plays.start, gains[own]))
     critic_input = cast(Tensor, step.critic_input)[deals]
-    minibatch = Minibatch(decisions, picked, step.notes[plays], advantages, rows, step, critic_input, goals[1, deals])
-    minibatch.head_targets = HeadTargets(decisions, picked, *goals.index_select(1, to_device(rows, goals.device)))
+    returns = goals[deals, 1].contiguous()
+    minibatch = Minibatch(decisions, picked, step.notes[plays], advantages, rows, step, critic_input, returns)
+    minibatch.head_targets = HeadTargets(decisions, picked, goals.index_select(0, to_device(rows, goals.device)))
     return minibatch

@@ -127,7 +127,7 @@ class Config(Settings):
     final_ent_coef: float = Field(default=0.025, ge=0, le=_LARGEST)
     """Weight of the entropy bonus at the end."""
     head_coef: float = Field(default=0.5, ge=0, le=_LARGEST)
-    """Weight of the loss of the value heads, with which PPO's policy also predicts values. 0 means no heads."""
+    """Weight of the loss of the value heads, with which PPO's policy also predicts the outcome. 0 means no heads."""
     max_grad_norm: float = Field(default=1.0, gt=0)
     """Gradients are clipped to this norm."""
     epsilon: float = Field(default=0.02, ge=0, le=1)
