@@ -75,7 +75,8 @@ def test_pickled_results_open_whole(pickled):
 
 def test_what_was_pickled_with_the_second_release_opens_whole():
     pickled = pickle.loads((RUN.parent / "objects-2.pickle").read_bytes())
-    assert pickled["config"] == Config(minutes=0.5, seed=3)
+    then = {"features": 1, "width": 64, "play_width": 64, "critic_width": 64, "learning_rate": 0.006, "head_coef": 0}
+    assert pickled["config"] == Config(minutes=0.5, seed=3, num_envs=2048, num_steps=16, **then)
     assert pickled["config"].model_copy(update={"minutes": 2}) == Config(seed=3)
     assert pickled["stored_config"] == Run(RUN.with_name("run-2")).config
     assert pickled["result"].scores.tolist() == evaluate("smart", "greedy", deals=3, fresh=True).scores.tolist()

@@ -42,6 +42,8 @@ class Config(Settings):
     """How many sets of rules each thread plays at a time. With a mix the default is 4."""
     free_leads: float = Field(default=0, ge=0, le=1)
     """The fraction of deals in which a random seat has a free lead, as when the last winner leads."""
+    specialist_share: float = Field(default=0, ge=0, le=10)
+    """Afterwards a copy trains under `rules` alone, in the folder specialist, for this fraction of the budget."""
     minutes: float = Field(default=USUAL_MINUTES, ge=0, le=1e6)
     """The wall-clock time to train for. 0 means no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
@@ -85,15 +87,15 @@ class Config(Settings):
     """Version of the policy's features. The default depends on the budget."""
     critic_features: int = Field(default=2, ge=1, le=2)
     """Version of the critic's features."""
-    width: int = Field(default=96, ge=1, le=8192)
+    width: int = Field(default=128, ge=1, le=8192)
     """Width of the layers that read the seat. The default depends on the budget."""
     depth: int = Field(default=2, ge=1, le=16)
-    """Number of layers that read the seat, and of the critic's layers."""
-    play_width: int = Field(default=64, ge=2, le=2048)
+    """Number of layers that read the seat, and of the critic's layers. The default depends on the budget."""
+    play_width: int = Field(default=128, ge=2, le=2048)
     """Width of the first layer that scores a play. Later layers are half as wide. The default depends on the budget."""
     play_depth: int = Field(default=2, ge=1, le=8)
     """Number of layers that score a play."""
-    critic_width: int = Field(default=96, ge=1, le=8192)
+    critic_width: int = Field(default=128, ge=1, le=8192)
     """Width of the critic's layers. The default depends on the budget."""
 
     num_envs: int = Field(default=2048, ge=1, le=262_144)
@@ -104,13 +106,13 @@ class Config(Settings):
     """Number of minibatches per step of all deals."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Number of passes over each rollout."""
-    learning_rate: float = Field(default=4e-3, gt=0, le=1)
+    learning_rate: float = Field(default=3e-3, gt=0, le=1)
     """The peak rate, which decays linearly to 0. The default depends on the budget, or is 0.0005 with start_from."""
     muon_gain: float = Field(default=0.6, ge=0, le=100)
     """Size of Muon's steps on weight matrices, as a multiple of the rate; 0 uses Adam for them too."""
     momentum: float = Field(default=0.8, ge=0, lt=1)
     """The optimiser's momentum. With start_from the default is 0.9."""
-    weight_decay: float = Field(default=0.1, ge=0, le=1)
+    weight_decay: float = Field(default=0.05, ge=0, le=1)
     """Decoupled weight decay: each step shrinks the weights by this times the learning rate."""
     warmup: float = Field(default=0.01, ge=0, le=1)
     """The fraction of the run over which the learning rate rises to its peak. With start_from the default is 0.1."""
@@ -122,9 +124,9 @@ class Config(Settings):
     """PPO's loss leaves out the plays that were less likely than this, unless they were made."""
     clip_coef: float = Field(default=0.2, gt=0, le=_LARGEST)
     """PPO's clipping range for the probability ratio."""
-    ent_coef: float = Field(default=0.1, ge=0, le=_LARGEST)
-    """Weight of the entropy bonus at the start. With start_from the default is 0.03."""
-    final_ent_coef: float = Field(default=0.025, ge=0, le=_LARGEST)
+    ent_coef: float = Field(default=0.08, ge=0, le=_LARGEST)
+    """Weight of the entropy bonus at the start. The default depends on the budget and on start_from."""
+    final_ent_coef: float = Field(default=0.016, ge=0, le=_LARGEST)
     """Weight of the entropy bonus at the end."""
     head_coef: float = Field(default=0.5, ge=0, le=_LARGEST)
     """Weight of the loss of the value heads, with which PPO's policy also predicts the outcome. 0 means no heads."""
@@ -229,6 +231,10 @@ class Config(Settings):
         """Those that a resumed run cannot change."""
         return self.model_dump(mode="json", exclude=_FREE_ON_RESUME)
 
+    def free_settings(self) -> dict[str, Any]:
+        """Those that a resumed run may change, and the opponents, which it may have to be given again."""
+        return {name: getattr(self, name) for name in (_FREE_ON_RESUME | {"opponents"}) - {"out"}}
+
     def differences(self, stored: Mapping[str, Any]) -> list[str]:
         """The `fixed_settings` that have other values in `stored`. Rules count by value, as they may gain options."""
         fixed = self.fixed_settings()
@@ -281,6 +287,8 @@ class Config(Settings):
                 raise BigTwoError(f"{name} needs {needed} numbers, none negative and not all 0")
         if self.mix and self.records:
             raise BigTwoError("records have their own rules, so they cannot be learnt under a mix")
+        if self.specialist_share and not self.mix:
+            raise BigTwoError("specialist_share needs a mix: without one, the run is already a specialist")
         if self.records and self.learner in ("ppo", "dmc"):
             raise BigTwoError(f"{self.learner} does not learn from records: add --learner imitation")
         if self.threads <= self.num_envs < self.threads * self.minibatches_per_step * self.mix_tables:
