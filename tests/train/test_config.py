@@ -108,7 +108,8 @@ def test_an_agent_that_runs_code_must_be_given_again_to_resume(capsys):
 
 
 def test_the_manual_explains_every_setting_and_metric():
-    manual = (Path(__file__).parents[2] / "docs/training.md").read_text(encoding="utf-8")
+    pages = (Path(__file__).parents[2] / "docs" / name for name in ("training.md", "api/bigtwo_train.md"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     metrics = {name.partition("/")[2] or name for name in train(tiny()).metrics[-1] if "greedy" not in name}
     assert [name for name in (*Config.model_fields, *metrics) if f"{name}`" not in manual] == []
 
@@ -116,7 +117,7 @@ def test_the_manual_explains_every_setting_and_metric():
 def test_defaults_follow_the_budget_and_yield_to_what_is_given():
     short, usual, long = Config(steps="1e5"), Config(), Config.load("quick", minutes="60")
     assert short.num_envs < usual.num_envs < long.num_envs
-    assert short.width < usual.width < long.width
+    assert short.width < usual.width and usual.depth < long.depth
     assert Config(minutes=2) == usual == short.model_copy(update={"steps": 0})
     assert Config(steps=100, width=200, threads=256).width == 200
     assert Config.load(written(short.as_toml()), minutes=60).width == short.width

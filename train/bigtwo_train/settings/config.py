@@ -27,7 +27,7 @@ _LARGEST = 1e30  # Larger numbers overflow in float32.
 
 
 class Config(Settings):
-    """The settings of a run, as an immutable value. docs/training.md explains each."""
+    """The settings of a run, as an immutable value. Each is also a key of a config, and a flag."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)
     _from_file: frozenset[str] = PrivateAttr(frozenset())  # The settings that a file gave, which may not run code.
@@ -45,7 +45,7 @@ class Config(Settings):
     specialist_share: float = Field(default=0, ge=0, le=10)
     """Afterwards a copy trains under `rules` alone, in the folder specialist, for this fraction of the budget."""
     minutes: float = Field(default=USUAL_MINUTES, ge=0, le=1e6)
-    """The wall-clock time to train for. 0 means no limit."""
+    """The wall-clock time to train for, without start-up and the final evaluation. 0 means no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
     """The number of decisions to train for, instead of minutes. This makes the run repeatable."""
     seed: int = Field(default=0, ge=0, lt=2**63)
@@ -100,10 +100,10 @@ class Config(Settings):
 
     num_envs: int = Field(default=2048, ge=1, le=262_144)
     """Number of parallel deals in each process. The default depends on the budget."""
-    num_steps: int = Field(default=24, ge=1, le=1024)
+    num_steps: int = Field(default=20, ge=1, le=1024)
     """Steps per deal between updates. The default depends on the budget, unless num_envs is given."""
     minibatches_per_step: int = Field(default=1, ge=1, le=1024)
-    """Number of minibatches per step of all deals."""
+    """Into how many minibatches PPO and imitation cut one step of all deals."""
     update_epochs: int = Field(default=1, ge=1, le=100)
     """Number of passes over each rollout."""
     learning_rate: float = Field(default=3e-3, gt=0, le=1)
