@@ -32,6 +32,7 @@ from bigtwo_train.rollouts.objectives import OBJECTIVES, reward_scale
 from bigtwo_train.rollouts.opponents import League, Opponents
 from bigtwo_train.rollouts.shards import Shard, Stopwatch, Task
 from bigtwo_train.rollouts.teams import Teams
+from bigtwo_train.runs.metrics import HEAD_LOSS
 from bigtwo_train.settings.config import Config
 
 _JOBS = ("networks", "features", "engine", "opponents")
@@ -151,7 +152,8 @@ class Trainer:
     def _check_finite(self, losses: dict[str, float]) -> None:
         """Before anything is logged or saved."""
         weights = torch.cat([weight.detach().reshape(-1) for weight in self.optimiser.weights])
-        culprits = [name for name, loss in losses.items() if not math.isfinite(loss)]
+        # The heads' loss only suffers from a fault elsewhere, and passes it on to the weights.
+        culprits = [name for name, loss in losses.items() if not math.isfinite(loss) and name != HEAD_LOSS]
         if culprits or not weights.isfinite().all():
             critic = f" and the critic {name_of(self.learner.critic)}" * bool(self.code.critic)
             what = f"made {culprits[0] if culprits else 'a gradient'} NaN or infinite; the last checkpoint is unharmed"

@@ -74,8 +74,7 @@ class ValueHeads(nn.ModuleDict):
     def loss(self, targets: HeadTargets, outputs: Outputs) -> Tensor:
         """The squared errors, as a mean over the decisions and the seats."""
         (decisions, picked, goals), squares = targets, []
-        rows, places = (to_device(order, picked.device) for order in _order_of_calls(decisions))
-        own = {"seat": rows[decisions.owners[picked]], "play": places[picked]}
+        own = _rows_among_outputs(decisions, picked)
         for kind, head in self.items():
             hidden = torch.cat(outputs[self._layers[kind]])[own[kind]]
             guesses = head(hidden.float()).unflatten(1, (-1, SEATS))[..., : goals.shape[2]]
@@ -119,12 +118,15 @@ def _keep_output(layer: nn.Module, inputs: Any, output: Tensor) -> None:
         _listener.outputs[layer].append(output)
 
 
-def _order_of_calls(decisions: Decisions) -> tuple[np.ndarray, np.ndarray]:
-    """Where each decision and each play lies among the outputs. A network with memory is called step by step."""
+def _rows_among_outputs(decisions: Decisions, picked: Tensor) -> dict[str, Tensor]:
+    """Of these plays and of their seats. A network with memory is called step by step, and so in another order."""
+    owners = decisions.owners[picked]
     if decisions.sequences is None:
-        return np.arange(len(decisions)), np.arange(len(decisions.actions))
-    rows = np.concatenate(by_depth(decisions.sequences))
-    return np.argsort(rows), np.argsort(places_of(decisions.offsets, rows)[0])
+        return {"seat": owners, "play": picked}
+    called = np.concatenate(by_depth(decisions.sequences))
+    orders = called, places_of(decisions.offsets, called)[0]
+    rows, places = (to_device(np.argsort(order), picked.device) for order in orders)
+    return {"seat": rows[owners], "play": places[picked]}
 
 
 def _named_layers(network: nn.Module) -> dict[str, nn.Module]:

@@ -19,6 +19,7 @@ from bigtwo_env.files import file_errors
 
 FORMAT = 1
 METRICS_FILE, EVENTS_FILE = "metrics.jsonl", "events.out.tfevents.bigtwo"
+HEAD_LOSS = "losses/head_loss"
 Row = dict[str, float]
 
 

@@ -10,7 +10,7 @@ from bigtwo_agents.statistics.intervals import interval
 from bigtwo_agents.statistics.results import missing_intervals
 from bigtwo_env.files import write_whole
 from bigtwo_train.runs.curves import is_measured, series_of
-from bigtwo_train.runs.metrics import read_metrics
+from bigtwo_train.runs.metrics import HEAD_LOSS, read_metrics
 from bigtwo_train.runs.provenance import Provenance
 from bigtwo_train.settings.config import Config
 
@@ -26,7 +26,7 @@ def write_report(folder: Path, config: Config, results: Sequence[Result]) -> Non
         name=folder.resolve().name,
         config=config,
         provenance=Provenance.read(folder),
-        has_value_heads="losses/head_loss" in series,
+        has_value_heads=HEAD_LOSS in series,
         results=results,
         interval=interval,
         no_interval=missing_intervals(result.summary() for result in results),

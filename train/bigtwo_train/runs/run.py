@@ -14,7 +14,7 @@ from bigtwo_agents.neural.stored import read_policy
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import PathLike, file_errors
 from bigtwo_train.runs.curves import is_measured, series_of
-from bigtwo_train.runs.metrics import Row, read_metrics
+from bigtwo_train.runs.metrics import HEAD_LOSS, Row, read_metrics
 from bigtwo_train.runs.provenance import CONFIG_FILE, Provenance
 from bigtwo_train.runs.results import RESULTS_FILE, read_results
 from bigtwo_train.settings.config import Config
@@ -69,7 +69,7 @@ class Run:
     @property
     def has_value_heads(self) -> bool:
         """Whether value heads helped to train its policy."""
-        return any("losses/head_loss" in row for row in read_metrics(self.folder))
+        return any(HEAD_LOSS in row for row in read_metrics(self.folder))
 
     @cached_property
     def results(self) -> Sequence[Result]:
