@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from bigtwo_agents import AgentError, advise, compare, evaluate, load, review, s
 from bigtwo_agents.arena.origins import behaviour_of
 from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, read_records, replay
-from bigtwo_train import resume, train
+from bigtwo_train import Config, resume, sweep, train
 from chat_server import ChatServer, Raw, completion, highest, legal_in
 from tiny import tiny
 
@@ -182,6 +183,7 @@ def test_a_slow_reply_holds_up_no_other_game(server):
         "train theirs.toml",
         "train --against llm:m --final-deals 2",
         "sweep --out s --opponents llm:m --final-deals 2 --evaluations 0",
+        "sweep --out s --vary opponents=self,llm:m --final-deals 2 --evaluations 0",
     ],
 )
 def test_nothing_is_spent_that_the_user_did_not_ask_for(server, capsys, command):
@@ -195,6 +197,16 @@ def test_a_resumed_run_does_not_take_its_deals_as_leave_to_spend(server):
     train(tiny(out="run"), progress=False)
     with pytest.raises(BigTwoError, match="cost money"):
         resume("run", against=["llm:m"])
+    assert not server.requests
+
+
+def test_a_model_under_a_name_of_its_own_needs_the_same_leave(server):
+    config = Config(steps=1, against=["mine"])
+    with load("llm:m") as model:
+        for agent in (model, "llm:m"):
+            for start in (train, partial(sweep, out="sweep")):
+                with pytest.raises(BigTwoError, match="cost money"):
+                    start(config, agents={"mine": agent})
     assert not server.requests
 
 

@@ -76,9 +76,9 @@ def train(
     its input. `encoder` makes those features, and `method` is your own `Learner`. The settings may name any of
     `agents`. `callback` is called with each row of metrics; if it raises, the run is saved and stops.
     """
-    return begin(
-        resolve(config), Code(objective, network, encoder, method, critic, agents), Watchers(progress, callback)
-    )
+    resolved, code = resolve(config), Code(objective, network, encoder, method, critic, agents)
+    check_requests(config, code.agents_by_spec())
+    return begin(resolved, code, Watchers(progress, callback))
 
 
 def resume(
@@ -133,7 +133,7 @@ def go_on(given: PathLike, code: Code, changes: dict[str, Any], watchers: Watche
         (config := written.changed(**changes)).check_trusted()
         _check_unchanged(config.differences(written.fixed_settings()))
         if config.against != written.against:
-            check_requests(Config(**changes))
+            check_requests(Config(**changes), code.agents_by_spec())
         checkpoint = ranks.from_first(lambda: folder.checkpoint() if folder else None)
         if checkpoint:
             _check_fits(checkpoint[1], config, provenance, ranks)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bigtwo_agents.features.encoders import CUSTOM
+from bigtwo_agents.language.model import is_model
 from bigtwo_agents.neural.shipped import SHIPPED_PATHS
 from bigtwo_agents.neural.stored import StoredPolicy, read_policy
-from bigtwo_agents.spec_text import names_a_model
 from bigtwo_env import BigTwoError
 from bigtwo_env.errors import quoted
 from bigtwo_env.reading.sources import Replayer, entries_of
@@ -35,7 +35,6 @@ def resolve(asked: Config) -> Resolved:
     if not isinstance(asked, Config):
         raise BigTwoError(f"training needs a Config, such as Config(minutes=1), not {quoted(asked)}")
     asked.check_trusted()
-    check_requests(asked)
     given = asked.given() | _rules_of_records(asked)
     parent = read_parent(Config(**given))
     if parent and not find_name(asked.start_from, SHIPPED_PATHS):
@@ -61,13 +60,11 @@ def read_parent(config: Config) -> StoredPolicy | None:
     return read_policy(Path(config.start_from)) if config.start_from else None
 
 
-def check_requests(asked: Config) -> None:
-    needed = [
-        "final_deals",
-        *["eval_deals"] * bool(asked.evaluations),
-        *["steps"] * any(map(names_a_model, asked.opponents)),
-    ]
-    if any(map(names_a_model, asked.measured_against())) and (missing := set(needed) - set(asked.given())):
+def check_requests(asked: Config, agents: Mapping[str, object]) -> None:
+    """`agents` are the user's own, by the names that the settings may use."""
+    models = {spec for spec in asked.measured_against() if is_model(agents.get(spec, spec))}
+    needed = {"final_deals", *["eval_deals"] * bool(asked.evaluations), *["steps"] * bool(models & {*asked.opponents})}
+    if models and (missing := needed - set(asked.given())):
         raise BigTwoError(f"a model's requests may cost money, so give these settings: {', '.join(sorted(missing))}")
 
 

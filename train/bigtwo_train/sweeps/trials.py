@@ -17,7 +17,7 @@ from bigtwo_env.rules.presets import PRESETS
 from bigtwo_env.support.validation import find_name, match_keys, match_name
 from bigtwo_train.own_code.parts import Code
 from bigtwo_train.settings.config import Config
-from bigtwo_train.settings.resolve import Resolved, resolve
+from bigtwo_train.settings.resolve import Resolved, check_requests, resolve
 from bigtwo_train.settings.spelling import as_list
 
 MOST_RUNS = 10_000
@@ -54,6 +54,8 @@ def trials_of(config: Config, vary: Mapping[str, Sequence[Any]], seeds: int, sha
     rows = [dict(zip(names, values, strict=True)) for values in product(*columns)]
     first = resolve(config.changed(**_changes(rows[0])))
     trials = [_trial(first, values, shared) for values in rows]
+    for trial, values in zip(trials, rows, strict=True):
+        check_requests(config.changed(**_changes(values)), trial.code.agents_by_spec())
     if len({trial.folder for trial in trials}) < len(trials):
         raise BigTwoError("a varied setting has the same value twice")
     return trials
