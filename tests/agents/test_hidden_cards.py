@@ -42,7 +42,10 @@ def test_hidden_cards_change_the_critics_inputs_and_no_byte_of_the_views(rules, 
         ours, theirs = one.views(seeds=[1]), other.views(seeds=[1])
         assert pickle.dumps(ours) == pickle.dumps(theirs)
         assert all(map(np.array_equal, describe(ours), describe(theirs)))
-        assert all(array.base is None for array in vars(ours).values() if isinstance(array, np.ndarray))
+        for array in (array for array in vars(ours).values() if isinstance(array, np.ndarray)):
+            owner = array if array.base is None else array.base
+            assert owner.flags.owndata and owner.nbytes == array.nbytes
+            assert not any(np.shares_memory(owner, dealt) for dealt in (one.raw.positions, one.raw.hands))
     assert differed > 5
 
 
