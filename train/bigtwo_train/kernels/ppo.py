@@ -68,17 +68,16 @@ class PPOKernels:
     """Without a `critic` they run the policy alone."""
 
     def __init__(self, network: PolicyNetwork, heads: nn.ModuleDict, critic: Critic | None) -> None:
-        self._modules, self.has_critic = (network, heads, critic or Critic(1, 1, 1)), critic is not None
-        self._size = sum(
-            weight.numel() for part in self._modules[: 2 + self.has_critic] for weight in part.parameters()
-        )
+        self._network, self._heads, self._critic = network, heads, critic or Critic(1, 1, 1)
+        self.has_critic, trained = critic is not None, (network, heads, critic) if critic else (network, heads)
+        self._size = sum(weight.numel() for part in trained for weight in part.parameters())
         self._figures = _FIGURES if heads else _FIGURES[:-1]
         self._by_thread: dict[int, _Networks] = {}
         self.load_weights()
 
     def load_weights(self) -> None:
         """Into this thread's copy of the networks."""
-        weights = [weight for part in self._modules for weight in part.parameters()]
+        weights = [*self._network.parameters(), *self._heads.parameters(), *self._critic.parameters()]
         self._parts = [*(weight.detach().numpy().ravel() for weight in weights), np.zeros(1, np.float32)]
         networks = self._networks()
         load(self._flat(), networks.sources, networks.weights)
@@ -137,7 +136,7 @@ class PPOKernels:
         return torch.from_numpy(flat[: self._size]), dict(zip(self._figures, figures.tolist(), strict=False))
 
     def _head_targets(self, minibatch: Minibatch) -> tuple[np.ndarray, ...]:
-        if not (self._modules[1] and (targets := minibatch.head_targets)):
+        if not (self._heads and (targets := minibatch.head_targets)):
             return NO_OWNERS, _NO_DEALS[..., None]
         return targets.picked.numpy(), _floats(targets.goals)
 
@@ -147,7 +146,7 @@ class PPOKernels:
 
     def _networks(self) -> _Networks:
         if (thread := threading.get_ident()) not in self._by_thread:
-            self._by_thread[thread] = _Networks(*self._modules)
+            self._by_thread[thread] = _Networks(self._network, self._heads, self._critic)
         return self._by_thread[thread]
 
 
