@@ -132,7 +132,7 @@ def test_the_server_keeps_a_deal_that_was_played():
     try:
         link = server.stdout.readline().split()[-1]
         assert urlopen(f"{link}pages/table.js").headers.get_content_type() == "text/javascript"
-        table = ask("try-again", record=Game(seed=0).record(), turns=0, agent="greedy")
+        table = ask("try-again", record=Game(seed=0).record(), turns=0, agent="beginner")
         while not table["ending"]:
             table = ask(f"tables/{table['id']}/play", version=table["version"], cards=table["legal"][-1]["cards"])
     finally:
