@@ -5,7 +5,11 @@ import signal
 import subprocess
 import sys
 
-OWN_TERMINAL = {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
+if sys.platform == "win32":
+    OWN_TERMINAL = {"creationflags": subprocess.CREATE_NO_WINDOW}
+else:
+    # A job in the background of a shell would ignore Ctrl-C.
+    OWN_TERMINAL = {"start_new_session": True, "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
 
 # Windows sends Ctrl-C only to the console of the sender, so another process joins that console to send it.
 _PRESS = """

@@ -1,6 +1,5 @@
 """What earlier releases stored. Every later release must open it whole; never make these files anew."""
 
-import pickle
 import runpy
 import shutil
 from pathlib import Path
@@ -15,6 +14,7 @@ from bigtwo_agents.neural.files import within
 from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
 from bigtwo_train import Config, Run, Sweep, resume
 from bigtwo_train.runs.checkpoints import read_checkpoint
+from pickles import unpickled
 
 RUN = Path(__file__).parent / "stored/run-1"
 IDEA = str(RUN.with_name("idea.py"))
@@ -45,7 +45,7 @@ def test_the_stored_run_goes_on_from_its_earlier_checkpoint():
 
 @pytest.fixture
 def pickled():
-    return pickle.loads((RUN.parent / "objects-1.pickle").read_bytes())
+    return unpickled("objects-1.pickle")
 
 
 def test_a_pickled_game_and_its_parts_open_whole(pickled):
@@ -74,7 +74,7 @@ def test_pickled_results_open_whole(pickled):
 
 
 def test_what_was_pickled_with_the_second_release_opens_whole():
-    pickled = pickle.loads((RUN.parent / "objects-2.pickle").read_bytes())
+    pickled = unpickled("objects-2.pickle")
     then = {"features": 1, "width": 64, "play_width": 64, "critic_width": 64, "learning_rate": 0.006, "head_coef": 0}
     assert pickled["config"] == Config(minutes=0.5, seed=3, num_envs=2048, num_steps=16, **then)
     assert pickled["config"].model_copy(update={"minutes": 2}) == Config(seed=3)

@@ -32,7 +32,7 @@ def test_the_wheel_trains_evaluates_reviews_and_serves_outside_the_checkout(tmp_
     assert Path("run/report.html").exists()
     assert any(Path("site/bigtwo_agents/tournaments/templates").iterdir())
 
-    Path("mine.py").write_text("choose = lambda view: view.legal[-1]")
+    Path("mine.py").write_text("choose = lambda view: view.legal[-1]", encoding="utf-8")
     sealed = "eval py:mine.py:choose --against ppo --sealed --deals 1 --record deal.jsonl --json"
     assert json.loads(python(*bigtwo, *sealed.split(), env=alone))[0]["faults"] == []
     assert json.loads(python(*bigtwo, "review", "deal.jsonl", "--seat", "0", "--json", env=alone))

@@ -24,7 +24,9 @@ def highest(view):
 
 
 def records(agent, against, rules, deals):
-    Path("rules.toml").write_text("".join(f"{k} = {json.dumps(v)}\n" for k, v in Rules.load(rules).options().items()))
+    Path("rules.toml").write_text(
+        "".join(f"{k} = {json.dumps(v)}\n" for k, v in Rules.load(rules).options().items()), encoding="utf-8"
+    )
     assert main(f"eval {agent} --against {against} --rules rules.toml --deals {deals} --record games".split()) == 0
     return list(read_records("games"))
 

@@ -5,10 +5,8 @@ One long match stands for the truth. Short matches are drawn from its deals, or 
 
 import json
 import math
-import pickle
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +18,7 @@ from bigtwo_agents.statistics.results import restored_result, stored_result
 from bigtwo_agents.tournaments.ratings import ratings
 from bigtwo_cli.main import main
 from bigtwo_cli.text.results import print_sweep
+from pickles import unpickled
 
 SKEWED, FEWEST = "taiwan-online", 10
 MATCHES = [("random", "smart"), ("smart", "greedy"), ("random", "random")]
@@ -93,7 +92,7 @@ def test_no_wins_in_five_deals_leave_room_for_some_also_in_a_result_of_an_earlie
 
 @pytest.mark.parametrize("name", ["objects-1.pickle", "objects-2.pickle"])
 def test_a_pickled_result_of_an_earlier_release_gets_the_interval_of_its_win_rate(name):
-    result = pickle.loads((Path(__file__).parents[1] / "stored" / name).read_bytes())["result"]
+    result = unpickled(name)["result"]
     assert result.win_interval == evaluate("smart", "greedy", deals=3, fresh=result.games == 3).win_interval
 
 

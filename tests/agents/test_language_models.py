@@ -187,7 +187,9 @@ def test_a_slow_reply_holds_up_no_other_game(server):
     ],
 )
 def test_nothing_is_spent_that_the_user_did_not_ask_for(server, capsys, command):
-    Path("theirs.toml").write_text(f'against = ["llm:m:base_url={server.url},key_env=OPENAI_API_KEY"]')
+    Path("theirs.toml").write_text(
+        f'against = ["llm:m:base_url={server.url},key_env=OPENAI_API_KEY"]', encoding="utf-8"
+    )
     assert main(command.split()) == 2
     assert re.search("cost money|thousands of requests|a file cannot", capsys.readouterr().err)
     assert not server.requests
@@ -233,7 +235,7 @@ def test_a_stopped_evaluation_pays_only_for_the_rest_and_a_finished_one_asks_ane
     server.script = fails_from(2 * whole - 5)
     assert run("llm:m:concurrency=1")[0] == 2
     server.script = highest
-    Path("own.txt").write_text("{position}")
+    Path("own.txt").write_text("{position}", encoding="utf-8")
     for other in ("llm:n", "llm:m:temperature=1", "llm:m:prompt=own.txt"):
         assert run(other)[:2] == (0, whole)
     status, paid, printed = run("llm:m")
@@ -319,14 +321,14 @@ def test_wrong_options_are_refused_without_showing_a_key(spec, cause):
 
 
 def test_a_resumed_tournament_asks_a_model_again_only_if_it_has_changed(server, capsys):
-    Path("own.txt").write_text("{position}")
+    Path("own.txt").write_text("{position}", encoding="utf-8")
     assert main(["tournament", "smart", "greedy", "M=llm:m:prompt=own.txt", "--deals", "1", "--out", "out"]) == 0
     asked, resume = len(server.requests), ["tournament", "smart", "greedy", "M=llm:m:prompt=own.txt,concurrency=3"]
     assert f"M: no legal play on 0.0% of {asked} turns; {asked} requests" in capsys.readouterr().out
     assert main([*resume, "--resume", "out"]) == 0 and len(server.requests) == asked
-    rows = list(csv.DictReader(Path("out/matches.csv").read_text().splitlines()))
+    rows = list(csv.DictReader(Path("out/matches.csv").read_text(encoding="utf-8").splitlines()))
     assert sum(int(row["requests"] or 0) for row in rows) == asked and not rows[0]["requests"]
-    Path("own.txt").write_text("Win!\n{position}")
+    Path("own.txt").write_text("Win!\n{position}", encoding="utf-8")
     assert main([*resume, "--resume", "out"]) == 0 and len(server.requests) == 2 * asked
 
 
@@ -341,7 +343,7 @@ def test_a_model_meets_a_sealed_entrant_that_forfeits(server):
     """The deals are secret, so the entrant waits until the model has been asked."""
     asked = Path("asked").resolve()
     choice = f"'oops' if os.path.exists({str(asked)!r}) else view.legal[0]"
-    Path("bot.py").write_text(f"import os\ndef choose(view):\n    return {choice}\n")
+    Path("bot.py").write_text(f"import os\ndef choose(view):\n    return {choice}\n", encoding="utf-8")
     server.script = lambda request: asked.touch() or highest(request)
     result = evaluate("llm:m", "py:bot.py:choose", deals=2, sealed=True)
     assert result.faults and result.summary()["requests"] == len(server.requests) > 0
@@ -350,7 +352,7 @@ def test_a_model_meets_a_sealed_entrant_that_forfeits(server):
 def test_records_keep_each_reply_however_long(server, capsys):
     server.script = lambda request: completion(highest(request), reasoning_content="想" * 40_000)
     evaluate("llm:m", deals=1, fresh=True, record="deals.jsonl")
-    record = json.loads(Path("deals.jsonl").read_text())
+    record = json.loads(Path("deals.jsonl").read_text(encoding="utf-8"))
     assert main(["replay", "deals.jsonl"]) == 0 and "> I had a think." in capsys.readouterr().out
     assert replay(record).over and len(record["replies"]) == len(server.requests)
     for replies in record["replies"]:

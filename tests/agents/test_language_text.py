@@ -57,7 +57,7 @@ def test_an_own_prompt_keeps_its_other_braces():
     Path("mine.txt").write_text('{position}\n请用 {"play": "..."} {other}', encoding="utf-16")
     view = next(views("standard"))
     assert Prompt("mine.txt").text(view) == view.text() + '\n请用 {"play": "..."} {other}'
-    Path("mine.txt").write_text("Play well.")
+    Path("mine.txt").write_text("Play well.", encoding="utf-8")
     with pytest.raises(BigTwoError, match=r"mine\.txt: a prompt must hold the word \{position\}"):
         Prompt("mine.txt")
 
@@ -164,7 +164,7 @@ def test_a_reply_without_a_legal_play_forfeits_or_is_refused():
 def test_records_become_chats():
     evaluate("planner", "greedy", deals=2, record="deals.jsonl")
     count = write_chats("chats.jsonl", read_records("deals.jsonl"), "planner")
-    chats = [json.loads(line) for line in Path("chats.jsonl").read_text().splitlines()]
+    chats = [json.loads(line) for line in Path("chats.jsonl").read_text(encoding="utf-8").splitlines()]
     assert 20 < count == len(chats) < write_chats("all.jsonl", read_records("deals.jsonl"))
     for chat in chats:
         assert [message["role"] for message in chat["messages"]] == ["user", "assistant"]

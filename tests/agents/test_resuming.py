@@ -83,9 +83,9 @@ def test_replaced_weights_play_again_and_a_new_comment_does_not(kind):
     entrants = [bot(kind), "greedy"]
     if kind == "random":  # Chance alone has it replayed about once in 1,000 times, so each copy gets a fixed seed.
         seed = 'open("runs", "a").write("."); random.seed(open("runs").read())\nshare ='
-        write("bot.py", Path("bot.py").read_text().replace("share =", seed))
+        write("bot.py", Path("bot.py").read_text(encoding="utf-8").replace("share =", seed))
     first = seeds(tournament(entrants, deals=3, out="out", workers=1))
-    write("bot.py", "# A new comment.\n" + Path("bot.py").read_text())
+    write("bot.py", "# A new comment.\n" + Path("bot.py").read_text(encoding="utf-8"))
     assert seeds(tournament(entrants, resume="out", workers=1)) == first
     write("weights.bin", "0.9")
     assert set(seeds(tournament(entrants, resume="out", workers=1)).values()).isdisjoint(first.values())
@@ -103,14 +103,17 @@ def test_a_program_that_the_command_hides_is_judged_by_its_play():
 def test_a_script_in_another_language_is_judged_by_its_play():
     entrants = [bot(file="bot.script"), "greedy"]
     first = seeds(tournament(entrants, deals=3, out="out"))
-    write("bot.script", "# A new comment.\n" + Path("bot.script").read_text())
+    write("bot.script", "# A new comment.\n" + Path("bot.script").read_text(encoding="utf-8"))
     assert seeds(tournament(entrants, resume="out")) == first
 
 
 def test_python_code_that_changes_a_rare_choice_plays_again():
     entrants = [bot(), "greedy"]
     first = seeds(tournament(entrants, deals=3, out="out"))
-    write("bot.py", Path("bot.py").read_text().replace('["legal"]', '["legal"][request["hand"] == "3D 2S" :]'))
+    write(
+        "bot.py",
+        Path("bot.py").read_text(encoding="utf-8").replace('["legal"]', '["legal"][request["hand"] == "3D 2S" :]'),
+    )
     assert seeds(tournament(entrants, resume="out")) != first
 
 

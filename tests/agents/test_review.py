@@ -174,7 +174,7 @@ def test_a_deal_with_no_turns_has_a_summary():
 
 
 def test_a_file_past_the_limit_is_refused_before_any_deal_is_replayed():
-    Path("many.jsonl").write_text((json.dumps(WIN | {"plays": ["KH"]}) + "\n") * 10_001)
+    Path("many.jsonl").write_text((json.dumps(WIN | {"plays": ["KH"]}) + "\n") * 10_001, encoding="utf-8")
     with pytest.raises(BigTwoError, match=r"at most 10,000 deals.*split"):
         review("many.jsonl")
 

@@ -121,7 +121,7 @@ def test_a_damaged_match_is_played_again(capsys):
 
 
 def test_the_ranking_of_twenty_comes_first_and_fits_100_columns(capsys):
-    Path("short.toml").write_text("hand_size = 2")
+    Path("short.toml").write_text("hand_size = 2", encoding="utf-8")
     for count in (5, 12, 20):
         entrants = [f"{'a student with a very long name ' * 3}{number}=random" for number in range(count)]
         assert main(["tournament", *entrants, "--deals", "2", "--fresh", "--rules", "short.toml"]) == 0
@@ -141,7 +141,7 @@ def test_twenty_entrants_with_bad_ones_among_them_survive_a_kill(tmp_path):
         "last": "def choose(view): return view.legal[-1]",
     }
     for name, source in sources.items():
-        Path(f"{name}.py").write_text(source)
+        Path(f"{name}.py").write_text(source, encoding="utf-8")
     entrants = [f"{name}{number}={name}" for name in ("random", "greedy", "smart") for number in range(3)]
     entrants += ["planner", *(f"{name}=py:{name}.py:choose" for name in sources)]
     entrants += [f"{fault}={spec(fault, 1, tmp_path)}" for fault in ("hang", "flood", "illegal", "crash", "none")]

@@ -1,7 +1,6 @@
 import io
 import json
 import shlex
-import signal
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from bigtwo_agents import evaluate, load
 from bigtwo_cli.main import main
 from bigtwo_cli.text.results import print_results
 from bigtwo_env import read_records, replay
+from terminal import OWN_TERMINAL, press_ctrl_c
 from unruly_bot import spec, survivors
 
 BIGTWO = [sys.executable, "-m", "bigtwo_cli"]
@@ -84,19 +84,24 @@ def test_a_crash_keeps_the_results_and_records_so_far(tmp_path, capsys):
     assert not survivors(tmp_path)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize(("workers", "stop"), [("1", signal.SIGINT), ("3", signal.SIGTERM)])
+no_sigterm = pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot catch SIGTERM")
+
+
+@pytest.mark.parametrize(
+    ("workers", "stop"),
+    [("1", press_ctrl_c), ("3", press_ctrl_c), pytest.param("3", subprocess.Popen.terminate, marks=no_sigterm)],
+)
 def test_stopping_keeps_the_results_so_far_and_ends_the_bots(tmp_path, workers, stop):
     args = ["eval", "random", "--against", "greedy", spec("hang", 0, tmp_path), "--workers", workers]
     with subprocess.Popen(
         [*BIGTWO, *args, "--deals", "30", "--json", "--timeout", "250"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell would ignore it.
+        **OWN_TERMINAL,
     ) as command:
         while not (tmp_path / "misbehaving").exists() and command.poll() is None:
             time.sleep(0.05)
-        command.send_signal(stop)
+        stop(command)
         out, err = command.communicate(timeout=100)
     assert command.returncode == 130
     assert [result["against"] for result in json.loads(out)] == ["greedy"]

@@ -33,7 +33,7 @@ def test_the_text_gives_the_mistake_its_reasons_and_the_players(capsys):
 
 
 def test_deals_that_share_a_line_are_numbered(capsys):
-    Path("deals.json").write_text(json.dumps(DEALS))
+    Path("deals.json").write_text(json.dumps(DEALS), encoding="utf-8")
     assert main(["review", "deals.json"]) == 0
     assert "Deal 2, turn 1" in capsys.readouterr().out
 

@@ -35,6 +35,14 @@ C
   micromamba create -qy -p "$work/windows/drive_c/python" -c conda-forge --platform win-64 python=3.11
 }
 
+# pip is slow under Wine, so make.cmd finds the large packages installed.
+install_on_windows() {
+  windows python -m venv .venv
+  uv pip install --quiet --target "$windows_clone/.venv/Lib/site-packages" --python 3.11 \
+    --python-platform x86_64-pc-windows-msvc --constraint "$project/constraints.txt" \
+    --requirements "$project/pyproject.toml" --extra clients
+}
+
 arm() {
   (cd "$work/arm/project" && NUMBA_CACHE_DIR="$work/arm/kernels" "$work/arm/python/bin/emulated" -P "$@")
 }
@@ -63,6 +71,7 @@ install_on_arm() {
 [ -x "$work/arm/python/bin/emulated" ] || set_up_arm
 copy_project "$windows_clone"
 copy_project "$work/arm/project"
+install_on_windows
 install_on_arm
 if [ $# -gt 1 ]; then "${@:2}"; exit; fi
 
@@ -71,6 +80,6 @@ rm -rf "$BIGTWO_STOPPED_RUNS"
 here() { (cd "$project" && make .venv/.installed-dev && .venv/bin/pytest tests/systems); }
 here
 windows cmd /c make test
-for LOCALE in zh_TW zh_CN en_US; do windows '.venv\Scripts\pytest' tests/systems; done
+for LOCALE in zh_TW zh_CN en_US; do windows '.venv\Scripts\pytest.exe' tests/systems; done
 arm -m pytest tests/systems tests/test_kernels.py tests/train/test_compiled.py tests/env/test_frozen.py
 here

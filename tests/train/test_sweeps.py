@@ -43,7 +43,7 @@ def test_the_command_trains_every_combination_and_scores_all_on_the_same_deals(c
 def test_an_opponents_long_name_stays_text_and_leaves_room_for_the_settings(capsys):
     bot = Path("[old]" + " a long name" * 8, "bot.py")
     bot.parent.mkdir()
-    bot.write_text("def choose(view):\n    return view.legal[-1]\n")
+    bot.write_text("def choose(view):\n    return view.legal[-1]\n", encoding="utf-8")
     settings = flags(**SMALL, against=[f"py:{bot}:choose"])
     assert main(["sweep", *settings, "--vary", "learning_rate=0.00125", "--seeds", "1", "--out", "sweep"]) == 0
     printed = capsys.readouterr().out

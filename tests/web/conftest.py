@@ -12,6 +12,7 @@ import pytest
 from bigtwo_cli.web.server import Server
 from bigtwo_cli.web.tables.opponents import Opponents
 from bigtwo_env import Rules
+from terminal import OWN_TERMINAL
 
 LONGEST_WAIT = 120  # Seconds. A first compilation needs many.
 
@@ -69,9 +70,8 @@ class Command(Client):
 
     def __init__(self, *flags):
         words = [sys.executable, "-m", "bigtwo_cli", "serve", "--port", "0", "--no-browser", "--folder", "deals"]
-        self.process = subprocess.Popen(
-            [*words, "--seed", "1", *flags], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
-        )
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        self.process = subprocess.Popen([*words, "--seed", "1", *flags], text=True, **pipes, **OWN_TERMINAL)
         self.port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", self.process.stdout.readline())[1])
 
     def stop(self):

@@ -204,7 +204,9 @@ def test_a_refusal_a_double_click_a_second_tab_and_a_restart(start, visit):
 
 
 def test_house_rules_a_record_file_and_a_watched_agent(api, visit):
-    Path("house.toml").write_text("players = 2\nhand_size = 26\npenalty_steps = {8 = 5}\ntwos_double = true")
+    Path("house.toml").write_text(
+        "players = 2\nhand_size = 26\npenalty_steps = {8 = 5}\ntwos_double = true", encoding="utf-8"
+    )
     page = visit(api.link, PHONE)
     page.set_input_files("#house", "house.toml")
     expect(page.locator("#rules")).to_have_value("house")
@@ -217,7 +219,7 @@ def test_house_rules_a_record_file_and_a_watched_agent(api, visit):
     page.goto(api.link)
     page.set_input_files("#records", "house.toml")
     expect(page.locator(".side .problem")).to_contain_text("line 1")
-    Path("deal.json").write_text(json.dumps(BLUNDER | {"agents": [ODD_NAME, *"bcd"]}))
+    Path("deal.json").write_text(json.dumps(BLUNDER | {"agents": [ODD_NAME, *"bcd"]}), encoding="utf-8")
     page.set_input_files("#records", "deal.json")
     expect(page.locator(".finding")).to_contain_text("nothing can beat this")
     page.click(".mistake")
@@ -243,7 +245,7 @@ def sit(page, api, hands, plays, rules=None, **record):
 
 
 def upload(page, api, *records):
-    Path("deals.jsonl").write_text("\n".join(map(json.dumps, records)))
+    Path("deals.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
     page.goto(f"{api.link}#/")
     page.set_input_files("#records", "deals.jsonl")
 
@@ -304,7 +306,7 @@ def test_a_match_of_penalties_its_earlier_deals_and_closing_it(api, visit):
 
 
 def test_a_review_keeps_its_place_and_its_buttons_and_tells_the_result_last(api, visit):
-    Path("small.toml").write_text("hand_size = 10")
+    Path("small.toml").write_text("hand_size = 10", encoding="utf-8")
     evaluation = "eval planner --against smart --rules small.toml --deals 1 --record eval.jsonl"
     assert main(evaluation.split()) == 0
     page, records = visit(api.link, PHONE), list(read_records("eval.jsonl"))
@@ -356,7 +358,7 @@ def tour(page, api, start):
     yield "no scores", ".narrow .note"
     page.click(".brand")
     for name, text in {"unreadable": "= 3", "wrong": "playrs = 3"}.items():
-        Path(f"{name}.toml").write_text(text)
+        Path(f"{name}.toml").write_text(text, encoding="utf-8")
         page.set_input_files("#house", f"{name}.toml")
         yield f"{name} rules", ".start .problem:not(:empty)"
     page.set_input_files("#records", "wrong.toml")

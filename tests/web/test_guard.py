@@ -45,8 +45,8 @@ def test_any_other_address_needs_the_token_of_the_link(start):
 
 
 def test_a_request_cannot_name_a_path_or_a_program(start):
-    Path("house.toml").write_text("players = 2")
-    Path("bot.py").write_text("open('ran', 'w')")
+    Path("house.toml").write_text("players = 2", encoding="utf-8")
+    Path("bot.py").write_text("open('ran', 'w')", encoding="utf-8")
     api, record = start([f"Mine={RUN}"]), Game(seed=0).record()
     assert api("home")["guests"] == ["Mine"]
     for agent in ("py:bot.py:choose", "cmd:python bot.py", str(RUN), "smart", "expert:code=bot.py"):
@@ -109,7 +109,7 @@ def test_a_mistake_on_the_command_line_is_refused(api, args, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot catch SIGTERM")
 def test_the_command_prints_its_address_and_stops_quietly(command):
     api = command()
     assert api.ask("/")[0] == 200
@@ -122,7 +122,9 @@ def test_the_command_prints_its_address_and_stops_quietly(command):
 @pytest.mark.skipif(sys.platform == "win32", reason="making symbolic links needs a privilege")
 def test_an_install_made_of_symbolic_links_serves_its_page(command):
     shutil.copytree(STATIC.parents[1], "bigtwo_cli", copy_function=os.symlink, ignore=lambda *_: ["__pycache__"])
-    Path("bigtwo_cli/web/static/proof.css").write_text("/* `python -m` runs the links, and not the original. */")
+    Path("bigtwo_cli/web/static/proof.css").write_text(
+        "/* `python -m` runs the links, and not the original. */", encoding="utf-8"
+    )
     api = command()
     assert [api.ask(path)[0] for path in ("/proof.css", "/", "/main.js", "/styles/page.css")] == [200] * 4
     assert api.ask("/../routes.py")[0] == 404

@@ -94,7 +94,7 @@ def test_a_damaged_table_is_left_alone_and_the_others_open(start, capsys):
     assert (table["player"], table["deal"], table["open"]) == ("Mei", 2, True)
     assert api.finish(api(f"tables/{table['id']}"))["leader"] is not None
     assert "is left out" in capsys.readouterr().err
-    assert damaged.read_text() == '{"rules": '
+    assert damaged.read_text(encoding="utf-8") == '{"rules": '
 
 
 @pytest.mark.parametrize(
@@ -293,7 +293,7 @@ def test_a_watched_agent_makes_the_play_that_it_shows_first(api):
 
 
 def test_an_agent_that_fails_shows_no_cards_and_loses_no_deal(start, capsys):
-    Path("failing.py").write_text("def choose(view):\n    raise RuntimeError(view.hand)")
+    Path("failing.py").write_text("def choose(view):\n    raise RuntimeError(view.hand)", encoding="utf-8")
     api = start(["Failing=py:failing.py:choose"], seed=next(seed for seed in range(99) if Game(seed=seed).turn == 0))
     state = api("tables", {"opponent": "Failing"})
     status, reply = api.ask(f"/api/tables/{state['id']}/play", {"version": 1, "cards": ["3D"]})

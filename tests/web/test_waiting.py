@@ -1,7 +1,6 @@
 """A table that waits holds up nothing else. Files tell the tests when an agent waits, and tell the agent to go on."""
 
 import json
-import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from bigtwo_env import Game, read_records, replay
+from terminal import press_ctrl_c
 
 AGENTS = """
 import json, os, sys, threading, time, uuid
@@ -179,14 +179,13 @@ def test_a_stopped_server_saves_nothing_more(start, aside):
     assert [record["plays"] for record in read_records(f"deals/{state['id']}.jsonl")] == [[]]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
 def test_ctrl_c_waits_for_no_agent_and_leaves_every_table_whole(aside, command):
     api = command("--against", *GUESTS)
     tables = [table_against(api, agent) for agent in ("Bot", "Function")]
     hold()
     stuck = [aside(lead, api, state) for state in tables]
     until_waiting(2)
-    api.process.send_signal(signal.SIGINT)
+    press_ctrl_c(api.process)
     errors = api.process.communicate(timeout=100)[1]
     assert ([line for line in errors.splitlines() if "compiling" not in line], api.process.returncode) == ([], 0)
     assert [request.result()[0] for request in stuck] == [503, 503]
