@@ -1,4 +1,4 @@
-"""What the repository must hold for the machines that we cannot try."""
+"""What the repository must hold for machines that the tests do not run on."""
 
 import re
 import shutil
@@ -36,11 +36,12 @@ def test_a_fresh_install_takes_no_numba_newer_than_the_tested_one():
     assert f"{major}.{int(minor) + 1}" not in numba.specifier
 
 
-def test_the_workflow_runs_the_steps_of_make_test():
-    steps = re.findall(r"- run: (.*)", read(".github/workflows/test.yml"))
+def test_the_workflow_and_windows_run_the_steps_of_make_test():
     lint = re.findall(r"\$\(BIN\)/(.*)", read("Makefile").split("\nlint:")[1].split("\n\n")[0])
     tests = re.findall(r"PYTEST := \$\(BIN\)/(.*)", read("Makefile"))[0]
-    assert steps[1:] == [*lint, f'{tests} -m "not slow"']
+    steps = [*lint, f'{tests} -m "not slow"']
+    assert re.findall(r"- run: (.*)", read(".github/workflows/test.yml"))[1:] == steps
+    assert re.findall(r"\.venv\\Scripts\\(.*)", read("make.cmd").split("\n:test")[1]) == steps
 
 
 @pytest.mark.skipif(not (shutil.which("git") and (ROOT / ".git").exists()), reason="needs a Git checkout")

@@ -1,4 +1,4 @@
-# The steps of `make test`, written out because Windows has no make.
+# The steps of `make test`, written out so that Linux can take torch without the CUDA libraries.
 name: test
 
 on:

@@ -50,7 +50,7 @@ def bot_entrant(source):
 
 
 def seen_by_process():
-    return [list(map(json.loads, file.read_text().splitlines())) for file in Path().glob("seen-*.jsonl")]
+    return [list(map(json.loads, file.read_bytes().splitlines())) for file in Path().glob("seen-*.jsonl")]
 
 
 @pytest.fixture(autouse=True)
@@ -107,20 +107,28 @@ def test_the_seed_is_new_each_time_and_repeats_the_match_afterwards(capsys):
     assert "could guess the seed" in capsys.readouterr().err
 
 
-class Highest(Agent):
-    def act(self, views):
-        print("thinking")
-        actions, offsets = views.legal()
-        return actions[offsets[1:] - 1]
-
-
 def test_functions_and_agents_play_in_other_processes_as_they_would_here():
+    class Highest(Agent):
+        def act(self, views):
+            print("thinking")
+            actions, offsets = views.legal()
+            return actions[offsets[1:] - 1]
+
     calls = []
     agents = {"lambda": lambda view: calls.append(view) or view.legal[-1], "batched": Highest()}
     scores = [evaluate(agent, "greedy", deals=20, seed=SEED, sealed=True).scores for agent in agents.values()]
     assert not calls
     assert np.array_equal(scores[0], scores[1])
     assert np.array_equal(scores[0], evaluate(Highest(), "greedy", deals=20, seed=SEED, fresh=True).scores)
+
+
+def test_a_fault_shows_chinese_output_under_any_code_page(monkeypatch):
+    def choose(view):
+        print("輪到我 ♠")
+        raise ValueError
+
+    monkeypatch.setenv("PYTHONIOENCODING", "cp950:backslashreplace")
+    assert "輪到我 ♠" in evaluate(choose, "greedy", deals=1, sealed=True).faults[0]["output"]
 
 
 def test_an_agent_that_cannot_be_pickled_is_refused_before_any_game():

@@ -5,7 +5,7 @@ import pytest
 
 from bigtwo_agents import Agent, AgentError, evaluate, load
 from bigtwo_agents.loading import AGENTS
-from bigtwo_agents.spec_text import runs_code
+from bigtwo_agents.spec_text import command_words, runs_code
 from bigtwo_env import BigTwoError, Game, IllegalPlay, Rules
 
 MODULE = """
@@ -131,3 +131,9 @@ def test_evaluating_baselines_imports_no_torch():
         "import sys, bigtwo_agents; bigtwo_agents.evaluate('greedy', 'random', deals=2); print('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="elsewhere a backslash quotes the next character")
+def test_a_command_keeps_its_backslashes_on_windows():
+    words = command_words(r"""python C:\bots\a.py '\\server\b c' "d e\" #1""")
+    assert words == ["python", r"C:\bots\a.py", r"\\server\b c", "d e\\", "#1"]

@@ -19,7 +19,7 @@ copy_project() {
 # threads. Output must go to a pipe.
 windows() {
   (cd "$windows_clone" && env -u PIP_FIND_LINKS WINEPREFIX="$work/windows" WINEDEBUG=-all WINEPATH='C:\python' \
-    WINEDLLOVERRIDES='ucrtbase=n,b;mscoree=;mshtml=' KMP_AFFINITY=disabled \
+    WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe=' KMP_AFFINITY=disabled \
     LOCPATH="$work/locales" LC_ALL="${LOCALE:-zh_TW}.UTF-8" wine "$@" </dev/null 2>&1 | cat)
 }
 

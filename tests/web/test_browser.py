@@ -192,7 +192,7 @@ def test_a_refusal_a_double_click_a_second_tab_and_a_restart(start, visit):
     other.click("#play")
     expect(other.locator(".status")).to_contain_text("another tab")
     assert settled(other).record() == after
-    assert json.loads(next(Path("deals").glob("*.jsonl")).read_text())["table"]["moves"] == 1
+    assert json.loads(next(Path("deals").glob("*.jsonl")).read_bytes())["table"]["moves"] == 1
 
     api.stop()
     pick(page, settled(page).legal_plays()[-1].cards)

@@ -23,6 +23,7 @@ LONGEST_LINE = 1 << 20
 _BLOCK = 1 << 16
 _FAREWELL = 1.0  # Seconds that it gets to end by itself.
 _PAUSE = 0.0003  # Seconds in which replies gather. Waking for each one would take longer than a quick bot's move.
+_IN_UTF_8 = {"PYTHONIOENCODING": "utf-8"}  # On Windows, Python would write to a pipe in the code page.
 
 
 class NoReply(BigTwoError):
@@ -41,8 +42,9 @@ class Process:
         """Without `keep_errors`, its standard error is ours."""
         pipes: dict[str, Any] = dict.fromkeys(["stdin", "stdout", *["stderr"] * keep_errors], subprocess.PIPE)
         mark = f"BIGTWO_PROGRAM_{secrets.token_hex(8).upper()}"
+        variables = os.environ | {mark: "1"} | (_IN_UTF_8 if keep_errors else {})
         self._child = subprocess.Popen(
-            command.words, bufsize=0, cwd=command.folder, env=os.environ | {mark: "1"}, **pipes, **in_own_group()
+            command.words, bufsize=0, cwd=command.folder, env=variables, **pipes, **in_own_group()
         )
         if reaper:
             reaper.watch(self._child.pid, mark)
