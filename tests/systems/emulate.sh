@@ -20,7 +20,8 @@ copy_project() {
 windows() {
   (cd "$windows_clone" && env -u PIP_FIND_LINKS WINEPREFIX="$work/windows" WINEDEBUG=-all WINEPATH='C:\python' \
     WINEDLLOVERRIDES='ucrtbase=n,b;mscoree,mshtml,winedbg.exe=' KMP_AFFINITY=disabled \
-    LOCPATH="$work/locales" LC_ALL="${LOCALE:-zh_TW}.UTF-8" wine "$@" </dev/null 2>&1 | cat)
+    BIGTWO_STOPPED_RUNS="Z:$BIGTWO_STOPPED_RUNS" LOCPATH="$work/locales" \
+    LC_ALL="${LOCALE:-zh_TW}.UTF-8" wine "$@" </dev/null 2>&1 | cat)
 }
 
 set_up_windows() {

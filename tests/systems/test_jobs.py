@@ -57,7 +57,7 @@ def stop_when(process, ready):
         Path(f"{child.pid}.pid").touch()
     press_ctrl_c(process)
     errors = process.communicate()[1]
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors, errors
     assert not survivors(Path())
     return errors
 
@@ -101,6 +101,15 @@ def test_a_sweep_of_own_code_stops_and_goes_on_in_two_processes():
     bigtwo(*sweep)
     runs = [Run(file.parent) for file in Path("比較").glob("**/metrics.jsonl")]
     assert [run.metrics[-1]["progress"] for run in runs] == [1] * 4
+
+
+def test_a_sweep_stops_quietly_while_its_workers_import_torch():
+    def is_importing(child):
+        return "--multiprocessing-fork" in child.cmdline() and child.memory_info().rss > 100e6
+
+    sweep = start("sweep", "--vary", "width=8,16", "--jobs", 2, "--out", "比較", *flags(threads=1, final_deals=10))
+    stop_when(sweep, lambda: any(map(is_importing, sweep.children(recursive=True))))
+    assert sweep.returncode == 130
 
 
 def test_a_tournament_outlasts_a_bot_that_hangs():

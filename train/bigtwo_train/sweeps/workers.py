@@ -16,6 +16,14 @@ from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
 from bigtwo_train.sweeps.jobs import ONE_AT_A_TIME, Job, Outcome, do_on_worker, reason_of
 
+# The sweep hears Ctrl-C and closes the pipe. A worker must ignore it even during the seconds that our imports take.
+_START = f"""
+import signal
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+from {__name__} import stop_with
+stop_with(listener)
+"""
+
 
 def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's number and outcome, as they end. It asks only `done` and `result`, which submitit's jobs have too."""
@@ -43,11 +51,11 @@ def local_processes(count: int) -> Iterator[Executor]:
     """When the sweep stops or dies, they save their runs and end."""
     context = multiprocessing.get_context("spawn")
     listener, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(count, context, _stop_with, (listener,)) as pool, held:
+    with ProcessPoolExecutor(count, context, exec, (_START, {"listener": listener})) as pool, held:
         yield pool
 
 
-def _stop_with(listener: Any) -> None:
+def stop_with(listener: Any) -> None:
     def watch() -> None:
         with suppress(EOFError, OSError):
             listener.recv()
@@ -55,5 +63,4 @@ def _stop_with(listener: Any) -> None:
         with ONE_AT_A_TIME:
             os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sweep hears it, and closes the pipe.
     threading.Thread(target=watch, daemon=True).start()
