@@ -291,7 +291,10 @@ def test_each_server_gets_only_its_own_key_and_no_file_gets_any(server, monkeypa
     keys = {(request["model"], *request["headers"].get_all("Authorization")) for request in other.requests}
     assert keys == {("b", "Bearer sk-other-0123456789"), ("c", "Bearer none")}
     assert not any("secret" in str(request["headers"]) for request in other.requests) and not server.requests
-    written = [*capsys.readouterr(), *(file.read_text(encoding="utf-8") for file in Path().rglob("*") if file.is_file())]
+    written = [
+        *capsys.readouterr(),
+        *(file.read_text(encoding="utf-8") for file in Path().rglob("*") if file.is_file()),
+    ]
     assert not any("sk-other" in text or KEY in text for text in written)
     assert any("Bearer [key]" in text for text in written)
 

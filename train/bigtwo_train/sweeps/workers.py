@@ -25,6 +25,10 @@ stop_with(listener)
 """
 
 
+class _LocalPool(ProcessPoolExecutor):
+    """Its jobs end with its workers. If one had been cancelled, Python 3.11 would then print a traceback."""
+
+
 def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[int, Outcome], None, None]:
     """Each job's number and outcome, as they end. It asks only `done` and `result`, which submitit's jobs have too."""
     try:
@@ -42,8 +46,9 @@ def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[in
                     outcome = reason_of(error)
                 yield number, outcome
     finally:
-        for future in waiting.values():
-            future.cancel()
+        if not isinstance(executor, _LocalPool):
+            for future in waiting.values():
+                future.cancel()
 
 
 @contextmanager
@@ -51,7 +56,7 @@ def local_processes(count: int) -> Iterator[Executor]:
     """When the sweep stops or dies, they save their runs and end."""
     context = multiprocessing.get_context("spawn")
     listener, held = context.Pipe(duplex=False)
-    with ProcessPoolExecutor(count, context, exec, (_START, {"listener": listener})) as pool, held:
+    with _LocalPool(count, context, exec, (_START, {"listener": listener})) as pool, held:
         yield pool
 
 
