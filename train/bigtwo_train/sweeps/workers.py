@@ -1,7 +1,6 @@
 """Hands a sweep's jobs to an executor, and gives local processes as one."""
 
 import multiprocessing
-import os
 import signal
 import threading
 import time
@@ -11,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import cloudpickle
+import psutil
 
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
@@ -64,8 +64,9 @@ def stop_with(listener: Any) -> None:
     def watch() -> None:
         with suppress(EOFError, OSError):
             listener.recv()
-        signal.raise_signal(signal.SIGTERM)
-        with ONE_AT_A_TIME:
-            os._exit(0)
+        if callable(signal.getsignal(signal.SIGTERM)):  # A run is training, and will save itself.
+            signal.raise_signal(signal.SIGTERM)
+            ONE_AT_A_TIME.acquire()
+        psutil.Process().kill()  # On Windows, an exit can hang if the main thread exits too.
 
     threading.Thread(target=watch, daemon=True).start()
