@@ -4,8 +4,8 @@ import multiprocessing
 import signal
 import threading
 import time
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -27,6 +27,16 @@ stop_with(listener)
 
 class _LocalPool(ProcessPoolExecutor):
     """Its jobs end with its workers. If one had been cancelled, Python 3.11 would then print a traceback."""
+
+    stop_all: Callable[[], None]
+
+    def submit(self, *arguments: Any, **options: Any) -> Future[Any]:
+        """When one worker ends, the pool terminates the rest, and on Windows they could not save their runs."""
+        others = set(multiprocessing.active_children())
+        future = super().submit(*arguments, **options)
+        for worker in set(multiprocessing.active_children()) - others:
+            worker.terminate = self.stop_all  # type: ignore[method-assign]
+        return future
 
 
 def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[int, Outcome], None, None]:
@@ -57,6 +67,7 @@ def local_processes(count: int) -> Iterator[Executor]:
     context = multiprocessing.get_context("spawn")
     listener, held = context.Pipe(duplex=False)
     with _LocalPool(count, context, exec, (_START, {"listener": listener})) as pool, held:
+        pool.stop_all = held.close
         yield pool
 
 
