@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -105,7 +106,8 @@ def test_a_sweep_of_own_code_stops_and_goes_on_in_two_processes():
 
 def test_a_sweep_stops_quietly_while_its_workers_import_torch():
     def is_importing(child):
-        return 60e6 < child.memory_info().rss < 0.8 * sweep.memory_info().rss
+        with suppress(psutil.NoSuchProcess):
+            return 60e6 < child.memory_info().rss < 0.8 * sweep.memory_info().rss
 
     sweep = start("sweep", "--vary", "width=8,16", "--jobs", 2, "--out", "比較", *flags(threads=1, final_deals=10))
     stop_when(sweep, lambda: any(map(is_importing, sweep.children(recursive=True))))
