@@ -22,6 +22,7 @@ from bigtwo_cli.main import main
 from bigtwo_env import BigTwoError, read_records, replay
 from bigtwo_train import Config, resume, sweep, train
 from chat_server import ChatServer, Raw, completion, highest, legal_in
+from terminal import OWN_TERMINAL
 from tiny import tiny
 
 KEY = "sk-usual-0123456789"
@@ -269,10 +270,7 @@ def test_a_signal_ends_it_while_requests_hang_and_loses_no_answer(server, stop):
 
     server.script = script
     command = ["eval", "llm:m:concurrency=1", "--against", "smart", "--deals", "1"]
-    process = subprocess.Popen(
-        [sys.executable, "-m", "bigtwo_cli", *command],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background shell would ignore it.
-    )
+    process = subprocess.Popen([sys.executable, "-m", "bigtwo_cli", *command], **OWN_TERMINAL)
     assert hanging.wait(60)
     process.send_signal(getattr(signal, stop))
     assert process.wait(20) in (130, -9)

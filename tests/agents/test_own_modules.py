@@ -60,7 +60,7 @@ def test_each_bot_gets_its_own_helper_once(layout, view, capfd):
         assert [agent.choose(view) for agent in [low, high] * 2] == [view.legal[0], view.legal[-1]] * 2
         expected = evaluate(lambda view: view.legal[-1], lambda view: view.legal[0], deals=2).mean
         assert evaluate(high, low, deals=2).mean == expected > 0
-    assert "".join(capfd.readouterr()).splitlines() == ["loaded a", "loaded b"]
+    assert "".join(capfd.readouterr()).replace("\r\n", "\n") == "loaded a\nloaded b\n"
 
 
 def test_a_bot_plays_apart_as_it_would_here_and_its_crash_is_named():

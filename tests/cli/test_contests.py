@@ -50,7 +50,7 @@ def test_entrants_have_names_and_the_json_says_what_they_were(capsys):
 
 def test_a_path_with_an_equals_sign_stays_a_path():
     Path("width=64").mkdir()
-    with pytest.raises(BigTwoError, match=r"width=64.policy"):
+    with pytest.raises(BigTwoError, match=r"width=64[/\\]policy"):
         tournament(["width=64", "greedy"])
 
 
