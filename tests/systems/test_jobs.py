@@ -10,7 +10,6 @@ import shutil
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from urllib.request import urlopen
 
@@ -29,6 +28,16 @@ pytestmark = pytest.mark.slow
 PROGRAM = shutil.which("bigtwo", path=Path(sys.executable).parent)
 BIGTWO = [PROGRAM] if PROGRAM else [sys.executable, "-m", "bigtwo_cli"]
 LONG_RUN = flags(steps=150_000)
+CRASHES_IN_A_WORKER = """
+import os, sys
+def objective(scores):
+    return os._exit(7) if "worker_program" in sys.argv[0] else scores
+"""
+TELL_OF_IMPORT = """
+import sys
+if "worker_program" in sys.orig_argv[-1]:
+    sys.addaudithook(lambda event, details: event == "import" and details[0] == "torch" and open("importing", "w"))
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -104,13 +113,18 @@ def test_a_sweep_of_own_code_stops_and_goes_on_in_two_processes():
     assert [run.metrics[-1]["progress"] for run in runs] == [1] * 4
 
 
-def test_a_sweep_stops_quietly_while_its_workers_import_torch():
-    def is_importing(child):
-        with suppress(psutil.NoSuchProcess):
-            return 60e6 < child.memory_info().rss < 0.8 * sweep.memory_info().rss
+def test_a_run_that_kills_its_process_costs_a_sweep_no_other_run():
+    Path("當機.py").write_text(CRASHES_IN_A_WORKER, encoding="utf-8")
+    sweep = ["sweep", "--vary", "code=當機.py,none", "--seeds", 2, "--jobs", 2, "--out", "比較"]
+    errors = start(*sweep, *flags(final_deals=10, threads=1)).communicate()[1]
+    assert (errors.count("its process exited with status 7"), errors.count("is done")) == (2, 2), errors
 
+
+def test_a_sweep_stops_quietly_while_its_workers_import_torch(monkeypatch):
+    Path("sitecustomize.py").write_text(TELL_OF_IMPORT, encoding="utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
     sweep = start("sweep", "--vary", "width=8,16", "--jobs", 2, "--out", "比較", *flags(threads=1, final_deals=10))
-    stop_when(sweep, lambda: any(map(is_importing, sweep.children(recursive=True))))
+    stop_when(sweep, Path("importing").exists)
     assert sweep.returncode == 130
 
 

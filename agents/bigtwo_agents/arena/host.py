@@ -7,13 +7,13 @@ import signal
 import sys
 import traceback
 from collections.abc import Iterator
-from typing import BinaryIO
 
 import numpy as np
 
 from bigtwo_agents.agent import Agent, ask, check_choice
 from bigtwo_agents.external.functions import Function
 from bigtwo_agents.external.imports import folder_of
+from bigtwo_agents.external.processes import own_pipes
 from bigtwo_agents.external.programs import READY, WHERE_ARE_YOU
 from bigtwo_agents.external.protocol import reply_line
 from bigtwo_agents.loading import from_python, load
@@ -41,7 +41,7 @@ def warm_up(rules: Rules) -> None:
 
 
 def main() -> None:
-    source, sink = _own_pipes()
+    source, sink = own_pipes()
     messages = (pickle.loads(base64.b64decode(line)) for line in source)
     if WHERE_ARE_YOU:
         signal.signal(WHERE_ARE_YOU, lambda _, frame: traceback.print_stack(frame))
@@ -60,15 +60,6 @@ def main() -> None:
         if sealed and error.__cause__:
             traceback.print_exception(error.__cause__)
         sink.write(reply_line(str(request_id), BigTwoError(str(error).partition("\n")[0])))
-
-
-def _own_pipes() -> tuple[BinaryIO, BinaryIO]:
-    """Whatever the entrant prints then goes to its error output, and it reads an empty input."""
-    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
-    return source, sink
 
 
 def _loaded(spec: str | bytes, rules: Rules, seed: int) -> Agent:

@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -108,6 +109,15 @@ class Process:
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(_FAREWELL)
         return self._child.returncode
+
+
+def own_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """A program of ours takes its input and output. Users' code in it then reads nothing, and prints to the errors."""
+    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return source, sink
 
 
 def _start(work: Callable[..., None], *arguments: Any) -> threading.Thread:

@@ -19,7 +19,7 @@ from bigtwo_env.support.validation import find_name, whole_number
 from bigtwo_train import Config
 from bigtwo_train.sweeps.sweeping import run_sweep
 from bigtwo_train.sweeps.trials import settings_label
-from bigtwo_train.sweeps.workers import local_processes
+from bigtwo_train.sweeps.workers import LocalProcesses
 
 _FAILED = 1
 _VARY = "A setting and its values, such as width=64,128 or code=none,idea.py. Repeat it to try every combination."
@@ -44,7 +44,7 @@ def run(args: list[str]) -> int:
     out, seeds, as_json = flags.pop("out"), flags.pop("seeds", 3), flags.pop("json")
     code, jobs = flags.pop("code", {}), whole_number(flags.pop("jobs", 1), "jobs", 1, 1024)
     jobs = _fair_jobs(jobs, config := new_config(flags), varied)
-    with redirect_stdout(sys.stderr), local_processes(jobs) if jobs > 1 else nullcontext() as executor:
+    with redirect_stdout(sys.stderr), LocalProcesses(jobs) if jobs > 1 else nullcontext() as executor:
         done = run_sweep(config, varied, seeds, out, code, executor, progress=True)
     notice(f"figures, as PNG and PDF: {done.folder}")
     if as_json:

@@ -1,42 +1,22 @@
 """Hands a sweep's jobs to an executor, and gives local processes as one."""
 
-import multiprocessing
-import signal
+import os
+import pickle
+import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import suppress
+from subprocess import PIPE, Popen
 from typing import Any
 
 import cloudpickle
-import psutil
 
+from bigtwo_agents.external.reaper import in_own_group
 from bigtwo_env import BigTwoError
 from bigtwo_env.compiling.jit import GLANCE
-from bigtwo_train.sweeps.jobs import ONE_AT_A_TIME, Job, Outcome, do_on_worker, reason_of
-
-# The sweep hears Ctrl-C and closes the pipe. A worker must ignore it even during the seconds that our imports take.
-_START = f"""
-import signal
-signal.signal(signal.SIGINT, signal.SIG_IGN)
-from {__name__} import stop_with
-stop_with(listener)
-"""
-
-
-class _LocalPool(ProcessPoolExecutor):
-    """Its jobs end with its workers. If one had been cancelled, Python 3.11 would then print a traceback."""
-
-    stop_all: Callable[[], None]
-
-    def submit(self, *arguments: Any, **options: Any) -> Future[Any]:
-        """When one worker ends, the pool terminates the rest, and on Windows they could not save their runs."""
-        others = set(multiprocessing.active_children())
-        future = super().submit(*arguments, **options)
-        for worker in set(multiprocessing.active_children()) - others:
-            worker.terminate = self.stop_all  # type: ignore[method-assign]
-        return future
+from bigtwo_train.sweeps.jobs import Job, Outcome, do_on_worker, reason_of
 
 
 def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[int, Outcome], None, None]:
@@ -56,28 +36,52 @@ def outcomes_from(executor: Executor, jobs: Sequence[Job]) -> Generator[tuple[in
                     outcome = reason_of(error)
                 yield number, outcome
     finally:
-        if not isinstance(executor, _LocalPool):
-            for future in waiting.values():
-                future.cancel()
+        for future in waiting.values():
+            future.cancel()
 
 
-@contextmanager
-def local_processes(count: int) -> Iterator[Executor]:
-    """When the sweep stops or dies, they save their runs and end."""
-    context = multiprocessing.get_context("spawn")
-    listener, held = context.Pipe(duplex=False)
-    with _LocalPool(count, context, exec, (_START, {"listener": listener})) as pool, held:
-        pool.stop_all = held.close
-        yield pool
+class LocalProcesses(ThreadPoolExecutor):
+    """Each thread has a process. `ProcessPoolExecutor` would kill them all, with their runs unsaved, when one ends."""
 
+    def __init__(self, count: int) -> None:
+        super().__init__(count)
+        self._workers: dict[int, Any] = {}
+        self._changing = threading.Lock()
+        self._is_closed = False
 
-def stop_with(listener: Any) -> None:
-    def watch() -> None:
-        with suppress(EOFError, OSError):
-            listener.recv()
-        if callable(signal.getsignal(signal.SIGTERM)):  # A run is training, and will save itself.
-            signal.raise_signal(signal.SIGTERM)
-            ONE_AT_A_TIME.acquire()
-        psutil.Process().kill()  # On Windows, an exit can hang if the main thread exits too.
+    def submit(self, *call: Any) -> Future[Any]:  # type: ignore[override]
+        return super().submit(self._ask, call)
 
-    threading.Thread(target=watch, daemon=True).start()
+    def __exit__(self, *_: object) -> None:
+        """Waits until the runs are saved, or until a second Ctrl-C."""
+        with self._changing:
+            self._is_closed = True
+        try:
+            for worker in self._workers.values():
+                with suppress(OSError):
+                    worker.stdin.close()
+            self.shutdown(cancel_futures=True)
+        finally:
+            for worker in self._workers.values():
+                with worker:
+                    worker.kill()
+
+    def _ask(self, call: tuple[Any, ...]) -> Any:
+        worker = self._own_worker()
+        try:
+            pickle.dump(call, worker.stdin)
+            worker.stdin.flush()
+            return pickle.load(worker.stdout)
+        except (EOFError, OSError) as error:
+            with suppress(OSError), worker:
+                worker.wait()
+            raise BigTwoError(f"its process exited with status {worker.returncode}") from error
+
+    def _own_worker(self) -> Any:
+        thread = threading.get_ident()
+        with self._changing:
+            if not self._is_closed and (thread not in self._workers or self._workers[thread].poll() is not None):
+                words = [sys.executable, "-P", "-m", "bigtwo_train.sweeps.worker_program"]
+                variables = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+                self._workers[thread] = Popen(words, stdin=PIPE, stdout=PIPE, env=variables, **in_own_group())
+            return self._workers[thread]
