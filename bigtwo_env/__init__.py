@@ -12,7 +12,7 @@ from bigtwo_env.reading.records import read_records, replay, write_records
 from bigtwo_env.rules import Rules
 from bigtwo_env.view import View, Views
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Batch",
     "BigTwoError",

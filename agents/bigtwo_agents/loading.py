@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.agent import Agent, AgentLike
+from bigtwo_agents.aliases import NEWEST
 from bigtwo_agents.errors import crash
 from bigtwo_agents.external.bots import Bot
 from bigtwo_agents.external.functions import Function
@@ -40,7 +41,6 @@ AGENTS = {
     "champion-v1": ("champion.v1", "Champion"),
     "champion-v2": ("champion.v2", "champion_v2"),
 }
-NEWEST = {"ppo": "ppo-v2", "champion": "champion-v2"}
 AGENTS |= {name: AGENTS[frozen] for name, frozen in NEWEST.items()}
 
 
@@ -99,12 +99,6 @@ def names_a_path(spec: Spec) -> bool:
     if (head in (*PROGRAMS, "llm") and ":" in spec) or find_name(head, AGENTS):
         return False
     return os.path.exists(path) or bool(re.search(r"[/\\]|\.safetensors$", path))  # noqa: PTH110
-
-
-def frozen_spec(spec: str) -> str:
-    """With a name that a later release may give to a better agent replaced by one that never changes."""
-    head, colon, options = spec.strip().partition(":")
-    return NEWEST[name] + colon + options if (name := find_name(head, NEWEST)) else spec.strip()
 
 
 def is_shipped_kind(agent: object) -> bool:

@@ -80,6 +80,7 @@ if [ $# -gt 1 ]; then "${@:2}"; exit; fi
 rm -rf "$BIGTWO_STOPPED_RUNS"
 here() { (cd "$project" && make .venv/.installed-dev && .venv/bin/pytest tests/systems); }
 here
+windows cmd /c make train
 windows cmd /c make test
 for LOCALE in zh_TW zh_CN en_US; do windows '.venv\Scripts\pytest.exe' tests/systems; done
 arm -m pytest tests/systems tests/test_kernels.py tests/train/test_compiled.py tests/env/test_frozen.py

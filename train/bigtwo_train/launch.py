@@ -33,9 +33,10 @@ from bigtwo_train.rollouts.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
 from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
 from bigtwo_train.runs.progress import Display
-from bigtwo_train.runs.provenance import CONFIG_FILE, PROVENANCE_FILE, Provenance
+from bigtwo_train.runs.provenance import CONFIG_FILE, PROVENANCE_FILE, Provenance, release_that_began
 from bigtwo_train.runs.run import Run
 from bigtwo_train.settings.config import BUDGET, Config
+from bigtwo_train.settings.files import with_agents_of
 from bigtwo_train.settings.resolve import SPECIALIST, Resolved, check_requests, read_parent, resolve, specialist_of
 from bigtwo_train.snapshots import restore
 from bigtwo_train.supervisor import Callback, Supervisor
@@ -130,6 +131,7 @@ def go_on(given: PathLike, code: Code, changes: dict[str, Any], watchers: Watche
         if ranks.rank == 0:
             folder = stack.enter_context(closing(RunFolder(path)))
         written, provenance = ranks.from_first(lambda: (Run(path).config, Provenance.read(path)))
+        changes = with_agents_of(ranks.from_first(lambda: release_that_began(path)), changes)
         (config := written.changed(**changes)).check_trusted()
         _check_unchanged(config.differences(written.fixed_settings()))
         if config.against != written.against:

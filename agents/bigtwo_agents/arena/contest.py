@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from bigtwo_agents.agent import Agent
+from bigtwo_agents.aliases import NEWEST
 from bigtwo_agents.arena.duplicates import Pairing
 from bigtwo_agents.external.programs import TIMEOUT, Limits, read_seconds
 from bigtwo_agents.jobs.notices import notice
@@ -68,6 +69,7 @@ class Contest:
     def pairing(self, lineup: Sequence[Entrant], number: int = 0) -> Pairing:
         setup: dict[str, Any] = {"version": __version__, "lineup": [entrant.origin for entrant in lineup]}
         setup |= {"match": number} if self.fresh else {}
+        setup |= {"judge": NEWEST["ppo"]} if self.review else {}
         setup |= ({} if self.given is None else {"hands": _digest(self.given)}) | self.time_limits()
         terms = self.rules, self.deals, self.seed, self.purpose, self.fresh, self.sealed
         return Pairing([entrant.agent for entrant in lineup], *terms, number, setup, self.given, self.review)

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from bigtwo_agents.agent import Agent
+from bigtwo_agents.aliases import frozen_spec
 from bigtwo_agents.driver import Driver, first_places, seeds_by_move
 from bigtwo_agents.external.bots import Bot
 from bigtwo_agents.external.contestant import Contestant, Seat
@@ -46,6 +47,11 @@ class Pairing:
     setup: Mapping[str, Any] | None = None  # For its results.
     given: Deals | None = None  # In place of the seed's deals.
     review: bool = False
+
+    def lasting_name(self, place: int) -> str:
+        """For records, which may be read together with those of other releases."""
+        name, spec = self.lineup[place].name, self.setup and self.setup["lineup"][place]["spec"]
+        return frozen_spec(name) if spec == frozen_spec(name) else name
 
     @property
     def games_per_deal(self) -> int:
@@ -123,7 +129,7 @@ class Block:
     def record(self, row: int) -> Record:
         record = Game.from_raw(self.final, row).record()
         places = ((seat - self._first_game - row) % self.players for seat in range(self.players))
-        record["agents"] = [self.pairing.lineup[place].name for place in places]
+        record["agents"] = [self.pairing.lasting_name(place) for place in places]
         return {**record, "replies": fitted(self._replies[row])} if row in self._replies else record
 
     def _note_choices(self, rows: np.ndarray, actions: np.ndarray) -> None:

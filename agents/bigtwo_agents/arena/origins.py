@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from bigtwo_agents.agent import ask
+from bigtwo_agents.aliases import frozen_spec
 from bigtwo_agents.external.imports import files_of, if_file, with_imports
 from bigtwo_agents.language.model import LanguageModel, digest
-from bigtwo_agents.loading import Spec, frozen_spec, load, loaded, names_a_path
+from bigtwo_agents.loading import Spec, load, loaded, names_a_path
 from bigtwo_agents.neural.stored import POLICY_FILE
 from bigtwo_agents.spec_text import PROGRAMS, command_words, split_folder, split_head, split_options, split_target
 from bigtwo_env import Batch, BigTwoError, Rules, Views

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from bigtwo_agents.aliases import answers_to
 from bigtwo_agents.coaching.judge import Finding, judge
 from bigtwo_agents.coaching.outcome import Choice, Review, ReviewedDeal, ReviewedSeat
 from bigtwo_agents.jobs.notices import notice
@@ -39,7 +40,8 @@ class LoggedDeal(NamedTuple):
 
     def seats(self, seat: int | None, player: str | None) -> list[int]:
         """Those of the seats asked for whose hands are known."""
-        return [one for one in self.reading.known if seat in (None, one) and player in (None, self.reading.names[one])]
+        known = [one for one in self.reading.known if seat in (None, one)]
+        return [one for one in known if player is None or answers_to(self.reading.names[one], player)]
 
 
 class _Turn(NamedTuple):
@@ -161,7 +163,7 @@ def _chosen(deals: list[LoggedDeal], seat: int | None, player: str | None) -> li
     if seat is not None and deals:
         whole_number(seat, "seat", 0, max(deal.reading.game.rules.players for deal in deals) - 1)
     names = sorted({name for deal in deals for name in deal.reading.names if name})
-    if player is not None and player not in names:
+    if player is not None and not any(answers_to(name, player) for name in names):
         raise BigTwoError(f"{quoted(player)} plays in none of the records; they name {quoted(names or 'nobody')}")
     chosen = [deal for deal in deals if deal.seats(seat, player)]
     if deals and not chosen:

@@ -8,6 +8,7 @@ from itertools import islice
 
 import numpy as np
 
+from bigtwo_agents.aliases import answers_to
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_env import Batch, BigTwoError, Rules, Views
 from bigtwo_env.deals.arrays import Deals
@@ -168,11 +169,12 @@ def _wanted(names: list[Names], seats: Sequence[int], agents: Sequence[str]) -> 
     agents = [player_name(str(agent)) for agent in ([agents] if isinstance(agents, str) else agents)]
     players, known = len(names[0]), {name for table in names for name in table if name}
     for agent in agents:
-        if agent not in known:
-            named = f"they name {quoted(sorted(known))}" if known else "they name no agents"
-            raise BigTwoError(f"{quoted(agent)} plays in none of the records; {named}")
+        if not any(answers_to(name, agent) for name in known):
+            others = f"they name {quoted(sorted(known))}" if known else "they name no agents"
+            raise BigTwoError(f"{quoted(agent)} plays in none of the records; {others}")
     chosen = [whole_number(seat, "a seat", 0, players - 1) for seat in np.ravel(seats).tolist()] or range(players)
-    by_name = np.array([[not agents or name in agents for name in table] for table in names])
+    named = {name for name in known for agent in agents if answers_to(name, agent)}
+    by_name = np.array([[not agents or name in named for name in table] for table in names])
     return by_name & np.isin(range(players), chosen)
 
 

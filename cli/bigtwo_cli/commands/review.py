@@ -8,6 +8,7 @@ from typing import Annotated
 import tyro
 
 from bigtwo_agents import Review
+from bigtwo_agents.aliases import frozen_spec
 from bigtwo_agents.coaching.reviewing import Reviewer, logged_deals
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.flags.numbers import OptionalWhole, Whole
@@ -64,4 +65,4 @@ def _print(found: Review, options: Options, most: int) -> None:
             notice(note)
         print(json.dumps([choice.summary() for choice in found.choices], indent=2))
     else:
-        print_review(found, options.agent, most)
+        print_review(found, frozen_spec(options.agent), most)

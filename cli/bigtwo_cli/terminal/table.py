@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from bigtwo_agents import Agent
+from bigtwo_agents.aliases import frozen_spec
 from bigtwo_agents.coaching.advice import rank_plays
 from bigtwo_cli.terminal.screen import Screen
 from bigtwo_cli.terminal.typed import meant_play
@@ -51,7 +52,7 @@ class Table:
             self._match.next_deal()
 
     def _record(self) -> Record:
-        return self._game.record() | {"agents": self._names}
+        return self._game.record() | {"agents": list(map(frozen_spec, self._names))}
 
     def _play_deal(self) -> None:
         self._earlier: list[Game] = []

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,9 +14,11 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from bigtwo_agents.aliases import stored_spec
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_env import BigTwoError
 from bigtwo_env.files import file_errors
+from bigtwo_train.runs.provenance import release_that_began
 
 FORMAT = 1
 METRICS_FILE, EVENTS_FILE = "metrics.jsonl", "events.out.tfevents.bigtwo"
@@ -100,12 +103,17 @@ def _row(line: bytes) -> Row | None:
 
 def read_metrics(folder: Path) -> Iterator[Row]:
     """Leaves out a last line that is still being written. Any other that is damaged gets a notice."""
-    path = folder / METRICS_FILE
+    path, name_today = folder / METRICS_FILE, cache(partial(_name_today, release_that_began(folder)))
     with file_errors(path, "read"), path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if row := _row(line):
                 if row.pop("format", FORMAT) != FORMAT:
                     raise BigTwoError(f"{path} was written by a later release")
-                yield row
+                yield {name_today(name): value for name, value in row.items()}
             elif line.strip() and line.endswith(b"\n"):
                 notice(f"{path} is damaged at line {number}, which is left out")
+
+
+def _name_today(release: str, name: str) -> str:
+    figure, _, against = name.partition("/")
+    return f"{figure}/{stored_spec(against, release)}" if figure in ("score", "ci95", "win_rate") else name

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from bigtwo_agents.jobs.folders import store_json, stored_json
+from bigtwo_env import __version__
 from bigtwo_env.files import read_toml
-from bigtwo_train.settings.files import own_parts_in_format_1
+from bigtwo_train.settings.files import own_parts_in_format_1, release_of
 
 FORMAT = 1
 CONFIG_FILE, PROVENANCE_FILE = "config.toml", "run.json"
@@ -36,3 +37,7 @@ class Provenance:
         """`spent` is the share of the new budget that the run has had."""
         shares = [*(earlier * spent for earlier in self.extended_at), spent]
         return replace(self, extended_at=shares, raised=self.raised | dict(budget))
+
+
+def release_that_began(folder: Path) -> str:
+    return release_of(read_toml(folder / CONFIG_FILE)) if (folder / CONFIG_FILE).exists() else __version__

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from bigtwo_env import BigTwoError
+from bigtwo_agents.aliases import stored_spec
+from bigtwo_env import BigTwoError, __version__
 from bigtwo_env.errors import quoted
 from bigtwo_env.files import PathLike, located, read_toml
 from bigtwo_env.support.validation import find_name, match_keys, suggestion, without_format
@@ -18,6 +19,7 @@ SHIPPED = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.
 _RUN_FILES = ("checkpoints", "metrics.jsonl", "policy.safetensors")
 # Format 1 told what a run was given and had done among its settings.
 _NO_SETTINGS = ("custom_network", "custom_encoder", "extended_at")
+_NAMING_AGENTS = ("start_from", "opponents", "against")
 _METHOD_OF_FIRST_RELEASE = {"least_chance": 0.0, "momentum": 0.9, "features": 1, "critic_features": 1}
 
 
@@ -58,9 +60,29 @@ def from_format_1(stored: Mapping[str, Any], of_run: bool = True) -> dict[str, A
         settings["objective"] = "score"
     if settings.get("learner") == "custom":
         settings["learner"] = "imitation" if settings.get("records") else "ppo"
-    if of_run and settings.keys().isdisjoint(_METHOD_OF_FIRST_RELEASE):
+    if not of_run:
+        return settings
+    if (release := release_of(stored)) == "0.1.0":
         settings = {"advantage_share": 1.0} | _METHOD_OF_FIRST_RELEASE | settings
-    return {"head_coef": 0.0} | settings if of_run else settings
+    return {"head_coef": 0.0} | with_agents_of(release, settings)
+
+
+def release_of(settings: Mapping[str, Any]) -> str:
+    """That which began a run, from the settings that it knew."""
+    if "head_coef" in settings:
+        return __version__
+    return "0.1.0" if settings.keys().isdisjoint(_METHOD_OF_FIRST_RELEASE) else "0.2.0"
+
+
+def with_agents_of(release: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`ppo` and `champion` keep the meaning that they had in that release."""
+
+    def spelt_out(specs: object) -> object:
+        if isinstance(specs, list | tuple):
+            return type(specs)(map(spelt_out, specs))
+        return stored_spec(specs, release) if isinstance(specs, str) else specs
+
+    return {name: spelt_out(value) if name in _NAMING_AGENTS else value for name, value in settings.items()}
 
 
 def own_parts_in_format_1(stored: Mapping[str, Any]) -> list[str]:

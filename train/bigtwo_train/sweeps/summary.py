@@ -1,14 +1,16 @@
 """What a sweep found, as its folder holds it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from bigtwo_agents.jobs.folders import store_json, stored_json
-from bigtwo_env import BigTwoError
+from bigtwo_env import BigTwoError, __version__
 from bigtwo_env.files import PathLike
 from bigtwo_env.support.validation import match_name
 from bigtwo_train.runs.curves import MeanCurve, mean_curve
+from bigtwo_train.settings.files import with_agents_of
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -87,7 +89,10 @@ class Sweep:
 
 def read_sweep(folder: Path) -> dict[str, Any]:
     with stored_json(folder / SWEEP_FILE, "sweep", FORMAT, "sweep into another --out") as stored:
-        return {"settings": dict(stored["settings"]), "results": [_BEFORE_FORMAT_2 | row for row in stored["results"]]}
+        spelt_out = partial(with_agents_of, "0.2.0" if stored["format"] == 1 else __version__)
+        rows = [_BEFORE_FORMAT_2 | spelt_out(row) for row in stored["results"]]
+        rows = [row | {"settings": spelt_out(row["settings"])} for row in rows]
+        return {"settings": spelt_out(stored["settings"]), "results": rows}
 
 
 def write_sweep(folder: Path, settings: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> None:

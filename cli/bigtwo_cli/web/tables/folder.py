@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
+from bigtwo_agents.aliases import stored_spec
 from bigtwo_agents.jobs.folders import acquired_lock
 from bigtwo_agents.jobs.notices import notice
 from bigtwo_cli.web.tables.info import FORMAT, TableInfo
@@ -76,7 +77,8 @@ class DealFolder:
 def info_of(record: object) -> TableInfo:
     if not isinstance(table := cast(dict, record).get("table"), dict):
         raise BigTwoError("the record has no 'table'")
-    return TableInfo(**without_format(table, FORMAT, "table"))
+    info = TableInfo(**without_format(table, FORMAT, "table"))
+    return info.changed(agent=stored_spec(info.agent, "0.2.0")) if table.get("format") == 1 else info
 
 
 def _read(file: Path) -> list[Saved]:

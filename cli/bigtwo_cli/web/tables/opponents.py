@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bigtwo_agents import Agent, load
+from bigtwo_agents.aliases import frozen_spec
 from bigtwo_agents.arena.entrants import read_entry
-from bigtwo_agents.loading import Spec, frozen_spec, names_a_path
+from bigtwo_agents.loading import Spec, names_a_path
 from bigtwo_agents.spec_text import split_options
 from bigtwo_cli.web.tables.beginner import Beginner
 from bigtwo_cli.web.tables.refusals import Refused, Stopping
@@ -56,7 +57,8 @@ class Opponents:
 
     def identity(self, key: str) -> str:
         """What played under this key, in words that keep their meaning in later releases."""
-        return frozen_spec(spec) if key in LEVELS and isinstance(spec := LEVELS[key], str) else key
+        spec = self._specs.get(key)
+        return frozen_spec(spec) if isinstance(spec, str) and (key in LEVELS or frozen_spec(spec) != spec) else key
 
     @contextmanager
     def lent(self, key: str, rules: Rules) -> Iterator[Agent]:
