@@ -29,3 +29,11 @@ def test_links_lead_somewhere(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+@pytest.mark.parametrize(
+    "kind", [r"\]\((?!README)(.*?)\)", r"\d+(?:\.\d+)*", r"(?m)^(?:bigtwo|make) (?!is |是)[^#\n]*"]
+)
+def test_the_chinese_readme_has_the_same_links_figures_and_commands(kind):
+    english, chinese = ((ROOT / name).read_text(encoding="utf-8") for name in ("README.md", "README.zh-Hant.md"))
+    assert sorted(re.findall(kind, english)) == sorted(re.findall(kind, chinese))

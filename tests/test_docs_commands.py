@@ -11,6 +11,7 @@ import pytest
 
 from bigtwo_cli.main import main
 from bigtwo_train import train
+from chat_server import ChatServer
 from test_docs import PAGES, ROOT
 from tiny import tiny
 
@@ -30,7 +31,6 @@ STAND_INS = {
     "OPPONENT": "smart",
     "DEALS": "3",
     "RULES": "taiwan",
-    "STAGE6": "ppo-v2",
     "cmd:./my_bot": BOT,
     "cmd:python benchmarks/yardstick.py modelParameters136500": BOT,
 }
@@ -70,8 +70,16 @@ def provide_files(page_commands):
         assert main(["eval", "smart", "--against", "greedy", "--deals", "2", "--fresh", "--record", "deals.jsonl"]) == 0
 
 
+@pytest.fixture
+def chat_server(monkeypatch):
+    with ChatServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        yield
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+@pytest.mark.usefixtures("chat_server")
 def test_commands_run(page, monkeypatch):
     if "cmd:node" in page.read_text(encoding="utf-8") and not shutil.which("node"):
         pytest.skip("needs node")
