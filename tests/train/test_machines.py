@@ -125,7 +125,7 @@ def test_a_number_that_would_overflow_is_refused():
         Config(clip_coef=1e39)
 
 
-@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="an allocation that fails in torch damages the heap of Wine 8")
+@pytest.mark.skipif("WINEPREFIX" in os.environ, reason="some errors in torch, such as this, damage the heap of Wine 8")
 def test_running_out_of_memory_gives_a_short_message():
     with pytest.raises(BigTwoError, match="ran out of memory"):
         train(Config(), network=lambda *_: torch.nn.Linear(1 << 28, 1 << 28))

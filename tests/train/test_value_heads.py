@@ -76,7 +76,7 @@ def test_each_head_learns_the_targets_of_its_own_decisions(network, method, pass
     plays = own.scorer[:2](torch.cat([seats, decisions.plays[picked]], dim=1))
     heads, error = learner.value_heads, nn.functional.mse_loss
     expected = error(heads["seat"](seats), goals[:, 0]) + 2 * error(heads["play"](plays), goals[:, 1:].flatten(1))
-    assert figures["head_loss"] == pytest.approx(expected.item(), rel=1e-5)
+    assert figures["head_loss"].item() == pytest.approx(expected.item(), rel=1e-5)
     if network is Own:
         assert decisions.actions[picked].tolist() == minibatch.step.actions[minibatch.rows].tolist()
         assert goals[:, 1].tolist() == minibatch.returns[minibatch.rows].tolist()
