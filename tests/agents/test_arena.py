@@ -118,6 +118,7 @@ def test_every_move_has_its_own_seed_and_an_agent_is_asked_once_for_all_its_seat
     assert len(np.unique(np.concatenate(asked))) == sum(map(len, asked))
 
 
+@pytest.mark.slow
 def test_intervals_cover_a_known_mean_95_times_in_100():
     """By symmetry, `random` scores 0 against itself and wins a quarter of its games."""
     results = [evaluate("random", "random", {"hand_size": 6}, 50, seed, workers=1) for seed in range(600)]
@@ -238,6 +239,7 @@ def test_the_seeds_of_views_can_seed_numpy():
     assert evaluate(Lucky(), "greedy", deals=50).mean < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workers", [1, 2])
 def test_fresh_deals_are_played_once_each_from_seats_in_turn(workers):
     slow = load("smart")

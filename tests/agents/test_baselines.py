@@ -215,6 +215,7 @@ def test_beats_smart(spec, deals, target):
     assert result.mean - result.ci95 > target
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SEARCHERS)
 def test_more_rollouts_are_stronger(name):
     gain = compare(f"{name}:rollouts=250", f"{name}:rollouts=10", "smart", "patwa", deals=250, seed=0)

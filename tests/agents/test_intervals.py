@@ -152,6 +152,7 @@ STUDIES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study(name):
     study, deals = STUDIES[name]

@@ -102,6 +102,7 @@ def test_after_the_retry_the_lowest_action_is_played_and_counted(server, script)
     assert not write_chats("chats.jsonl", read_records("deals.jsonl"), "llm:m")
 
 
+@pytest.mark.slow
 def test_failures_of_the_server_are_retried_and_never_scored(server):
     failures = [
         Raw(429, headers=(("Retry-After", "1"),)),
@@ -321,6 +322,7 @@ def test_wrong_options_are_refused_without_showing_a_key(spec, cause):
     assert KEY not in str(caught.value)
 
 
+@pytest.mark.slow
 def test_a_resumed_tournament_asks_a_model_again_only_if_it_has_changed(server, capsys):
     Path("own.txt").write_text("{position}", encoding="utf-8")
     assert main(["tournament", "smart", "greedy", "M=llm:m:prompt=own.txt", "--deals", "1", "--out", "out"]) == 0

@@ -104,6 +104,7 @@ def test_the_shipped_critic_foretells_the_scores():
     assert np.mean((values - scores) ** 2) < 0.7 * scores.var()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spec", ["champion-v1", "champion-v2"])
 def test_the_champions_expected_scores_come_true(spec):
     """This goes through its belief, its rollouts and its critic, as a search does."""

@@ -49,6 +49,7 @@ def test_an_opponent_unlike_the_model_is_hardly_read():
     assert spread("smart") > 1.5 * spread("random")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_belief", [False, True])
 def test_with_enough_steps_the_guesses_follow_the_likelihood_whatever_the_belief(with_belief):
     policy, view = load("ppo-v1"), views_of(played_by("ppo-v1", "standard", until=47))
@@ -86,6 +87,7 @@ def test_a_choice_depends_on_neither_the_hidden_cards_nor_the_other_views(model)
     assert search.act(mixed)[1] == alone[0]
 
 
+@pytest.mark.slow
 def test_exploit_finds_a_gain_against_a_weak_agent(capsys):
     assert main(["exploit", "greedy", "--deals", "12", "--samples", "8", "--json"]) == 0
     found = json.loads(capsys.readouterr().out)

@@ -38,6 +38,7 @@ def check_mistakes(record, seat=None):
     return mistakes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules", ["standard", *(pytest.param(one, marks=pytest.mark.slow) for one in ("hong-kong", "taiwan-online"))]
 )
@@ -104,6 +105,7 @@ def test_every_language_has_every_reason_with_the_same_figures():
             assert not re.search("[a-zB-Z]", figures.sub("", text))
 
 
+@pytest.mark.slow
 def test_hints_repeat_and_a_first_play_that_expects_less_says_why():
     champion, explained = load("champion:samples=6"), 0
     for seed in range(100):

@@ -49,6 +49,7 @@ def stored(folder):
     return {file: file.read_bytes() for file in Path(folder).rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("flags", "sealed"), [([], True), (["--fresh"], True), (["--open"], False)])
 def test_outside_entrants_are_sealed_unless_they_are_trusted(flags, sealed, capsys):
     entrants = ["tournament", bot(), "greedy", "--json"]
@@ -78,6 +79,7 @@ def test_an_outside_entrant_joins_an_open_tournament_only_if_it_is_trusted():
     assert len(tournament(["greedy", "random", bot()], resume="out", sealed=False).ratings) == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CHOICES)
 def test_replaced_weights_play_again_and_a_new_comment_does_not(kind):
     entrants = [bot(kind), "greedy"]
@@ -117,6 +119,7 @@ def test_python_code_that_changes_a_rare_choice_plays_again():
     assert seeds(tournament(entrants, resume="out")) != first
 
 
+@pytest.mark.slow
 def test_a_disqualified_entrant_stays_out_when_another_changes_or_leaves():
     entrants = {"jun": bot(), "broken": f"cmd:{PYTHON} -c pass", "greedy": "greedy"}
     first = tournament(entrants, deals=12, out="out")
@@ -127,6 +130,7 @@ def test_a_disqualified_entrant_stays_out_when_another_changes_or_leaves():
         assert json.dumps(again.faults) == json.dumps(first.faults)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", [["new", "a", "b"], ["a", "new"], ["b", "new", "a"]])
 def test_a_new_entrant_of_a_fresh_tournament_gets_new_deals(later):
     tournament({"a": "greedy", "b": "greedy"}, deals=3, fresh=True, out="out")

@@ -60,6 +60,7 @@ def test_swapping_hidden_cards_changes_nothing(rules):
     assert judged(review(swapped, seat=1)) == judged(review(record, seat=1)) != []
 
 
+@pytest.mark.slow
 def test_a_finding_depends_on_the_seed_but_not_on_what_is_reviewed_beside_it():
     records = [played(seed=seed) for seed in (1, 2)]
     write_records("deals.jsonl", records)
@@ -72,6 +73,7 @@ def test_a_finding_depends_on_the_seed_but_not_on_what_is_reviewed_beside_it():
     assert judged(review(records[1], seat=3, seed=1)) != judged(part)
 
 
+@pytest.mark.slow
 def test_grades_follow_the_intervals():
     choices = review([played("random", seed=seed) for seed in range(4)]).choices
     assert {choice.grade for choice in choices} >= {"good", "mistake", "blunder"}
@@ -81,11 +83,13 @@ def test_grades_follow_the_intervals():
     assert all(choice.loss > choice.ci95 for choice in choices if choice.grade in least)
 
 
+@pytest.mark.slow
 def test_a_loss_whose_interval_includes_the_limit_is_unclear():
     choices = review(played(rules="standard", seed=3)).choices
     assert {choice.grade for choice in choices if abs(choice.loss - 0.5) < choice.ci95} == {"unclear"}
 
 
+@pytest.mark.slow
 def test_players_are_summed_up_by_name_and_ranked():
     records = [played(name, seed=seed) | {"agents": [name] * 4} for name in ("random", "ppo") for seed in range(3)]
     found = review(records)

@@ -60,6 +60,7 @@ def _no_process_is_left():
     assert set(psutil.Process().children(recursive=True)) <= before
 
 
+@pytest.mark.slow
 def test_a_remembering_agent_gains_in_an_open_match_and_nothing_in_a_sealed_one():
     gained = evaluate(Remembering, "planner", deals=15)
     assert gained.mean - gained.ci95 > 1
@@ -68,6 +69,7 @@ def test_a_remembering_agent_gains_in_an_open_match_and_nothing_in_a_sealed_one(
     assert not cheat.faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("enter", "source"), [(python_entrant, SPY), (bot_entrant, NOTE_TAKER)])
 def test_no_process_sees_two_hands_of_a_deal_or_a_deal_twice_or_the_seed(enter, source, capsys):
     spy = enter(source)
@@ -170,6 +172,7 @@ def test_a_fault_forfeits_one_game_and_play_goes_on(failure, message):
     assert faulty.scores[faulty.scores != clean.scores].tolist() == [-3 * 13]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["crash", "hang", "flood", "illegal", "id"])
 def test_repeated_faults_disqualify_and_forfeit_the_rest(fault, tmp_path):
     result = evaluate("greedy", spec(fault, 1, tmp_path), deals=40, sealed=True, timeout=0.1)

@@ -94,6 +94,7 @@ def edit(old, new):
     Path("package/helpers.py").write_text(HELPERS.replace(old, new), encoding="utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("imports", "call", "old", "new"),
     [
@@ -109,6 +110,7 @@ def test_an_edited_kernel_is_never_served_from_the_cache(imports, call, old, new
     assert run() == (112, True)
 
 
+@pytest.mark.slow
 def test_the_users_numba_code_is_left_alone():
     write()
     Path("users.py").write_text(USERS_CODE, encoding="utf-8")

@@ -54,6 +54,7 @@ def compare_deal(rules, table, deck, rng):
     return kinds
 
 
+@pytest.mark.slow
 def test_random_mixes_of_options_agree_turn_by_turn():
     kinds, deals = Counter(), 0
     while deals < DEALS:

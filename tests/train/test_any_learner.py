@@ -14,6 +14,8 @@ from bigtwo_env import Batch, BigTwoError, Game, Views
 from bigtwo_train import PPO, Learner, PolicyNetwork, Run, extend, resume, train
 from tiny import contents, tiny, untimed, weights
 
+pytestmark = pytest.mark.slow
+
 RECURRENT = Path(__file__).parents[2] / "examples/recurrent.py"
 Recurrent = runpy.run_path(str(RECURRENT))["network"]
 
@@ -270,7 +272,6 @@ def test_a_wrong_part_is_named_before_any_checkpoint(code, cause):
     assert not Path("run/checkpoints").exists()
 
 
-@pytest.mark.slow
 def test_optuna_prunes_a_run_through_the_callback_and_mlflow_gets_every_row():
     import mlflow
     import optuna

@@ -69,6 +69,7 @@ def test_a_wrong_deal_is_named_by_its_line():
         transitions("deals.jsonl")
 
 
+@pytest.mark.slow
 def test_a_long_file_shows_progress_and_gives_every_decision(capsys):
     short, led = ENDGAME | {"plays": ["3D", "4C", "9S"]}, ENDGAME | {"leader": 1, "plays": ["KD"]}
     data = transitions([short] * 2000 + [led])
@@ -106,6 +107,7 @@ def test_records_that_cannot_be_used_are_refused(given, choice, cause):
         transitions(given, **choice)
 
 
+@pytest.mark.slow
 def test_imitation_learns_its_teachers_plays_and_ppo_goes_on_from_it(records):
     args = ["--learner", "imitation", "--records", records, "--imitate-agents", "smart", "--out", "run"]
     assert main(["train", *flags(steps=60_000, num_envs=256, width=48, play_width=48), *args]) == 0
@@ -128,6 +130,7 @@ def test_held_out_deals_are_never_learnt_from_even_where_records_repeat_them(rec
     assert last["losses/held_out_cross_entropy"] > 1.5
 
 
+@pytest.mark.slow
 def test_imitation_resumes_exactly_and_only_on_the_same_records(records):
     shutil.copy(records, "mine.jsonl")
     whole = weights(train(imitating("mine.jsonl", out="run", checkpoint_seconds=0)).folder)

@@ -51,6 +51,7 @@ def test_seats_turn_round_to_put_the_mover_first():
     assert from_mover(np.array([[10, 11, 12, 13]]), np.array([3])).tolist() == [[13, 10, 11, 12]]
 
 
+@pytest.mark.slow
 def test_each_seat_is_credited_with_its_own_score():
     class Checking(PPO):
         def minibatches(self, rollout):
@@ -119,6 +120,7 @@ def test_a_brief_fine_tune_keeps_strength_also_under_other_rules(trained):
     assert after.mean > before.mean - before.ci95 > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["ppo", "dmc"])
 def test_bfloat16_takes_nearly_the_same_update_and_keeps_whole_weights(learner):
     settings = {"learner": learner, "steps": 1, "num_steps": 48}
@@ -138,17 +140,20 @@ def test_opponents_do_not_share_the_learners_precision():
     assert train(tiny(steps=1, num_envs=4, precision="bfloat16", opponents=["py:plain.py:choose"])).metrics
 
 
+@pytest.mark.slow
 def test_another_objective_is_really_learnt():
     settings = Config(steps=40_000, num_envs=256, num_steps=8, against=["random"], evaluations=0, final_deals=200)
     (loser,) = train(settings, lambda scores: -scores).results
     assert loser.mean + loser.ci95 < -1
 
 
+@pytest.mark.slow
 def test_deep_monte_carlo_learns():
     settings = Config.load("dmc", steps=150_000, num_envs=256, against=["random"], evaluations=0, final_deals=200)
     assert train(settings).results[0].mean > 6
 
 
+@pytest.mark.slow
 def test_a_best_response_reports_what_it_gains():
     run = train(Config.load("best-response", opponents=["greedy"], steps=25_000, num_envs=512, num_steps=8,
                             against=[], evaluations=0, final_deals=300))  # fmt: skip
@@ -169,6 +174,7 @@ def test_the_league_prefers_the_past_selves_that_are_hard():
     assert odds[1] + odds[2] == pytest.approx(0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

@@ -20,6 +20,8 @@ SMALL = {"steps": 1000, "evaluations": 0, "final_deals": 12}
 NETWORK = """
 import torch
 
+pytestmark = pytest.mark.slow
+
 class network(torch.nn.Linear):
     def __init__(self, seat_features, play_features):
         super().__init__(play_features, 1)
@@ -182,7 +184,6 @@ def test_a_learner_that_is_mended_goes_on_and_the_run_records_it(capsys):
     assert first["code"]["method"]["digest"] != second["code"]["method"]["digest"]
 
 
-@pytest.mark.slow
 def test_fine_tuning_a_strong_policy_does_no_harm():
     config = Config(start_from="ppo-v2", steps=500_000, against=["ppo-v2"], evaluations=0, final_deals=6000)
     (result,) = train(config).results
@@ -279,7 +280,6 @@ def test_a_trial_that_fails_leaves_the_others_to_run_and_has_no_mean(capsys):
         assert sound["mean"] == pytest.approx(np.mean(sound["means"]))
 
 
-@pytest.mark.slow
 def test_a_second_sweep_into_the_same_folder_is_refused():
     class Intruding(PPO):
         def after_update(self, progress):

@@ -116,11 +116,13 @@ def test_free_leads_let_any_card_open():
     assert leads[0] > leads[1] + 0.2
 
 
+@pytest.mark.slow
 def test_a_mix_learns_a_belief_that_champion_can_use_at_any_table():
     run = train(tiny(mix=["standard", TWO], evaluations=0, steps=1, belief_steps=2048))
     assert evaluate(f"champion:policy={run.folder},samples=6,depth=1", "greedy", THREE, deals=1).games == 3
 
 
+@pytest.mark.slow
 def test_a_long_belief_is_the_same_on_one_thread_and_on_two(monkeypatch):
     monkeypatch.setattr("bigtwo_train.learners.belief._FEWEST_UPDATES", 2)
     config = tiny(mix=[TWO], belief_steps=4096)
@@ -130,6 +132,7 @@ def test_a_long_belief_is_the_same_on_one_thread_and_on_two(monkeypatch):
     np.testing.assert_equal(weights_of(one), weights_of(two))
 
 
+@pytest.mark.slow
 def test_a_specialist_goes_on_from_the_mix_under_its_rules_alone_and_resumes_with_it():
     config = tiny(mix=["standard", "random"], rules="taiwan", specialist_share=0.75, checkpoint_seconds=0, out="run")
     run = train(config)

@@ -126,6 +126,7 @@ def test_a_run_that_was_killed_before_its_first_checkpoint_keeps_its_settings():
     assert weights(resume("run").folder) == whole
 
 
+@pytest.mark.slow
 def test_a_new_run_keeps_its_parents_task_unless_it_is_given_another():
     task = {
         "rules": Rules.load("taiwan"),
@@ -206,6 +207,7 @@ def test_a_run_that_named_code_opens_but_runs_it_only_when_it_is_given_again(cap
     assert resume("run", opponents=opponents).metrics[-1]["progress"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "updates"),
     [
@@ -245,6 +247,7 @@ def test_the_home_folder_is_understood(monkeypatch, tmp_path):
     assert train(tiny(start_from="~/run", against=["~/run"], steps=1)).config.start_from == str(tmp_path / "run")
 
 
+@pytest.mark.slow
 def test_an_extended_run_goes_on_in_one_curve():
     before = train(tiny(out="run", belief_steps=9000, final_deals=4))
     rows, lines, old = before.metrics, Path("run/metrics.jsonl").read_bytes(), weights("run")

@@ -96,6 +96,7 @@ def test_a_mistake_is_found_before_any_run_starts(args, cause, capsys, tmp_path)
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_runs_of_a_sweep_differ_only_in_the_varied_settings_and_the_seed():
     def stop(scores):
         return 1 / 0 if len(list(Path().glob("sweep/*/*/config.toml"))) == 2 else scores
@@ -119,6 +120,7 @@ def compared(out, *args, capsys):
     return json.loads(capsys.readouterr().out)
 
 
+@pytest.mark.slow
 def test_a_sweep_compares_codes_by_paired_differences_and_draws_their_curves(capsys):
     ours, loser, same = compared("sweep", capsys=capsys)
     assert [row["settings"] for row in (ours, loser, same)] == [{"code": name} for name in ("none", *IDEAS)]
@@ -131,6 +133,7 @@ def test_a_sweep_compares_codes_by_paired_differences_and_draws_their_curves(cap
         assert Path(f"sweep/{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 def test_curves_of_seeds_that_are_measured_at_different_steps_are_averaged_on_one_grid():
     done = sweep(tiny(**SMALL | {"evaluations": 2, "opponents": ["smart"]}), seeds=2, out="sweep")
     runs = [Run(run).to_frame().dropna(subset="score/greedy") for run in done.results[0]["runs"]]

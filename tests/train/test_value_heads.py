@@ -111,6 +111,7 @@ def test_a_network_that_names_no_layers_trains_and_its_run_says_so(capsys):
     assert "value heads" not in capsys.readouterr().err + Path("ours/report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_sweep_says_which_rows_had_no_heads(capsys):
     Path("bare.py").write_text(
         "from bigtwo_train import PolicyNetwork\n\nclass network(PolicyNetwork):\n    heads_on = ()\n", encoding="utf-8"
