@@ -16,11 +16,11 @@ from bigtwo_env import BigTwoError, Game
 from bigtwo_train import PPO, Config, Learner, Run, resume, sweep, train
 from tiny import contents, flags, tiny, weights
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"steps": 1000, "evaluations": 0, "final_deals": 12}
 NETWORK = """
 import torch
-
-pytestmark = pytest.mark.slow
 
 class network(torch.nn.Linear):
     def __init__(self, seat_features, play_features):
