@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs bigtwo on Windows under Wine, and on Arm under QEMU, from Debian 12 on x86-64. It takes some hours.
+# Runs bigtwo on Windows under Wine, and on Arm under QEMU, from Debian 12 on x86-64. It takes over an hour.
 #
 # usage: tests/systems/emulate.sh FOLDER [SYSTEM COMMAND...]
 # FOLDER keeps both systems between runs. With a system, `windows` or `arm`, only that command runs there.
