@@ -15,7 +15,8 @@ def written(text, name="mine.toml", encoding="utf-8"):
 
 
 @pytest.mark.parametrize(
-    "name", ["quick", "ppo-v2", "ppo-v3", "strong", "stronger", "fine-tune", "league", "Best_Response", "dmc", "gpu"]
+    "name",
+    ["quick", "ppo-v2", "ppo-v2-longer", "strong", "stronger", "fine-tune", "league", "Best_Response", "dmc", "gpu"],
 )
 def test_shipped_configs_load_and_round_trip(name):
     config = Config.load(name)

@@ -1,6 +1,5 @@
 """One run on several sets of rules."""
 
-import shutil
 from collections import Counter
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from bigtwo_agents import evaluate, load
 from bigtwo_agents.neural.torch_networks import torch_threads, weights_of
 from bigtwo_cli.main import main
 from bigtwo_env import Batch, BigTwoError, Rules
-from bigtwo_train import PPO, Config, Run, extend, resume, train
+from bigtwo_train import PPO, Config, Run, resume, train
 from bigtwo_train.learners.belief import learn_belief
 from bigtwo_train.settings.mixes import random_rules
 from tiny import flags, tiny, weights
@@ -130,27 +129,3 @@ def test_a_long_belief_is_the_same_on_one_thread_and_on_two(monkeypatch):
         (one, nats), (two, same) = (learn_belief(load("ppo-v2"), config, threads) for threads in (1, 2))
     assert nats == same
     np.testing.assert_equal(weights_of(one), weights_of(two))
-
-
-@pytest.mark.slow
-def test_a_specialist_goes_on_from_the_mix_under_its_rules_alone_and_resumes_with_it():
-    config = tiny(mix=["standard", "random"], rules="taiwan", specialist_share=0.75, checkpoint_seconds=0, out="run")
-    run = train(config)
-    specialist, whole = Run("run/specialist"), weights("run/specialist")
-    assert (str(specialist.config.rules), specialist.config.mix, specialist.metrics[-1]["steps"]) == (
-        "taiwan",
-        (),
-        1536,
-    )
-    assert specialist.agent.training["parent"]["steps"] == run.metrics[-1]["steps"]
-    assert whole != weights("run")
-    max(Path("run/specialist/checkpoints").iterdir()).unlink()
-    resume("run")
-    assert weights("run/specialist") == whole
-    shutil.rmtree("run/specialist")
-    resume("run")
-    assert weights("run/specialist") == whole
-    with pytest.raises(BigTwoError, match="cannot be extended"):
-        extend("run", steps=1)
-    with pytest.raises(BigTwoError, match="needs a mix"):
-        tiny(specialist_share=0.5)

@@ -33,11 +33,11 @@ from bigtwo_train.rollouts.objectives import Objective
 from bigtwo_train.runs.checkpoints import State
 from bigtwo_train.runs.folder import RunFolder, check_resumable, check_unused
 from bigtwo_train.runs.progress import Display
-from bigtwo_train.runs.provenance import CONFIG_FILE, PROVENANCE_FILE, Provenance, release_that_began
+from bigtwo_train.runs.provenance import PROVENANCE_FILE, Provenance, release_that_began
 from bigtwo_train.runs.run import Run
 from bigtwo_train.settings.config import BUDGET, Config
 from bigtwo_train.settings.files import with_agents_of
-from bigtwo_train.settings.resolve import SPECIALIST, Resolved, check_requests, read_parent, resolve, specialist_of
+from bigtwo_train.settings.resolve import Resolved, check_requests, read_parent, resolve
 from bigtwo_train.snapshots import restore
 from bigtwo_train.supervisor import Callback, Supervisor
 from bigtwo_train.trainer import Counters, Trainer
@@ -114,7 +114,7 @@ def begin(resolved: Resolved, code: Code, watchers: Watchers) -> Run:
     (config, recipe, parent), ranks = resolved, Ranks()
     if out := config.out:
         ranks.from_first(lambda: check_unused(out.expanduser()))
-    return _run_all(_Start(config, Provenance(recipe, list(code.parts(config))), parent), code, ranks, watchers)
+    return _run(_Start(config, Provenance(recipe, list(code.parts(config))), parent), code, ranks, watchers)
 
 
 def _code_among(changes: dict[str, Any], objective: Objective | str | None) -> Code:
@@ -142,7 +142,7 @@ def go_on(given: PathLike, code: Code, changes: dict[str, Any], watchers: Watche
             provenance = replace(provenance, own_parts=checkpoint[1]["own_parts"])
         code.check_resumes(config, provenance.own_parts)
         start = _Start(config, provenance, None if checkpoint else read_parent(config), checkpoint, folder)
-        return _run_all(_extended(start, more) if more else start, code, ranks, watchers)
+        return _run(_extended(start, more) if more else start, code, ranks, watchers)
 
 
 def _check_fits(checkpoint: dict[str, Any], config: Config, provenance: Provenance, ranks: Ranks) -> None:
@@ -160,8 +160,6 @@ def _check_unchanged(changed: list[str]) -> None:
 
 def _extended(start: _Start, more: Config) -> _Start:
     spent = Counters(**start.checkpoint[1]["counters"]) if start.checkpoint else Counters()
-    if start.config.specialist_share:
-        raise BigTwoError("a run with a specialist cannot be extended: begin a new run with --start-from")
     if spent.share_of(start.config) < 1:
         raise BigTwoError("the run has not finished: finish it with --resume, and then extend it")
     budget = {
@@ -170,17 +168,6 @@ def _extended(start: _Start, more: Config) -> _Start:
     }
     longer = start.config.changed(**budget)
     return start._replace(config=longer, provenance=start.provenance.extended(budget, spent.share_of(longer)))
-
-
-def _run_all(start: _Start, code: Code, ranks: Ranks, watchers: Watchers) -> Run:
-    """The run, and then its specialist, which is a run like any other."""
-    config, run = start.config, _run(start, code, ranks, watchers)
-    if config.specialist_share:
-        if ranks.from_first((run.folder / SPECIALIST / CONFIG_FILE).exists):
-            go_on(run.folder / SPECIALIST, code, config.free_settings(), watchers)
-        else:
-            begin(ranks.from_first(lambda: specialist_of(config, run.folder)), code, watchers)
-    return run
 
 
 def _run(start: _Start, code: Code, ranks: Ranks, watchers: Watchers) -> Run:

@@ -42,8 +42,6 @@ class Config(Settings):
     """How many sets of rules each thread plays at a time. With a mix the default is 4."""
     free_leads: float = Field(default=0, ge=0, le=1)
     """The fraction of deals in which a random seat has a free lead, as when the last winner leads."""
-    specialist_share: float = Field(default=0, ge=0, le=10)
-    """Afterwards a copy trains under `rules` alone, in the folder specialist, for this fraction of the budget."""
     minutes: float = Field(default=USUAL_MINUTES, ge=0, le=1e6)
     """The wall-clock time to train for, without start-up and the final evaluation. 0 means no limit."""
     steps: int = Field(default=0, ge=0, le=10**15)
@@ -231,10 +229,6 @@ class Config(Settings):
         """Those that a resumed run cannot change."""
         return self.model_dump(mode="json", exclude=_FREE_ON_RESUME)
 
-    def free_settings(self) -> dict[str, Any]:
-        """Those that a resumed run may change, and the opponents, which it may have to be given again."""
-        return {name: getattr(self, name) for name in (_FREE_ON_RESUME | {"opponents"}) - {"out"}}
-
     def differences(self, stored: Mapping[str, Any]) -> list[str]:
         """The `fixed_settings` that have other values in `stored`. Rules count by value, as they may gain options."""
         fixed = self.fixed_settings()
@@ -287,8 +281,6 @@ class Config(Settings):
                 raise BigTwoError(f"{name} needs {needed} numbers, none negative and not all 0")
         if self.mix and self.records:
             raise BigTwoError("records have their own rules, so they cannot be learnt under a mix")
-        if self.specialist_share and not self.mix:
-            raise BigTwoError("specialist_share needs a mix: without one, the run is already a specialist")
         if self.records and self.learner in ("ppo", "dmc"):
             raise BigTwoError(f"{self.learner} does not learn from records: add --learner imitation")
         if self.threads <= self.num_envs < self.threads * self.minibatches_per_step * self.mix_tables:

@@ -1,6 +1,5 @@
 """From what the user gave to the settings of a run. Nothing changes them after this."""
 
-import math
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,8 +17,6 @@ from bigtwo_train.settings.config import Config
 from bigtwo_train.settings.files import from_format_1
 from bigtwo_train.settings.mixes import RANDOM
 from bigtwo_train.settings.recipes import recipe_for
-
-SPECIALIST = "specialist"
 
 
 class Resolved(NamedTuple):
@@ -42,16 +39,6 @@ def resolve(asked: Config) -> Resolved:
     recipe = recipe_for(given, _decisions_behind(parent.training)) if parent else recipe_for(given)
     complete = Config(**recipe.defaults | given | (_shape_of(parent) if parent else {}))
     return Resolved(Config(**dict(complete)), recipe.name, parent)
-
-
-def specialist_of(config: Config, folder: Path) -> Resolved:
-    """The run that goes on from the finished one in `folder`, with its settings, but under `rules` alone."""
-    share = config.specialist_share
-    budget = {"steps": math.ceil(share * config.steps), "minutes": share * config.minutes}
-    alone = {"mix": (), "mix_weights": (), "mix_tables": 1, "specialist_share": 0}
-    # Another seed, so that it meets none of the deals that its parent has learnt from.
-    own = config.changed(**budget, **alone, seed=config.seed ^ 1, start_from=str(folder), out=folder / SPECIALIST)
-    return Resolved(own, SPECIALIST, read_parent(own))
 
 
 def read_parent(config: Config) -> StoredPolicy | None:
