@@ -29,16 +29,16 @@ def torchrun(monkeypatch):
     for name in ("WORLD_SIZE", "LOCAL_WORLD_SIZE"):
         monkeypatch.setenv(name, "2")
     started = Mock()
-    mocks = {"init_process_group": started, "is_initialized": lambda: started.called}
-    for name, mock in (
-        mocks
-        | {
-            "get_rank": lambda: 0,
-            "get_world_size": lambda: 2,
-            "get_backend_config": lambda: "gloo",
-            "broadcast_object_list": Mock(),
-        }
-    ).items():
+    mocks = {
+        "init_process_group": started,
+        "is_initialized": lambda: started.called,
+        "get_rank": lambda: 0,
+        "get_world_size": lambda: 2,
+        "group": Mock(),
+        "new_group": Mock(),
+        "broadcast_object_list": Mock(),
+    }
+    for name, mock in mocks.items():
         monkeypatch.setattr(dist, name, mock)
     monkeypatch.setattr("atexit.register", Mock())
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)

@@ -61,6 +61,27 @@ def launch(stage):
             rank.kill()
 
 
+def on_two_ranks(script):
+    """Starts the script as torchrun does, and returns what each rank printed."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    shared = os.environ | {
+        "WORLD_SIZE": "2",
+        "MASTER_ADDR": "127.0.0.1",
+        "MASTER_PORT": port,
+        "GLOO_SOCKET_IFNAME": loopback(),
+    }
+    options = {"stdout": subprocess.PIPE, "text": True}
+    ranks = [subprocess.Popen([sys.executable, "-c", script], env=shared | {"RANK": rank}, **options) for rank in "01"]
+    try:
+        printed = [rank.communicate(timeout=300)[0] for rank in ranks]
+    finally:
+        for rank in ranks:
+            rank.kill()
+    assert [rank.returncode for rank in ranks] == [0, 0]
+    return printed
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="its loopback interface and meeting file are named as on Unix")
 def test_a_lost_rank_ends_the_run_and_two_ranks_resume_it_with_equal_weights():
@@ -91,19 +112,26 @@ try:
 except ZeroDivisionError:
     print(len(rows), sweep(config, {"width": [8, 16]}, seeds=1, out="sweep").results[1]["mean"])
 """
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = str(free.getsockname()[1])
-    shared = os.environ | {
-        "WORLD_SIZE": "2",
-        "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": port,
-        "GLOO_SOCKET_IFNAME": loopback(),
-    }
-    options = {"stdout": subprocess.PIPE, "text": True}
-    ranks = [subprocess.Popen([sys.executable, "-c", script], env=shared | {"RANK": rank}, **options) for rank in "01"]
-    try:
-        first, second = (rank.communicate(timeout=300)[0].split() for rank in ranks)
-    finally:
-        for rank in ranks:
-            rank.kill()
+    first, second = (printed.split() for printed in on_two_ranks(script))
     assert (first[0], second[0], float(first[1])) == ("2", "0", float(second[1]))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name == "nt", reason="its loopback interface is named as on Unix")
+def test_the_groups_that_carried_tensors_are_gone_before_python_exits():
+    """A thread of one that is left can abort a rank that has finished, and the other machines then wait for it."""
+    script = """
+import atexit, weakref, torch.distributed as dist
+from bigtwo_train import Config, train
+used, all_reduce = set(), dist.all_reduce
+
+def noting(tensor, group=None):
+    used.add(weakref.ref(group or dist.group.WORLD))
+    all_reduce(tensor, group=group)
+
+dist.all_reduce = noting
+atexit.register(lambda: print([group() is None for group in used]))
+train(Config(steps=1, num_envs=64, num_steps=8, threads=1, evaluations=0, final_deals=0))
+kept_by_a_library = dist.group.WORLD
+"""
+    assert on_two_ranks(script) == ["[True]\n"] * 2

@@ -65,8 +65,9 @@ def kill(node):
 
 def finish(machines, port, *args):
     with launched(machines, port, *args) as nodes:
-        said = [node.communicate(timeout=300)[1] for node in nodes]
-        assert [node.returncode for node in nodes] == [0, 0], said
+        for node in reversed(nodes):  # If the second fails, the first waits five minutes for it.
+            said = node.communicate(timeout=300)[1]
+            assert node.returncode == 0, said
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import cache
 from typing import Any, TypeVar
+from weakref import ref
 
 import torch
 import torch.distributed as dist
@@ -23,9 +24,23 @@ _NO_CONNECTION = (
 
 
 @cache
-def _group_for_cpu(world: object) -> Any:
-    """The caller's own process group may have NCCL alone, which cannot send from the CPU."""
-    return None if "gloo" in dist.get_backend_config() else dist.new_group(backend="gloo", timeout=_PATIENCE)
+def _group_for_cpu(world: ref[Any]) -> ref[Any]:
+    """A group of our own, which only torch keeps alive, so that its threads end when it is destroyed.
+
+    The default group will not do: torch's modules keep it alive, and the caller's own may have NCCL alone.
+    """
+    group = ref(dist.new_group(backend="gloo", timeout=_PATIENCE))
+    atexit.register(_end_threads, group)
+    return group
+
+
+def _end_threads(held: ref[Any]) -> None:
+    """A thread of gloo needs the GIL to free its last tensor, and aborts the process if Python has begun to exit."""
+    if dist.is_initialized() and (group := held()) is not None:
+        # The last owner waits for the threads. In torch 2.6 the group would hold the GIL meanwhile, and hang.
+        backend = group._get_backend(torch.device("cpu"))  # noqa: SLF001
+        dist.destroy_process_group(group)
+        del group, backend
 
 
 class Ranks:
@@ -42,7 +57,8 @@ class Ranks:
                 atexit.register(lambda: dist.is_initialized() and dist.destroy_process_group())
             joined = not alone and dist.is_available() and dist.is_initialized()
             self.rank, self.size = (dist.get_rank(), dist.get_world_size()) if joined else (0, 1)
-            self._on_cpu = _group_for_cpu(dist.group.WORLD) if self.size > 1 else None
+            if self.size > 1:
+                self._on_cpu = _group_for_cpu(ref(dist.group.WORLD))
 
     def check_device(self, device: torch.device) -> None:
         if self.size == 1 or device.type == "cpu":
@@ -59,14 +75,14 @@ class Ranks:
     def sum(self, tensor: torch.Tensor) -> torch.Tensor:
         if self.size > 1:
             with self._in_touch():
-                dist.all_reduce(tensor, group=self._on_cpu if tensor.is_cpu else None)
+                dist.all_reduce(tensor, group=self._on_cpu() if tensor.is_cpu else None)
         return tensor
 
     def gather(self, value: Value) -> list[Value]:
         values = [value] * self.size
         if self.size > 1:
             with self._in_touch():
-                dist.all_gather_object(values, value, self._on_cpu)
+                dist.all_gather_object(values, value, self._on_cpu())
         return values
 
     def from_first(self, work: Callable[[], Value]) -> Value:
@@ -79,7 +95,7 @@ class Ranks:
                 outcome = [error]
         if self.size > 1:
             with self._in_touch():
-                dist.broadcast_object_list(outcome, 0, self._on_cpu)
+                dist.broadcast_object_list(outcome, 0, self._on_cpu())
         if isinstance(outcome[0], BigTwoError):
             raise outcome[0]
         return outcome[0]
