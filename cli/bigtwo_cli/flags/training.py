@@ -44,7 +44,7 @@ def _unset(kind: Any) -> object:
 
 
 def _flag(setting: FieldInfo) -> Any:
-    kind, default = get_origin(setting.annotation), setting.get_default(call_default_factory=True)
+    kind, default = get_origin(setting.annotation), setting.get_default(call_default_factory=True, validated_data={})
     if setting.annotation is bool:
         return Annotated[bool, tyro.conf.arg(help=setting.description)]
     if kind in (tuple, dict):
