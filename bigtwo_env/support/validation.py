@@ -60,7 +60,7 @@ def whole_number(
     value: Any, what: str, low: int = 0, high: int | None = None, error: type[BigTwoError] = BigTwoError
 ) -> int:
     try:
-        number = None if isinstance(value, bool) else operator.index(value)
+        number = None if isinstance(value, bool | np.bool_) else operator.index(value)
     except TypeError:
         number = None
     if number is None or number < low or (high is not None and number > high):

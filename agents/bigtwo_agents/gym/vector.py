@@ -83,7 +83,8 @@ class BigTwoVectorEnv(VectorEnv):
             return tuple(self._tables.render(self.render_mode, row) for row in range(self.num_envs))
 
     def close_extras(self, **kwargs: Any) -> None:
-        self._tables.close()
+        if hasattr(self, "_tables"):  # Gymnasium 1.2 also closes an environment whose settings were refused.
+            self._tables.close()
 
     def _read_seeds(self, seed: Any) -> tuple[int | None, dict[int, int]]:
         """The seed of the whole environment, and by row those of a list."""
