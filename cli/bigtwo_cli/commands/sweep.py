@@ -18,7 +18,7 @@ from bigtwo_env.support.threads import cores
 from bigtwo_env.support.validation import find_name, whole_number
 from bigtwo_train import Config
 from bigtwo_train.sweeps.sweeping import run_sweep
-from bigtwo_train.sweeps.trials import settings_label
+from bigtwo_train.sweeps.trials import row_label
 from bigtwo_train.sweeps.workers import LocalProcesses
 
 _FAILED = 1
@@ -50,7 +50,7 @@ def run(args: list[str]) -> int:
     if as_json:
         print(json.dumps(done.results, indent=2))
     else:
-        print_sweep(done.results, settings_label)
+        print_sweep(done.results, row_label)
     return _FAILED if any(row["failed"] for row in done.results) else 0
 
 

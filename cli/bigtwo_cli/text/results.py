@@ -67,15 +67,14 @@ def _console() -> Console:
     return Console(width=None if sys.stdout.isatty() else WIDTH)
 
 
-def print_sweep(rows: Sequence[Mapping[str, Any]], settings_label: Callable[[Mapping[str, Any]], str]) -> None:
+def print_sweep(rows: Sequence[Mapping[str, Any]], row_label: Callable[[Mapping[str, Any]], str]) -> None:
     opponents = dict.fromkeys(row["against"] for row in rows)
     headings = ["settings", "seeds", *(textwrap.fill(printable(name), 24) for name in opponents)]
     by_settings = [list(alike) for _, alike in groupby(rows, lambda row: (row["settings"], row["runs"]))]
 
     def line(alike: list[Mapping[str, Any]], mean: str, ci95: str) -> list[str]:
         figures = ("failed" if row["mean"] is None else interval(row.get(mean), row.get(ci95)) for row in alike)
-        note = "" if alike[0]["value_heads"] or alike[0]["failed"] else " (no value heads)"
-        return [settings_label(alike[0]["settings"]) + note, str(len(alike[0]["runs"])), *figures]
+        return [row_label(alike[0]), str(len(alike[0]["runs"])), *figures]
 
     scored = [row for row in rows if row["mean"] is not None]
     extent = f" on {scored[0]['deals']:,} deals" if scored else ""

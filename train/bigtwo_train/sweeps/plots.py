@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from bigtwo_agents.statistics.charts import Chart, label
 from bigtwo_env.files import write_whole
 from bigtwo_train.runs.curves import MeanCurve
-from bigtwo_train.sweeps.trials import settings_label
+from bigtwo_train.sweeps.trials import row_label
 
 Row = Mapping[str, Any]
 _AXES = {"steps": ("million decisions", 1e6), "seconds": ("seconds of training", 1)}
@@ -75,4 +75,4 @@ def _names(rows: Sequence[Row]) -> list[str]:
 
 
 def _name(row: Row) -> str:
-    return label(settings_label(row["settings"])) + "\n(no value heads)" * (not (row["value_heads"] or row["failed"]))
+    return label(row_label(row, gap="\n"))

@@ -71,6 +71,11 @@ def settings_label(settings: Mapping[str, Any]) -> str:
     return ", ".join(f"{name}={'+'.join(map(str, as_list(value)))}" for name, value in settings.items()) or "all runs"
 
 
+def row_label(row: Mapping[str, Any], gap: str = " ") -> str:
+    """Of a row of results. Runs without the heads are marked, since they do not compete on equal terms."""
+    return settings_label(row["settings"]) + ("" if row["value_heads"] or row["failed"] else f"{gap}(no value heads)")
+
+
 def _setting(name: str) -> str:
     head, dot, own = str(name).partition(".")
     setting = match_name(head, [*Config.model_fields, CODE], "setting")
