@@ -12,7 +12,7 @@ from safetensors.numpy import load_file
 from bigtwo_agents import advise, evaluate, load, tournament, transitions
 from bigtwo_agents.neural.files import within
 from bigtwo_env import Batch, BigTwoError, Game, Play, Rules
-from bigtwo_train import Config, Run, Sweep, resume
+from bigtwo_train import Config, Run, Sweep, resume, sweep
 from bigtwo_train.runs.checkpoints import read_checkpoint
 from pickles import unpickled
 
@@ -158,6 +158,14 @@ def test_a_stored_sweep_opens():
     frame = Sweep(RUN.with_name("sweep-1")).to_frame()
     assert frame[["ent_coef", "against", "seeds"]].to_numpy().tolist()[1] == [0.01, "random", 2]
     assert frame["mean"].round(2).tolist() == [-5.28, -0.78, -5.28, -0.88]
+
+
+def test_a_stored_sweep_takes_more_seeds_with_its_own_method_as_the_changelog_says():
+    shutil.copytree(RUN.with_name("sweep-1-with-run"), "sweep")
+    config = Config.load("sweep/runs/seed-0/config.toml", final_deals=10)
+    (row,) = sweep(config, seeds=2, out="sweep", progress=False).results
+    assert (len(row["means"]), row["means"][0]) == (2, -9.025)
+    assert not Run("sweep/runs/seed-1").has_value_heads
 
 
 def test_a_stored_policy_of_format_2_still_thinks_the_same_and_plays_at_any_table():
