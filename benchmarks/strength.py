@@ -16,6 +16,7 @@ from bigtwo_agents import Result, compare, evaluate
 from bigtwo_agents.statistics.intervals import half_width, interval
 from bigtwo_env.rules import RulesLike
 from bigtwo_env.rules.presets import PRESETS
+from bigtwo_train import Run
 from bigtwo_train.settings.mixes import random_rules
 
 SEED = 2026
@@ -71,14 +72,16 @@ def budgets() -> None:
 
 
 def best_response(agent: str) -> str:
-    """On one core, so that two can train side by side."""
+    """On one core, so that two can train side by side. Returns its row of the table."""
     with tempfile.TemporaryDirectory() as folder:
         settings = (
             f"best-response --rules charlesworth --threads 1 --start-from ppo-v1 --opponents {agent} --seed {SEED}"
         )
         command = [sys.executable, "-m", "bigtwo_cli", "train", *settings.split(), "--out", folder]
         command += RESPONSES[agent].split()
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()[-1]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        (result,) = Run(folder).results
+        return f"| `{agent}` | {interval(result.mean, result.ci95)} |"
 
 
 def responses() -> None:

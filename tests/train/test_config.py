@@ -147,3 +147,11 @@ def test_a_run_names_its_recipe_and_what_computes_its_gradient(capsys):
     assert run.provenance["recipe"] == "tiny + mix"
     train(tiny(steps=1, learner="dmc", evaluations=0))
     assert "torch computes the gradient" in capsys.readouterr().err
+
+
+def test_a_run_from_a_parent_has_the_settings_of_the_recipe_that_it_names_and_of_no_other():
+    parent = train(tiny(steps=4096, evaluations=0)).folder
+    runs = [train(tiny(start_from=str(parent), steps=steps, evaluations=0)) for steps in (512, 1024)]
+    assert [run.provenance["recipe"] for run in runs] == ["gentle", "continue"]
+    assert [(run.config.gae_lambda, run.config.advantage_share) for run in runs] == [(0.95, 1), (0.9, 0.5)]
+    assert [run.has_value_heads for run in runs] == [False, True]

@@ -37,7 +37,9 @@ def resolve(asked: Config) -> Resolved:
     if parent and not find_name(asked.start_from, SHIPPED_PATHS):
         given = _task_of(parent, given) | given
     recipe = recipe_for(given, _decisions_behind(parent.training)) if parent else recipe_for(given)
-    complete = Config(**recipe.defaults | given | (_shape_of(parent) if parent else {}))
+    # Every setting is given, since a config knows no parent, and might fill the gaps from another recipe.
+    usual = {name: field.default for name, field in Config.model_fields.items() if not field.default_factory}
+    complete = Config(**usual | recipe.defaults | given | (_shape_of(parent) if parent else {}))
     return Resolved(Config(**dict(complete)), recipe.name, parent)
 
 
