@@ -194,9 +194,8 @@ def test_a_command_says_why_there_is_no_interval(command, reason, capsys, tmp_pa
 
 def test_a_sweeps_table_tells_of_one_seed_a_failure_and_differences(capsys):
     first = {"settings": "a", "against": "smart", "mean": 1, "ci95": None, "deals": 50, "runs": ["a"]}
-    first |= {"value_heads": True, "failed": []}
     second = first | {"settings": "b", "mean": 3, "difference": 2, "difference_ci95": None}
-    print_sweep([first, second, first | {"settings": "c", "mean": None}], str)
+    print_sweep([first, second, first | {"settings": "c", "mean": None}], lambda row: row["settings"])
     lines = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert [line[2:] for line in lines if line[1:2] == ["1"]] == [
         ["+1.00"],
