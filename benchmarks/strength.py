@@ -71,8 +71,8 @@ def budgets() -> None:
         print_row(f"{samples} | {deals:,}", [result], gain, f"{result.ms_per_move:.0f}")
 
 
-def best_response(agent: str) -> str:
-    """On one core, so that two can train side by side. Returns its row of the table."""
+def best_response(agent: str) -> list[Result]:
+    """On one core, so that two can train side by side."""
     with tempfile.TemporaryDirectory() as folder:
         settings = (
             f"best-response --rules charlesworth --threads 1 --start-from ppo-v1 --opponents {agent} --seed {SEED}"
@@ -80,13 +80,13 @@ def best_response(agent: str) -> str:
         command = [sys.executable, "-m", "bigtwo_cli", "train", *settings.split(), "--out", folder]
         command += RESPONSES[agent].split()
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        (result,) = Run(folder).results
-        return f"| `{agent}` | {interval(result.mean, result.ci95)} |"
+        return Run(folder).results
 
 
 def responses() -> None:
     with ThreadPoolExecutor(2) as pool:
-        print(*pool.map(best_response, RESPONSES), sep="\n")
+        for agent, results in zip(RESPONSES, pool.map(best_response, RESPONSES), strict=True):
+            print_row(f"`{agent}`", results)
 
 
 def main(
